@@ -1,0 +1,1 @@
+"""One output language each."""

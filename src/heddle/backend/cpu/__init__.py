@@ -1,0 +1,1 @@
+"""Kernels as CPU code: warps as vectors, or one fiber a thread."""

@@ -1,0 +1,1 @@
+"""The pipeline from device code to an object, the cache, and building the runtime."""

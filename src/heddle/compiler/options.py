@@ -1,0 +1,27 @@
+"""What a build asks of the device pipeline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Engine = Literal["auto", "vector", "fiber"]
+
+
+@dataclass(frozen=True)
+class DeviceOptions:
+    targets: tuple[str, ...] = ("cpu", "cuda")
+    engine: Engine = "auto"
+    cpu: str = "portable"
+    """`portable`, `native` or a level's name; see `heddle.backend.cpu.target`."""
+    architecture: int = 80
+    debug: bool = False
+    """`-G`: no optimisation, and the fiber engine."""
+    line_info: bool = False
+    contract: bool = True
+    """`-fmad`: whether a product and a sum may fuse."""
+    flush_denormals: bool = False
+    precise_division: bool = True
+    precise_sqrt: bool = True
+    fast_math_functions: bool = False
+    """Whether `sinf` and its kin become `__sinf` and its kin."""

@@ -1,0 +1,1 @@
+"""The fat binary container."""

@@ -1,0 +1,1 @@
+"""CUDA C++ to LLVM IR, through clang."""

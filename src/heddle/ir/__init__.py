@@ -1,0 +1,1 @@
+"""Heddle IR: a small typed SSA form."""

@@ -1,0 +1,1 @@
+"""LLVM IR and inline PTX in, LLVM IR out. The only user of llvmlite."""

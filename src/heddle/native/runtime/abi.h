@@ -1,0 +1,144 @@
+// What compiled device code and the runtime agree on. backend/cpu/abi.py mirrors it, and a test holds the
+// two together. Objects that users keep depend on this layout: append, and raise the version.
+#pragma once
+
+#include <stdint.h>
+
+extern "C" {
+
+enum { HEDDLE_ABI_VERSION = 1 };
+
+// Vector code reads and rewrites whole vectors around a valid address, so shared memory and scratch
+// have this many accessible bytes on both sides. Both are aligned to HEDDLE_BUFFER_ALIGNMENT.
+enum { HEDDLE_BUFFER_SLACK = 4096, HEDDLE_BUFFER_ALIGNMENT = 1024 };
+
+// One block in flight on one worker.
+struct HeddleBlock {
+  uint32_t index[3];
+  uint32_t size[3];
+  uint32_t grid[3];
+  uint32_t dynamic_shared_bytes;
+  uint32_t dynamic_shared_offset;  // HeddleCpuKernel::dynamic_shared_offset
+  uint32_t worker;                 // what %smid reads
+  uint32_t worker_count;           // what %nsmid reads
+  uint32_t shared_bytes;           // static and dynamic together, padding included
+  char* shared;
+  char* scratch;  // vector engine: scratch_bytes + scratch_bytes_per_gang * gangs; contents arbitrary
+  // The stacks that this block's threads may be on, for telling local addresses from global ones.
+  char* local_begin;
+  char* local_end;
+};
+
+// One thread, as scalar device code sees it: the first argument of every device function.
+struct HeddleThread {
+  uint32_t index[3];
+  uint32_t rank;  // x + size.x * (y + size.y * z)
+  const HeddleBlock* block;
+};
+
+enum HeddleVersionKind : uint32_t {
+  // entry(parameters, HeddleThread*) runs one thread, on a fiber. Fits every launch.
+  HEDDLE_FIBERS = 0,
+  // entry(parameters, HeddleBlock*) runs one block, as gangs of `columns` by `rows` threads:
+  // ceil(size.x / columns) * ceil(size.y / rows) * size.z of them. Fits every block shape.
+  HEDDLE_TILED_GANGS = 1,
+  // The same, but each gang is exactly one whole warp. Fits if rows == 1 and size.x % columns == 0,
+  // or if size.x == columns and size.y % rows == 0.
+  HEDDLE_WHOLE_WARPS = 2,
+  // The same, but a gang is `columns` threads of consecutive rank: ceil(threads / columns) of them.
+  // Fits every block shape, and is slow.
+  HEDDLE_RANKED_GANGS = 3,
+};
+
+// A launch takes the tiled or whole-warp version that fits with the fewest gangs (the first, on a tie),
+// and failing those, the first other version.
+struct HeddleCpuVersion {
+  HeddleVersionKind kind;
+  uint32_t columns;
+  uint32_t rows;
+  // If not 0, the version assumes that blockIdx.x * blockDim.x + threadIdx.x does not wrap inside a gang.
+  // It then fits only if size.x % columns == 0 or grid.x * size.x + columns <= 2^index_bits.
+  uint32_t index_bits;
+  uint64_t scratch_bytes;
+  uint64_t scratch_bytes_per_gang;
+  void (*entry)(const void* parameters, const void* block_or_thread);
+};
+
+enum HeddleKernelFlags : uint32_t {
+  HEDDLE_FLUSH_DENORMALS = 1,  // run with the processor's flush-to-zero modes on
+  HEDDLE_MAY_WAIT = 2,         // has a loop that waits for another thread, perhaps of another block
+};
+
+struct HeddleCpuKernel {
+  const char* name;  // as in the fat binary, which has the parameter layout
+  uint32_t static_shared_bytes;
+  uint32_t dynamic_shared_offset;
+  uint32_t flags;
+  uint32_t version_count;
+  uint64_t stack_bytes;  // private memory that one fiber needs at least
+  const HeddleCpuVersion* versions;
+};
+
+struct HeddleCpuVariable {
+  const char* name;
+  void* address;
+  uint64_t bytes;
+  uint64_t read_only;  // not 0 for a constant, which the host must not write
+};
+
+// One translation unit's device code: a hidden symbol in its object.
+struct HeddleModule {
+  uint32_t abi_version;
+  uint32_t kernel_count;
+  uint32_t variable_count;
+  uint32_t reserved;
+  const unsigned char* fat_binary;
+  uint64_t fat_binary_bytes;
+  const char* cpu_level;  // "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "neon"; null with no CPU code
+  const HeddleCpuKernel* kernels;
+  const HeddleCpuVariable* variables;
+};
+
+// Returns the handle that __cudaRegisterFunction and __cudaRegisterVar take.
+void** __heddle_register_module(const HeddleModule* module);
+
+// Called by both engines. The vector engine calls them lane by lane, with a HeddleThread of its own making.
+int __heddle_cpu_vprintf(const HeddleThread*, const char* format, const void* arguments);
+// Returns, so that every failing lane can report; __heddle_cpu_trap(HEDDLE_TRAP_ASSERT) follows.
+void __heddle_cpu_assert_failed(const HeddleThread*, const char* expression, const char* file, uint32_t line,
+                                const char* function);
+void* __heddle_cpu_malloc(const HeddleThread*, uint64_t bytes);
+void __heddle_cpu_free(const HeddleThread*, void* pointer);
+uint64_t __heddle_cpu_nanoseconds(void);
+void __heddle_cpu_exit_thread(const HeddleThread*);  // fibers only; does not return
+
+enum HeddleTrap : uint32_t {
+  HEDDLE_TRAP_INSTRUCTION = 0,  // __trap(), or code that the compiler proved unreachable
+  HEDDLE_TRAP_ASSERT = 1,
+  HEDDLE_TRAP_SPLIT_WARP = 2,  // lanes meet at different warp operations, which needs the fiber engine
+};
+[[noreturn]] void __heddle_cpu_trap(HeddleTrap reason);
+
+// Called by the fiber engine alone. Threads that have exited, or never existed, count as having arrived.
+void __heddle_fiber_yield(const HeddleThread*);
+// `threads` is 0 for the whole block. Returns how many of the arrivals had `vote` set.
+uint32_t __heddle_fiber_barrier(const HeddleThread*, uint32_t barrier, uint32_t threads, uint32_t vote);
+void __heddle_fiber_barrier_arrive(const HeddleThread*, uint32_t barrier, uint32_t threads);
+// The lanes of this warp that are at the call with the same `site`, once none of the rest can reach it.
+uint32_t __heddle_fiber_active_mask(const HeddleThread*, uint32_t site);
+// These wait for the lanes in `members`. A shuffle from a lane that took no part gives the caller's value.
+uint32_t __heddle_fiber_shuffle(const HeddleThread*, uint32_t members, uint32_t value, uint32_t source_lane);
+uint32_t __heddle_fiber_ballot(const HeddleThread*, uint32_t members, uint32_t vote);
+uint32_t __heddle_fiber_match(const HeddleThread*, uint32_t members, uint64_t value);
+enum HeddleReduction : uint32_t {
+  HEDDLE_ADD,
+  HEDDLE_SMIN,
+  HEDDLE_SMAX,
+  HEDDLE_UMIN,
+  HEDDLE_UMAX,
+  HEDDLE_AND,
+  HEDDLE_OR,
+  HEDDLE_XOR,
+};
+uint32_t __heddle_fiber_reduce(const HeddleThread*, uint32_t members, uint32_t value, HeddleReduction);
+}

@@ -1,0 +1,1 @@
+"""Target-neutral analyses and rewrites of Heddle IR."""

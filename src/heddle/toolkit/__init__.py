@@ -1,0 +1,1 @@
+"""The nvcc command line, host compile and link, and the toolkit folder."""
