@@ -1,0 +1,73 @@
+"""What a fat binary holds, and how each kind of section is written and read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
+
+# How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
+KERNEL_ABI_VERSION = 1
+
+_KERNELS = b"KERN"
+_PTX = b"PTX "
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Where one argument lies in the kernel's packed parameter buffer, in bytes."""
+
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    name: str
+    parameters: tuple[Parameter, ...]
+    max_threads: int = 0  # from __launch_bounds__; 0 if there is no bound
+
+
+@dataclass(frozen=True)
+class PtxImage:
+    architecture: int  # 80 for sm_80
+    text: str
+
+
+@dataclass(frozen=True)
+class FatBinary:
+    kernels: tuple[KernelInfo, ...] = ()
+    ptx: tuple[PtxImage, ...] = ()
+
+
+def encode(binary: FatBinary) -> bytes:
+    table = words(KERNEL_ABI_VERSION, len(binary.kernels)) + b"".join(map(_write_kernel, binary.kernels))
+    images = (Section(_PTX, words(image.architecture) + text(image.text)) for image in binary.ptx)
+    return pack([Section(_KERNELS, table), *images])
+
+
+def decode(data: bytes) -> FatBinary:
+    """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
+    kernels: tuple[KernelInfo, ...] | None = None
+    ptx = []
+    for tag, payload in unpack(data):
+        cursor = Cursor(payload)
+        if tag == _KERNELS:
+            if (version := cursor.word()) > KERNEL_ABI_VERSION:
+                raise FatBinaryError.newer("kernel ABI", version, KERNEL_ABI_VERSION)
+            kernels = tuple(_read_kernel(cursor) for _ in range(cursor.word()))
+        elif tag == _PTX:
+            ptx.append(PtxImage(cursor.word(), cursor.text()))
+    if kernels is None:
+        raise FatBinaryError.damaged("it has no table of kernels")
+    return FatBinary(kernels, tuple(ptx))
+
+
+def _write_kernel(kernel: KernelInfo) -> bytes:
+    parameters = b"".join(words(parameter.offset, parameter.size) for parameter in kernel.parameters)
+    return text(kernel.name) + words(kernel.max_threads, len(kernel.parameters)) + parameters
+
+
+def _read_kernel(cursor: Cursor) -> KernelInfo:
+    name, max_threads, count = cursor.text(), cursor.word(), cursor.word()
+    return KernelInfo(name, tuple(Parameter(cursor.word(), cursor.word()) for _ in range(count)), max_threads)
