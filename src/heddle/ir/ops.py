@@ -1,0 +1,145 @@
+"""The op table, which feeds the builder, the text form, the verifier and the LLVM reader and writer.
+
+Arithmetic is total, as on the device, and there is no poison: a shift by the width or more gives zero or the
+sign, a float converts to an integer with saturation, and division by zero gives some value. So any pure op may
+run on an idle lane. The flags `nsw` and `nuw` only promise that no wrap happens where the result is used.
+
+A signature is `operands -> result`. Each letter stands for one type throughout: `I` and `J` are integers, `F`
+and `G` floats, `T` and `U` anything, `P` a pointer, and `B` is `i1`. Any of them may be a vector. `*` is any
+list of operands.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Flag, auto
+
+
+class Effect(Flag):
+    NONE = 0
+    READS = auto()
+    WRITES = auto()
+    CONVERGENT = auto()
+    """The result depends on which other threads are at the op."""
+    PINNED = auto()
+    """Belongs to its place in the code, though it can go when unused."""
+    TERMINATOR = auto()
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    operands: tuple[str, ...]
+    result: str
+    effect: Effect
+    attributes: frozenset[str]
+    llvm: str | None
+    """The LLVM instruction, or `llvm.` intrinsic, that means the same."""
+
+    @property
+    def is_pure(self) -> bool:
+        return not self.effect
+
+
+OPS: dict[str, Op] = {}
+
+
+def _rows(names: str, signature: str, effect: Effect = Effect.NONE, attributes: str = "") -> None:
+    """Adds ops given as `name`, `name=` (spelt alike in LLVM) or `name=spelling`."""
+    operands, result = signature.split("->")
+    for entry in names.split():
+        name, in_llvm, spelling = entry.partition("=")
+        llvm = (spelling or name) if in_llvm else None
+        OPS[name] = Op(name, tuple(operands.split()), result.strip(), effect, frozenset(attributes.split()), llvm)
+
+
+_MEMORY = Effect.READS | Effect.WRITES
+_COLLECTIVE = _MEMORY | Effect.CONVERGENT
+_ACCESS = "align volatile order scope"
+
+# Integers. `bounded` says that the operands need none of the care that makes the op total.
+_rows("add= sub= mul=", "I I -> I", attributes="nsw nuw")
+_rows("shl=", "I I -> I", attributes="nsw nuw bounded")
+_rows("lshr= ashr= sdiv= udiv= srem= urem=", "I I -> I", attributes="bounded")
+_rows("and= or= xor= smin=llvm.smin smax=llvm.smax umin=llvm.umin umax=llvm.umax", "I I -> I")
+_rows("sadd_sat=llvm.sadd.sat uadd_sat=llvm.uadd.sat ssub_sat=llvm.ssub.sat usub_sat=llvm.usub.sat", "I I -> I")
+_rows("abs=llvm.abs popcount=llvm.ctpop clz=llvm.ctlz ctz=llvm.cttz", "I -> I")
+_rows("bitreverse=llvm.bitreverse bswap=llvm.bswap", "I -> I")
+_rows("fshl=llvm.fshl fshr=llvm.fshr", "I I I -> I")
+
+# Floats. `approximate` allows an error of 2 ulp.
+_rows("fadd= fsub= fmul=", "F F -> F", attributes="contract")
+_rows("fdiv=", "F F -> F", attributes="approximate")
+_rows("fmin=llvm.minnum fmax=llvm.maxnum fminimum=llvm.minimum fmaximum=llvm.maximum", "F F -> F")
+_rows("copysign=llvm.copysign", "F F -> F")
+_rows("fneg= fabs=llvm.fabs sqrt=llvm.sqrt floor=llvm.floor ceil=llvm.ceil", "F -> F")
+_rows("ftrunc=llvm.trunc rint=llvm.rint round=llvm.round", "F -> F")
+_rows("fma=llvm.fma", "F F F -> F")
+
+# Comparisons and conversions
+_rows("icmp=", "T T -> B", attributes="predicate")
+_rows("fcmp=", "F F -> B", attributes="predicate")
+_rows("select=", "B T T -> T")
+_rows("trunc= sext=", "I -> J")
+_rows("zext=", "I -> J", attributes="nneg")
+_rows("fptrunc= fpext=", "F -> G")
+_rows("fptosi= fptoui=", "F -> I", attributes="bounded")
+_rows("sitofp= uitofp=", "I -> F")
+_rows("bitcast=", "T -> U")
+_rows("ptrtoint=", "P -> I")
+_rows("inttoptr=", "I -> P")
+_rows("field", "T -> U", attributes="index")
+
+# Memory. Every pointer is generic; `offset` adds a signed index times `scale` bytes.
+_rows("offset", "P I -> P", attributes="scale")
+_rows("alloca", "-> ptr", Effect.PINNED, "size align")
+_rows("load", "ptr -> T", Effect.READS, _ACCESS + " invariant")
+_rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
+_rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")
+_rows("cas", "ptr T T -> T", _MEMORY, "order scope")
+_rows("fence", "-> void", _MEMORY, "scope")
+_rows("copy", "ptr ptr I -> void", _MEMORY, "align overlap")
+_rows("fill", "ptr i8 I -> void", Effect.WRITES, "align")
+_rows("in_space", "ptr -> i1", attributes="space")
+_rows("shared_offset", "ptr -> i32")
+_rows("shared_pointer", "i32 -> ptr")
+
+# The thread and its neighbours. Warp ops take the member mask first, as in PTX.
+_rows("special", "-> i32", attributes="name")
+_rows("clock", "-> i64", _MEMORY)
+_rows("sleep", "i32 -> void", _MEMORY)
+_rows("barrier", "i32 i32 -> void", _COLLECTIVE)  # number; threads, or 0 for all
+_rows("barrier_count", "i32 i32 i1 -> i32", _COLLECTIVE)
+_rows("barrier_arrive", "i32 i32 -> void", _COLLECTIVE)
+_rows("shuffle", "i32 T i32 i32 -> T", _COLLECTIVE, "mode")  # value; PTX's b and c
+_rows("ballot", "i32 i1 -> i32", _COLLECTIVE)
+_rows("match", "i32 I -> i32", _COLLECTIVE)
+_rows("warp_reduce", "i32 i32 -> i32", _COLLECTIVE, "operation")
+_rows("active_mask", "-> i32", _COLLECTIVE)
+_rows("sync_warp", "i32 -> void", _COLLECTIVE)
+
+# Vectors
+_rows("splat", "T -> U")
+_rows("extract", "T I -> U")
+_rows("insert", "T U I -> T")
+_rows("permute", "T T -> U", attributes="indices")
+_rows("horizontal", "I -> J", attributes="operation")
+_rows("masked_load", "ptr B T -> T", Effect.READS, "align")
+_rows("masked_store", "ptr B T -> void", Effect.WRITES, "align")
+_rows("gather", "P B -> T", Effect.READS, "align")
+_rows("scatter", "P B T -> void", Effect.WRITES, "align")
+
+# Control. `likely` is the index of the target that a branch nearly always takes.
+_rows("phi", "* -> T", Effect.PINNED)
+_rows("call", "ptr * -> T", _MEMORY, "pure")
+_rows("jump", "-> void", Effect.TERMINATOR)
+_rows("branch", "i1 -> void", Effect.TERMINATOR, "likely")
+_rows("switch", "I -> void", Effect.TERMINATOR, "cases")  # the first target is the default
+_rows("return", "* -> void", Effect.TERMINATOR)
+_rows("exit unreachable", "-> void", Effect.TERMINATOR)
+_rows("trap", "-> void", Effect.TERMINATOR, "reason")
+
+BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})
+WARP_OPS = frozenset(name for name, op in OPS.items() if Effect.CONVERGENT in op.effect) - BARRIERS
+COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})
+WARP_SIZE = 32
