@@ -1,4 +1,4 @@
-"""The fat binary: one translation unit's portable device code, and what the runtime must know to launch it."""
+"""The fat binary: a translation unit's portable device code, and what it takes to launch its kernels."""
 
 from heddle.fatbin.container import FORMAT_VERSION, FatBinaryError
 from heddle.fatbin.contents import (
