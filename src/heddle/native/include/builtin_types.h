@@ -1,3 +1,4 @@
+/* The types that need no include in a .cu file. */
 #pragma once
 
 #include "driver_types.h"

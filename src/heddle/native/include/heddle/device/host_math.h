@@ -1,0 +1,71 @@
+// CUDA's additions to the math library, for host code. A C library that has one of them wins.
+#pragma once
+
+namespace __heddle {
+namespace host {
+
+constexpr long double kPi = 3.14159265358979323846264338327950288L;
+
+inline long double rsqrt(long double x) { return 1 / sqrtl(x); }
+inline long double rcbrt(long double x) { return 1 / cbrtl(x); }
+
+inline long double sinpi(long double x) {
+  long double turn = remainderl(x, 2);
+  if (fabsl(turn) > 0.5L) turn = copysignl(1, turn) - turn;
+  return turn == 0 ? copysignl(0, x) : sinl(kPi * turn);
+}
+inline long double cospi(long double x) { return sinl(kPi * (0.5L - fabsl(remainderl(x, 2)))); }
+
+inline long double erfcx(long double x) {
+  if (x < 25) return expl(x * x) * erfcl(x);
+  long double fraction = x;  // Laplace's continued fraction, which converges quickly out here.
+  for (int k = 16; k > 0; k--) fraction = x + k / (2 * fraction);
+  return 1 / (sqrtl(kPi) * fraction);
+}
+
+// Newton's method on log(erfc), which is concave, so that it converges from any start.
+inline long double erfcinv(long double y) {
+  if (y > 1) return -erfcinv(2 - y);
+  if (y == 1) return 0;
+  long double x = sqrtl(-logl(y));
+  for (int step = 0; step < 8 && y > 0; step++) x += (logl(erfcx(x) / y) - x * x) * erfcx(x) * sqrtl(kPi) / 2;
+  return x;
+}
+
+inline long double erfinv(long double y) {
+  if (!(fabsl(y) < 0.5L)) return copysignl(erfcinv(1 - fabsl(y)), y);
+  long double x = y;
+  for (int step = 0; step < 6; step++) x -= (erfl(x) - y) * expl(x * x) * sqrtl(kPi) / 2;
+  return x;
+}
+
+inline long double normcdf(long double x) { return erfcl(-x / sqrtl(2)) / 2; }
+inline long double normcdfinv(long double p) { return 0 - sqrtl(2) * erfcinv(2 * p); }
+
+}  // namespace host
+}  // namespace __heddle
+
+#define __HEDDLE_HOST_FUNCTION(name)                                                     \
+  __HEDDLE_OVERRIDABLE inline float name##f(float x) { return __heddle::host::name(x); } \
+  __HEDDLE_OVERRIDABLE inline float name(float x) { return __heddle::host::name(x); }    \
+  __HEDDLE_OVERRIDABLE inline double name(double x) { return __heddle::host::name(x); }
+__HEDDLE_HOST_FUNCTION(rsqrt)
+__HEDDLE_HOST_FUNCTION(rcbrt)
+__HEDDLE_HOST_FUNCTION(sinpi)
+__HEDDLE_HOST_FUNCTION(cospi)
+__HEDDLE_HOST_FUNCTION(erfcx)
+__HEDDLE_HOST_FUNCTION(erfinv)
+__HEDDLE_HOST_FUNCTION(erfcinv)
+__HEDDLE_HOST_FUNCTION(normcdf)
+__HEDDLE_HOST_FUNCTION(normcdfinv)
+#undef __HEDDLE_HOST_FUNCTION
+
+#define __HEDDLE_HOST_PAIR(name, Real, sine_of, cosine_of)                  \
+  __HEDDLE_OVERRIDABLE inline void name(Real x, Real* sine, Real* cosine) { \
+    *sine = sine_of(x), *cosine = cosine_of(x);                             \
+  }
+__HEDDLE_HOST_PAIR(sincos, float, sinf, cosf)
+__HEDDLE_HOST_PAIR(sincospif, float, sinpif, cospif)
+__HEDDLE_HOST_PAIR(sincospi, float, sinpif, cospif)
+__HEDDLE_HOST_PAIR(sincospi, double, sinpi, cospi)
+#undef __HEDDLE_HOST_PAIR

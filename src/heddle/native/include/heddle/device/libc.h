@@ -1,0 +1,62 @@
+// The part of the C and C++ libraries that device code can call, and the host headers that nvcc makes
+// visible.
+#pragma once
+
+extern "C" {
+__device__ int printf(const char* format, ...);
+__device__ __attribute__((malloc, nothrow)) void* malloc(__SIZE_TYPE__ bytes);
+__device__ __attribute__((nothrow)) void free(void* pointer);
+__device__ __attribute__((noreturn)) void __assertfail(const char* message, const char* file, unsigned line,
+                                                       const char* function, __SIZE_TYPE__ character_size);
+}
+
+__HEDDLE_DEVICE void* memcpy(void* to, const void* from, __SIZE_TYPE__ bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
+__HEDDLE_DEVICE void* memset(void* to, int value, __SIZE_TYPE__ bytes) {
+  return __builtin_memset(to, value, bytes);
+}
+
+// What the assert macro calls: in glibc and musl, then on macOS.
+__attribute__((noreturn)) __HEDDLE_DEVICE void __assert_fail(const char* message, const char* file,
+                                                             unsigned line, const char* function) {
+  __assertfail(message, file, line, function, 1);
+}
+__attribute__((noreturn)) __HEDDLE_DEVICE void __assert_rtn(const char* function, const char* file, int line,
+                                                            const char* message) {
+  __assertfail(message, file, line, function, 1);
+}
+
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <new>
+
+// Device code has no exceptions: new gives a null pointer when the heap is full.
+#define __HEDDLE_ALLOCATION(brackets)                                                              \
+  __HEDDLE_DEVICE void* operator new brackets(size_t bytes) { return malloc(bytes); }              \
+  __HEDDLE_DEVICE void* operator new brackets(size_t bytes, const std::nothrow_t&) noexcept {      \
+    return malloc(bytes);                                                                          \
+  }                                                                                                \
+  __HEDDLE_DEVICE void* operator new brackets(size_t, void* place) noexcept { return place; }      \
+  __HEDDLE_DEVICE void operator delete brackets(void* pointer) noexcept { free(pointer); }         \
+  __HEDDLE_DEVICE void operator delete brackets(void* pointer, size_t) noexcept { free(pointer); } \
+  __HEDDLE_DEVICE void operator delete brackets(void* pointer, const std::nothrow_t&) noexcept {   \
+    free(pointer);                                                                                 \
+  }                                                                                                \
+  __HEDDLE_DEVICE void operator delete brackets(void*, void*) noexcept {}
+__HEDDLE_ALLOCATION()
+__HEDDLE_ALLOCATION([])
+#undef __HEDDLE_ALLOCATION
+
+// The vtable of an abstract class points here.
+extern "C" __device__ __attribute__((weak)) inline void __cxa_pure_virtual() { __builtin_trap(); }

@@ -1,0 +1,46 @@
+/* CUDA's qualifiers. In plain C and C++ those that place code or data expand to nothing. */
+#pragma once
+
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __device_builtin__
+
+#ifdef __CUDA__
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __grid_constant__ __attribute__((grid_constant))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __nv_pure__ __attribute__((pure))
+
+/* Tuning hints that cannot change a result. */
+#define __maxnreg__(registers)
+#define __inline_hint__
+
+/* __noinline__ is a keyword of clang's CUDA mode. A macro would break the C++ library, which spells the
+ * attribute the same way. */
+
+#define __managed__ \
+  _Pragma("GCC error \"Heddle does not support __managed__ variables yet; use cudaMallocManaged\"") __device__
+#define __cluster_dims__(...) _Pragma("GCC error \"Heddle does not support __cluster_dims__ yet\"")
+
+#else
+
+#ifndef __host__
+#define __host__
+#endif
+#ifndef __device__
+#define __device__
+#endif
+#define __global__
+#define __shared__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __launch_bounds__(...)
+
+#endif

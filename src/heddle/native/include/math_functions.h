@@ -1,0 +1,8 @@
+/* The math library. */
+#pragma once
+
+#include <math.h>
+
+#ifdef __CUDA__
+#include "heddle/device.h"
+#endif
