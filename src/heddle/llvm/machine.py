@@ -1,0 +1,94 @@
+"""LLVM's optimiser and code generators, by way of llvmlite."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from llvmlite import binding
+
+from heddle.errors import InternalError
+
+
+@cache
+def _initialise() -> None:
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+
+
+def set_options(options: Mapping[str, object]) -> None:
+    """Sets LLVM's command-line options, which hold for the whole process."""
+    for name, value in options.items():
+        binding.set_option("heddle", f"-{name}={str(value).lower()}")
+
+
+def host_cpu_name() -> str:
+    return str(binding.get_host_cpu_name())
+
+
+@dataclass(frozen=True)
+class Machine:
+    triple: str
+    cpu: str
+    features: str = ""
+    level: int = 3
+
+
+@cache
+def _target_machine(machine: Machine) -> Any:
+    _initialise()
+    return binding.Target.from_triple(machine.triple).create_target_machine(
+        machine.cpu, machine.features, opt=machine.level, reloc="pic", codemodel="small"
+    )
+
+
+class LlvmModule:
+    def __init__(self, text: str, machine: Machine) -> None:
+        self._machine = _target_machine(machine)
+        self._level = machine.level
+        self._context = binding.create_context()
+        self._module = self._parse(text)
+        self._module.triple = machine.triple
+        self._module.data_layout = str(self._machine.target_data)
+
+    def _parse(self, text: str) -> Any:
+        try:
+            return binding.parse_assembly(text, self._context)
+        except RuntimeError as error:
+            raise InternalError(str(error)) from None
+
+    def __str__(self) -> str:
+        return str(self._module)
+
+    def verify(self) -> None:
+        try:
+            self._module.verify()
+        except RuntimeError as error:
+            raise InternalError(str(error)) from None
+
+    def link(self, text: str) -> None:
+        self._module.link_in(self._parse(text))
+
+    def optimise(self, inlining_threshold: int | None = None) -> None:
+        """LLVM's standard pipeline, less its vectorisers."""
+        tuning = binding.create_pipeline_tuning_options(self._level)
+        tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+        tuning.loop_unrolling = True
+        if inlining_threshold is not None:
+            tuning.inlining_threshold = inlining_threshold
+        builder = binding.create_pass_builder(self._machine, tuning)
+        builder.getModulePassManager().run(self._module, builder)
+
+    def run_passes(self, *names: str) -> None:
+        manager = binding.create_new_module_pass_manager()
+        for name in names:
+            getattr(manager, f"add_{name}_pass")()
+        manager.run(self._module, binding.create_pass_builder(self._machine, binding.create_pipeline_tuning_options()))
+
+    def assembly(self) -> str:
+        return str(self._machine.emit_assembly(self._module))
+
+    def object(self) -> bytes:
+        return bytes(self._machine.emit_object(self._module))
