@@ -1,1 +1,1 @@
-"""CUDA C++ to LLVM IR, through clang."""
+"""CUDA C++ to LLVM IR, by clang."""

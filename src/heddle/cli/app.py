@@ -1,0 +1,108 @@
+"""The commands that Typer parses. Each imports what it needs, so that `--help` needs nothing."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from heddle import __version__
+
+app = typer.Typer(
+    help="A CUDA toolchain that needs no NVIDIA toolkit and no NVIDIA card.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+# Flags that Typer does not know are nvcc's. It must not know `-h`, or it would find one in `-arch`.
+_WITH_NVCC_FLAGS = {"ignore_unknown_options": True}
+CommandLine = Annotated[list[str], typer.Argument(metavar="FILE [NVCC FLAGS]", show_default=False)]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"heddle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
+def run(command_line: CommandLine) -> None:
+    """Build a CUDA program, unless it is cached, and run it."""
+    from heddle.cli.run import main
+
+    main(command_line)
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
+def cc(command_line: CommandLine) -> None:
+    """Compile and link, with nvcc's command line."""
+    from heddle.cli.cc import main
+
+    main(command_line)
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
+def explain(
+    command_line: CommandLine, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Say how each kernel runs on the CPU, and what slows it."""
+    from heddle.cli.explain import main
+
+    main(command_line, as_json=json)
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
+def pipeline(
+    command_line: CommandLine,
+    stage: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Print one stage: llvm, ir, cpu, ptx...")
+    ] = None,
+) -> None:
+    """Print device code after each stage of the compiler."""
+    from heddle.cli.pipeline import main
+
+    main(command_line, stage)
+
+
+@app.command()
+def toolkit() -> None:
+    """Print the path of a folder laid out like a CUDA toolkit."""
+    from heddle.toolkit.folder import toolkit_folder
+
+    print(toolkit_folder())
+
+
+@app.command()
+def env() -> None:
+    """Print shell exports that put that folder first.
+
+    Use it as: eval "$(heddle env)"
+    """
+    from heddle.toolkit.folder import shell_exports, toolkit_folder
+
+    print(shell_exports(toolkit_folder()))
+
+
+@app.command()
+def doctor() -> None:
+    """Check that this machine can build and run kernels."""
+    from heddle.toolkit.doctor import examine
+
+    healthy = True
+    for subject, finding in examine():
+        print(f"{finding.status:<7}{subject:<15}{finding.detail}", flush=True)
+        if finding.remedy:
+            print(f"{'':<22}{finding.remedy}")
+        healthy &= finding.status != "failed"
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,87 @@
+"""The entry point: picks the command, and turns each way of failing into a message and an exit status."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from heddle.errors import CompileError, HeddleError, InternalError
+
+# These take nvcc's syntax, which Typer cannot parse, and must start faster than it imports.
+_DIRECT_COMMANDS = ("cc", "run")
+
+_INTERNAL_ERROR_STATUS = 70  # EX_SOFTWARE
+
+
+class _Stopped(KeyboardInterrupt):
+    """A signal, raised as an exception so that tools are stopped and scratch files removed."""
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        status = _guarded(sys.argv[1:])
+        sys.stdout.flush()
+    except _Stopped as stopped:
+        _die_of(stopped.args[0])
+    except BrokenPipeError:
+        _die_of(signal.SIGPIPE)
+    sys.exit(status)
+
+
+def _guarded(arguments: Sequence[str]) -> int:
+    try:
+        _dispatch(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except InternalError as error:
+        return _internal_error(error, error)
+    except HeddleError as error:
+        from heddle.processes import ToolError
+
+        prefix = "" if isinstance(error, CompileError | ToolError) else "heddle: error: "
+        print(f"{prefix}{error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        subject = f"'{error.filename}': " if error.filename else ""
+        print(f"heddle: error: {subject}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        return _internal_error(InternalError(f"{type(error).__name__}: {error}"), error)
+    return 0
+
+
+def _dispatch(arguments: Sequence[str]) -> None:
+    if arguments and arguments[0] in _DIRECT_COMMANDS:
+        import_module(f"heddle.cli.{arguments[0]}").main(arguments[1:])
+    else:
+        from heddle.cli.app import app
+
+        app(list(arguments), prog_name="heddle")
+
+
+def _internal_error(report: InternalError, cause: Exception) -> int:
+    if os.environ.get("HEDDLE_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(cause)
+    print(f"heddle: {report}, with what HEDDLE_TRACEBACK=1 shows", file=sys.stderr)
+    return _INTERNAL_ERROR_STATUS
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    raise _Stopped(number)
+
+
+def _die_of(number: int) -> NoReturn:
+    """Shells and make tell an interrupted command from a failed one only by how it ended."""
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)

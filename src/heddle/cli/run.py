@@ -1,0 +1,32 @@
+"""`heddle run`."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from heddle.cli.build_flags import read_invocation
+from heddle.toolkit.programs import cached_program
+
+_HELP = """\
+Usage: heddle run FILE [NVCC FLAGS] [-- ARGUMENTS]
+
+Builds a CUDA program, unless it is cached, and runs it with ARGUMENTS.
+'heddle cc --help' lists the flags."""
+
+
+def main(arguments: Sequence[str]) -> None:
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    invocation = read_invocation(arguments[:split], default_cpu="native")
+    if invocation.show_help:
+        print(_HELP)
+        return
+    program = cached_program(invocation)
+    sys.stderr.flush()
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    # The program takes this process over, so its streams, signals and exit status need no relaying.
+    os.execv(program, [str(program), *arguments[split + 1 :]])

@@ -1,0 +1,157 @@
+"""The build cache.
+
+An entry is a folder, `<kind>/<key>`, named by a digest of all that went into it. It is filled under a lock
+and another name, and then renamed. So whatever exists is whole and never changes, readers take no lock,
+parallel builds do the work once, and a build that is killed leaves only litter, which the next one clears.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from heddle.errors import HeddleError
+
+# A kind is trimmed to this size, least recently used first, but never of what a running build may hold.
+_BYTES_PER_KIND = 512 << 20
+_SECONDS_IN_USE = 30 * 60
+
+
+def root() -> Path:
+    if folder := os.environ.get("HEDDLE_CACHE"):
+        return Path(folder).expanduser().absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("heddle")
+
+
+def digest(*parts: str | bytes) -> str:
+    state = hashlib.sha256()
+    for part in parts:
+        data = os.fsencode(part)
+        state.update(b"%d:" % len(data))
+        state.update(data)
+    return state.hexdigest()[:32]
+
+
+def find(kind: str, key: str) -> Path | None:
+    folder = root() / kind / key
+    if not os.path.isdir(folder):
+        return None
+    with suppress(OSError):  # A cache that was filled elsewhere may be read-only.
+        os.utime(folder)
+    return folder
+
+
+def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
+    """The entry's folder. If there is none yet, `fill` is given an empty one to write into."""
+    if folder := find(kind, key):
+        return folder
+    with _draft(kind, key) as draft:
+        if folder := find(kind, key):
+            return folder
+        fill(draft)
+        return _publish(draft, key)
+
+
+def find_tracked(kind: str, key: str) -> Path | None:
+    try:
+        listing = (root() / kind / f"{key}.inputs").read_bytes()
+    except OSError:
+        return None
+    return find(kind, _tracked_key(key, os.fsdecode(listing).split("\0")))
+
+
+def tracked_entry(kind: str, key: str, fill: Callable[[Path], Iterable[str]]) -> Path:
+    """An entry that also depends on files, which are known only once `fill` has run and returned them.
+
+    A path where there is no file is a dependency too: on there still being none.
+    """
+    if folder := find_tracked(kind, key):
+        return folder
+    with _draft(kind, key) as draft:
+        if folder := find_tracked(kind, key):
+            return folder
+        started = draft.stat().st_mtime_ns
+        inputs = sorted(set(fill(draft)))
+        full_key = _tracked_key(key, inputs)
+        listing = draft / "inputs"
+        listing.write_bytes(os.fsencode("\0".join(inputs)))
+        if any(_changed_since(started, path) for path in inputs):
+            # Which version was read is unknown, so the result serves this once, under a key nobody asks for.
+            return _publish(draft, digest(full_key, draft.name))
+        listing.replace(draft.with_name(f"{key}.inputs"))
+        return find(kind, full_key) or _publish(draft, full_key)
+
+
+def _tracked_key(key: str, inputs: Iterable[str]) -> str:
+    return digest(key, *(part for path in inputs for part in (path, _content(path))))
+
+
+def _content(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return b"+" + file.read()
+    except OSError:
+        return b"-"
+
+
+def _changed_since(nanoseconds: int, path: str) -> bool:
+    try:
+        return nanoseconds < os.stat(path).st_mtime_ns <= time.time_ns()
+    except OSError:
+        return False
+
+
+@contextmanager
+def _draft(kind: str, key: str) -> Iterator[Path]:
+    """Holds the key's lock, and gives an empty folder that is removed unless it is published."""
+    import shutil
+    import tempfile
+
+    from filelock import FileLock
+
+    shelf = root() / kind
+    lock = FileLock(shelf / f"{key}.lock")
+    try:
+        shelf.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        for litter in shelf.glob(f"{key}.draft-*"):
+            shutil.rmtree(litter, ignore_errors=True)
+        draft = Path(tempfile.mkdtemp(prefix=f"{key}.draft-", dir=shelf))
+    except OSError as error:
+        lock.release()
+        raise HeddleError(
+            f"cannot write to the cache folder '{root()}': {error.strerror}\n"
+            "note: set HEDDLE_CACHE to a folder that you can write to"
+        ) from None
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        lock.release()
+
+
+def _publish(draft: Path, key: str) -> Path:
+    draft.chmod(0o755)
+    folder = draft.rename(draft.with_name(key))
+    with suppress(OSError):  # Another build may be trimming too.
+        _trim(folder.parent)
+    return folder
+
+
+def _trim(shelf: Path) -> None:
+    import shutil
+
+    entries = [(item.stat().st_mtime, item.path) for item in os.scandir(shelf) if item.is_dir()]
+    total = 0
+    for used, folder in sorted(entries, reverse=True):
+        total += sum(item.stat().st_size for item in os.scandir(folder))
+        if total > _BYTES_PER_KIND and time.time() - used > _SECONDS_IN_USE:
+            # Renamed first, so that no reader finds half an entry.
+            os.rename(folder, doomed := f"{folder}.old")
+            shutil.rmtree(doomed)

@@ -1,0 +1,85 @@
+"""The programs that a build runs: LLVM's from the `ziglang` package, and a host C++ toolchain."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+
+from heddle.errors import HeddleError
+from heddle.processes import run_tool
+
+
+@cache
+def zig() -> Path:
+    """The one executable that is clang, lld and ar."""
+    package = find_spec("ziglang")
+    if package is None or package.origin is None:
+        raise HeddleError(
+            "compiling CUDA C++ needs clang, which comes in the 'ziglang' package\n"
+            "note: install Heddle again with its dependencies: pip install --force-reinstall heddle-cuda"
+        )
+    return Path(package.origin).with_name("zig")
+
+
+def host_triple() -> str:
+    system = os.uname()
+    if system.sysname != "Linux":
+        raise HeddleError(f"building on {system.sysname} is not supported yet; Heddle needs Linux or WSL")
+    return f"{system.machine}-linux-gnu"
+
+
+def clang() -> list[str]:
+    """clang for this machine, with its own headers. It knows nothing yet of a C++ library."""
+    return [str(zig()), "clang", "-target", host_triple(), "-resource-dir", str(zig().with_name("lib"))]
+
+
+@dataclass(frozen=True)
+class HostToolchain:
+    """What compiles plain C and C++ and links programs, and so decides which C++ library they use."""
+
+    system_compiler: str | None
+    """None for `zig c++`, which brings its own C and C++ libraries."""
+
+    @property
+    def standard_library(self) -> str:
+        return "libstdc++" if self.system_compiler else "libc++"
+
+    def driver(self) -> list[str]:
+        if self.system_compiler:
+            return [self.system_compiler]
+        # zig's defaults are those of a debug build for this very processor.
+        return [str(zig()), "c++", "-target", host_triple(), "-fno-sanitize=undefined"]
+
+    def clang(self) -> list[str]:
+        """clang, seeing the same library headers as this toolchain. It finds the system's by itself."""
+        return clang() if self.system_compiler else [*clang(), *_bundled_library_arguments(*self.driver())]
+
+
+def host_toolchain(requested: str | None = None) -> HostToolchain:
+    """The compiler that `-ccbin` names, else the system's, so that objects mix with the user's, else zig."""
+    if requested is None:
+        return HostToolchain(shutil.which("g++") or shutil.which("c++"))
+    path = os.path.join(requested, "g++") if os.path.isdir(requested) else requested
+    if found := shutil.which(path):
+        return HostToolchain(found)
+    raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
+
+
+@cache
+def _bundled_library_arguments(*driver: str) -> tuple[str, ...]:
+    """The include path and configuration macros that `zig c++` gives its own libraries."""
+    listing = run_tool([*driver, "-###", "-E", "-x", "c++", os.devnull])
+    words = shlex.split(next(line for line in listing.splitlines() if '"-cc1"' in line))
+    arguments = ["-nostdinc"]
+    for flag, value in pairwise(words):
+        if flag == "-isystem":
+            arguments += ["-idirafter", os.path.abspath(value)]
+        elif flag == "-D" and value.startswith(("_LIBCPP", "_LIBCXX", "__GLIBC")):
+            arguments.append(f"-D{value}")
+    return tuple(arguments)

@@ -1,0 +1,110 @@
+"""Reads an nvcc command line.
+
+Each flag has the forms `-short VALUE`, `-short=VALUE`, `--long VALUE` and `--long=VALUE`, and the value of a
+one-letter flag may also follow it directly.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from heddle.compiler.options import DeviceOptions
+from heddle.errors import HeddleError
+from heddle.toolkit.flags import FLAGS, Flag
+from heddle.toolkit.invocation import Invocation
+
+_SPELLINGS = {f"-{flag.short}": flag for flag in FLAGS} | {f"--{flag.long}": flag for flag in FLAGS}
+
+# `-m` and `-t` take only a number directly, or they would swallow `-march=native`.
+_JOINED = re.compile(r"(-[IDULlOo])(.+)|(-[mt])(\d+)", re.DOTALL)
+
+# A comma does not end an item after a backslash, in quotes or in brackets.
+_LIST_ITEM = re.compile(r'(?:\\,|"[^"]*"|\([^()]*\)|[^,])+')
+
+
+def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
+    invocation = Invocation(defaults)
+    unknown = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if not argument.startswith("-"):
+            if argument:  # Makefiles pass empty variables in quotes.
+                invocation.inputs.append(argument)
+        elif match := _match(argument):
+            _apply(invocation, *match, remaining)
+        else:
+            unknown.append(argument)
+    if unknown and not invocation.forward_unknown:
+        raise HeddleError(f"unknown flag '{unknown[0]}'\nnote: {_advice(unknown[0])}")
+    invocation.host_flags += unknown
+    _claim_preprocessor_flags(invocation)
+    if invocation.architectures:
+        invocation.device = replace(invocation.device, architecture=max(invocation.architectures))
+    return invocation
+
+
+def _match(argument: str) -> tuple[str, Flag, str | None] | None:
+    name, equals, value = argument.partition("=")
+    if name in _SPELLINGS:
+        return name, _SPELLINGS[name], value if equals else None
+    if joined := _JOINED.fullmatch(argument):
+        name, value = (group for group in joined.groups() if group)
+        return name, _SPELLINGS[name], value
+    return None
+
+
+def _apply(invocation: Invocation, name: str, flag: Flag, value: str | None, rest: Iterator[str]) -> None:
+    if flag.value is None:
+        if value is not None:
+            raise HeddleError(f"{name} takes no value")
+        values = [""]
+    elif not (value := next(rest, None) if value is None else value):
+        if value is None or not flag.value.endswith(",..."):
+            raise HeddleError(f"{name} needs a value: {name} {flag.value}")
+        values = []
+    else:
+        values = _split_list(value) if flag.value.endswith(",...") else [value]
+    try:
+        for item in values:
+            flag.action(invocation, item)
+    except HeddleError as error:
+        raise HeddleError(f"{name}: {error}") from None
+
+
+def _split_list(text: str) -> list[str]:
+    if text.startswith("-Wl,") or os.path.exists(text):
+        return [text]
+    return [item.replace("\\,", ",") for item in _LIST_ITEM.findall(text)]
+
+
+def _claim_preprocessor_flags(invocation: Invocation) -> None:
+    """Under nvcc the host compiler preprocesses device code too, so these flags reach both sides."""
+    paths = {
+        "-I": invocation.include_folders,
+        "-isystem": invocation.system_include_folders,
+        "-include": invocation.pre_includes,
+        "-L": invocation.library_folders,
+        "-l": invocation.libraries,
+    }
+    flags, invocation.host_flags = iter(invocation.host_flags), []
+    for flag in flags:
+        prefix = next((prefix for prefix in ("-D", "-U", *paths) if flag.startswith(prefix)), None)
+        if prefix in paths:
+            paths[prefix].append(flag.removeprefix(prefix) or next(flags, ""))
+        elif prefix:
+            invocation.macros.append(flag if flag != prefix else flag + next(flags, ""))
+        elif flag.startswith("-std=") and "++" in flag:
+            invocation.standard = flag.removeprefix("-std=")
+        else:
+            invocation.host_flags.append(flag)
+
+
+def _advice(argument: str) -> str:
+    from difflib import get_close_matches
+
+    if close := get_close_matches(argument.partition("=")[0], _SPELLINGS, n=1, cutoff=0.85):
+        return f"did you mean '{close[0]}'?"
+    return f"to give it to the host compiler, write -Xcompiler {argument}"

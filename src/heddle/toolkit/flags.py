@@ -1,0 +1,220 @@
+"""nvcc's flags, as one table that feeds the parser and `--help`.
+
+A flag is honoured, or accepted because it cannot change a program's results, or refused by name.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from heddle.errors import HeddleError
+from heddle.toolkit.architectures import parse_architecture, parse_generate_code
+from heddle.toolkit.invocation import Invocation
+
+Action = Callable[[Invocation, str], object]
+
+
+class Flag(NamedTuple):
+    short: str
+    long: str
+    value: str | None
+    """What the help calls its value, if it takes one. With `,...` at the end, a list with commas."""
+    action: Action
+    help: str = ""
+
+
+def _store(field: str, constant: object = None) -> Action:
+    return lambda invocation, value: setattr(invocation, field, value if constant is None else constant)
+
+
+def _append(field: str, template: str = "{}") -> Action:
+    return lambda invocation, value: getattr(invocation, field).append(template.format(value))
+
+
+def _extend(field: str, convert: Callable[[str], list[Any]]) -> Action:
+    return lambda invocation, value: getattr(invocation, field).extend(convert(value))
+
+
+def _device(**changes: Any) -> Action:
+    return lambda invocation, _: setattr(invocation, "device", replace(invocation.device, **changes))
+
+
+def _feature(macro: str) -> Action:
+    return _append("feature_macros", f"-D{macro}")
+
+
+def _all(*actions: Action) -> Action:
+    return lambda invocation, value: [action(invocation, value) for action in actions]
+
+
+def _choose(actions: dict[str, Action]) -> Action:
+    def choose(invocation: Invocation, value: str) -> None:
+        if value not in actions:
+            raise HeddleError(f"unknown value '{value}'; choose from {', '.join(actions)}")
+        actions[value](invocation, value)
+
+    return choose
+
+
+def _one_of(values: str, action: Action) -> Action:
+    return _choose(dict.fromkeys(values.split(), action))
+
+
+def _switch(field: str) -> Action:
+    return _choose({"true": _device(**{field: True}), "false": _device(**{field: False})})
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise HeddleError(f"unbalanced quotes in {text}") from None
+
+
+def _harmless(invocation: Invocation, value: str) -> None:
+    pass
+
+
+def _refuse(feature: str) -> Action:
+    def refuse(invocation: Invocation, value: str) -> None:
+        raise HeddleError(f"{feature} is not supported yet")
+
+    return refuse
+
+
+def _assembler_options(invocation: Invocation, value: str) -> None:
+    """There is no ptxas to tune. Of its options, only this one changes results."""
+    if "fmad" in value:
+        raise HeddleError("give -fmad to the compiler itself")
+
+
+def _warnings_as_errors(invocation: Invocation, kind: str) -> None:
+    if kind == "all-warnings":  # The other kinds are warnings that only nvcc has.
+        invocation.warning_flags.append("-Werror")
+
+
+def _fast_math(invocation: Invocation, value: str) -> None:
+    loosened = _device(
+        fast_math_functions=True, flush_denormals=True, precise_division=False, precise_sqrt=False
+    )
+    _all(loosened, _feature("__HEDDLE_FAST_MATH__"), _feature("__USE_FAST_MATH__"))(invocation, value)
+
+
+_SEPARATE = _refuse("relocatable device code")
+_DEPENDENCY_FILES = _refuse("writing dependency files")
+_LAMBDAS = _feature("__CUDACC_EXTENDED_LAMBDA__")
+_STREAM_PER_THREAD = _refuse("a default stream for each thread")
+
+# fmt: off
+HONOURED = (
+    Flag("o", "output-file", "FILE", _store("output"), "Name the output"),
+    Flag("c", "compile", None, _store("compile_only", True), "Compile each source to an object"),
+    Flag("link", "link", None, _store("compile_only", False), "Compile and link (the default)"),
+    Flag("shared", "shared", None, _store("shared", True), "Link a shared library"),
+    Flag("x", "x", "LANGUAGE", _one_of("cu c++ c", _store("language")), "Read sources as cu, c++ or c"),
+    Flag("I", "include-path", "FOLDER,...", _append("include_folders"), "Search for headers"),
+    Flag("isystem", "system-include", "FOLDER,...", _append("system_include_folders"),
+         "Search for system headers"),
+    Flag("include", "pre-include", "FILE,...", _append("pre_includes"), "Include before the source"),
+    Flag("D", "define-macro", "NAME[=VALUE],...", _append("macros", "-D{}"), "Define a macro"),
+    Flag("U", "undefine-macro", "NAME,...", _append("macros", "-U{}"), "Undefine a macro"),
+    Flag("L", "library-path", "FOLDER,...", _append("library_folders"), "Search for libraries"),
+    Flag("l", "library", "NAME,...", _append("libraries"), "Link a library"),
+    Flag("std", "std", "STANDARD", _one_of("c++11 c++14 c++17 c++20", _store("standard")),
+         "c++11, c++14, c++17 (the default) or c++20"),
+    Flag("O", "optimize", "LEVEL", _one_of("0 1 2 3 4 5 s g", _append("host_flags", "-O{}")),
+         "Optimise host code; device code always is"),
+    Flag("g", "debug", None, _append("host_flags", "-g"), "Debug information for host code"),
+    Flag("pg", "profile", None, _append("host_flags", "-pg"), "Instrument host code for gprof"),
+    Flag("G", "device-debug", None, _all(_device(debug=True), _feature("__CUDACC_DEBUG__")),
+         "Unoptimised device code, on the fiber engine"),
+    Flag("lineinfo", "generate-line-info", None, _device(line_info=True), "Line numbers for device code"),
+    Flag("arch", "gpu-architecture", "NAME", _extend("architectures", parse_architecture),
+         "sm_NN, compute_NN, native or all (default sm_80)"),
+    Flag("gencode", "generate-code", "SPECIFICATION", _extend("architectures", parse_generate_code),
+         "arch=compute_NN,code=sm_NN; the highest is used"),
+    Flag("use_fast_math", "use_fast_math", None, _fast_math, "Fast, less exact float functions"),
+    Flag("fmad", "fmad", "BOOL", _switch("contract"), "Fuse products with sums (default true)"),
+    Flag("ftz", "ftz", "BOOL", _switch("flush_denormals"), "Flush float denormals (default false)"),
+    Flag("prec-div", "prec-div", "BOOL", _switch("precise_division"), "Exact division (default true)"),
+    Flag("prec-sqrt", "prec-sqrt", "BOOL", _switch("precise_sqrt"), "Exact square root (default true)"),
+    Flag("extended-lambda", "extended-lambda", None, _LAMBDAS, "Define __CUDACC_EXTENDED_LAMBDA__"),
+    Flag("expt-extended-lambda", "expt-extended-lambda", None, _LAMBDAS, "The same"),
+    Flag("expt-relaxed-constexpr", "expt-relaxed-constexpr", None, _feature("__CUDACC_RELAXED_CONSTEXPR__"),
+         "Define __CUDACC_RELAXED_CONSTEXPR__"),
+    Flag("ccbin", "compiler-bindir", "PATH", _store("host_compiler"), "The compiler for C, C++ and linking"),
+    Flag("Xcompiler", "compiler-options", "FLAG,...", _extend("host_flags", _words),
+         "Pass to the host compiler"),
+    Flag("Xlinker", "linker-options", "FLAG,...", _extend("linker_flags", _words), "Pass to the linker"),
+    Flag("forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", None,
+         _store("forward_unknown", True), "Pass unknown flags to the host compiler"),
+    Flag("cudart", "cudart", "KIND",
+         _choose({"static": _store("link_runtime", True), "none": _store("link_runtime", False),
+                  "shared": _refuse("a shared runtime")}), "static (the default) or none"),
+    Flag("w", "disable-warnings", None, _append("warning_flags", "-w"), "Show no warnings"),
+    Flag("Werror", "Werror", "KIND,...", _warnings_as_errors, "With all-warnings, make warnings errors"),
+    Flag("v", "verbose", None, _store("verbose", True), "Show the commands that run"),
+    Flag("V", "version", None, _store("show_version", True), "Show the version"),
+    Flag("h", "help", None, _store("show_help", True), "Show this text"),
+)
+
+WITHOUT_EFFECT = (
+    Flag("m", "machine", "BITS", _choose({"64": _harmless, "32": _refuse("32-bit code")})),
+    Flag("code", "gpu-code", "NAME,...", lambda _, name: parse_architecture(name.strip('"[]'))),
+    Flag("Xptxas", "ptxas-options", "FLAG,...", _assembler_options),
+    Flag("Xcudafe", "cudafe-options", "FLAG,...", _harmless),
+    Flag("Xfatbin", "fatbin-options", "FLAG,...", _harmless),
+    Flag("Xnvlink", "nvlink-options", "FLAG,...", _harmless),
+    Flag("maxrregcount", "maxrregcount", "COUNT", _harmless),
+    Flag("t", "threads", "COUNT", _harmless),
+    Flag("split-compile", "split-compile", "COUNT", _harmless),
+    Flag("dopt", "dopt", "KIND", _harmless),
+    Flag("diag-suppress", "diag-suppress", "NUMBER,...", _harmless),
+    Flag("diag-warn", "diag-warn", "NUMBER,...", _harmless),
+    Flag("cudadevrt", "cudadevrt", "KIND", _harmless),
+    Flag("keep-dir", "keep-dir", "FOLDER", _harmless),
+    Flag("keep", "keep", None, _harmless),
+    Flag("save-temps", "save-temps", None, _harmless),
+    Flag("restrict", "restrict", None, _harmless),
+    Flag("res-usage", "resource-usage", None, _harmless),
+    Flag("src-in-ptx", "source-in-ptx", None, _harmless),
+    Flag("err-no", "display-error-number", None, _harmless),
+    Flag("no-compress", "no-compress", None, _harmless),
+    Flag("extra-device-vectorization", "extra-device-vectorization", None, _harmless),
+    Flag("allow-unsupported-compiler", "allow-unsupported-compiler", None, _harmless),
+    Flag("forward-unknown-to-host-linker", "forward-unknown-to-host-linker", None, _harmless),
+    Flag("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", None, _harmless),
+    Flag("Wno-deprecated-declarations", "Wno-deprecated-declarations", None, _harmless),
+    Flag("Wreorder", "Wreorder", None, _harmless),
+)
+
+REFUSED = (
+    Flag("rdc", "relocatable-device-code", "BOOL", _choose({"true": _SEPARATE, "false": _harmless})),
+    Flag("dc", "device-c", None, _SEPARATE),
+    Flag("dlink", "device-link", None, _SEPARATE),
+    Flag("dlto", "dlink-time-opt", None, _SEPARATE),
+    Flag("default-stream", "default-stream", "KIND",
+         _choose({"legacy": _harmless, "null": _harmless, "per-thread": _STREAM_PER_THREAD})),
+    Flag("ptx", "ptx", None, _refuse("PTX output (see 'heddle pipeline --stage ptx')")),
+    Flag("cubin", "cubin", None, _refuse("machine code for NVIDIA cards")),
+    Flag("fatbin", "fatbin", None, _refuse("fat binary output")),
+    Flag("cuda", "cuda", None, _refuse("translating CUDA to C++")),
+    Flag("lib", "lib", None, _refuse("making an archive (use -c and ar)")),
+    Flag("run", "run", None, _refuse("running the output (see 'heddle run')")),
+    Flag("dryrun", "dryrun", None, _refuse("a dry run")),
+    Flag("optf", "options-file", "FILE,...", _refuse("reading flags from a file")),
+    Flag("E", "preprocess", None, _refuse("preprocessing alone")),
+    Flag("M", "generate-dependencies", None, _DEPENDENCY_FILES),
+    Flag("MM", "generate-nonsystem-dependencies", None, _DEPENDENCY_FILES),
+    Flag("MD", "generate-dependencies-with-compile", None, _DEPENDENCY_FILES),
+    Flag("MMD", "generate-nonsystem-dependencies-with-compile", None, _DEPENDENCY_FILES),
+    Flag("MP", "generate-dependency-targets", None, _DEPENDENCY_FILES),
+    Flag("MF", "dependency-output", "FILE", _DEPENDENCY_FILES),
+    Flag("MT", "dependency-target-name", "NAME", _DEPENDENCY_FILES),
+)
+# fmt: on
+
+FLAGS = (*HONOURED, *WITHOUT_EFFECT, *REFUSED)

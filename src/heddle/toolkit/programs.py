@@ -1,0 +1,64 @@
+"""The cache of whole programs behind `heddle run`. A hit imports no compiler and starts no process."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from heddle.backend.cpu.target import resolve
+from heddle.compiler import cache
+from heddle.errors import HeddleError
+from heddle.paths import PACKAGE
+from heddle.toolkit.invocation import Invocation
+
+_VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+
+
+def cached_program(invocation: Invocation) -> Path:
+    """The executable for a command line, built unless it, Heddle and every file it read are as before."""
+    if invocation.compile_only or invocation.shared or invocation.output:
+        raise HeddleError("-c, -o and -shared do not go with 'heddle run'; use 'heddle cc'")
+    if not invocation.inputs:
+        raise HeddleError("no input files")
+    name = Path(invocation.inputs[0]).stem or "program"
+
+    def fill(folder: Path) -> list[str]:
+        from heddle.toolkit.driver import build
+
+        (folder / "bin").mkdir()
+        read = build(replace(invocation, output=str(folder / "bin" / name)))
+        return [*read, *_shadows(invocation, read)]
+
+    key = cache.digest(
+        repr(replace(invocation, verbose=False)),
+        repr(resolve(invocation.device.cpu)),
+        os.getcwd(),
+        *(os.environ.get(variable, "") for variable in _VARIABLES),
+        *_installation(str(PACKAGE)),
+    )
+    return cache.tracked_entry("programs", key, fill) / "bin" / name
+
+
+def _shadows(invocation: Invocation, read: list[str]) -> list[str]:
+    """Where a new file would be found ahead of one that the build read."""
+    folders = {*invocation.include_folders, *map(os.path.dirname, invocation.inputs)}
+    names = {os.path.basename(path) for path in read}
+    names.update(
+        path.removeprefix(prefix)
+        for prefix in (os.path.join(folder, "") for folder in invocation.include_folders)
+        for path in read
+        if path.startswith(prefix)
+    )
+    return [os.path.join(folder, name) for folder in folders for name in names]
+
+
+def _installation(folder: str) -> list[str]:
+    """Changes whenever Heddle does, even within a version."""
+    stamps = []
+    for item in sorted(os.scandir(folder), key=lambda item: item.name):
+        if not item.is_dir():
+            stamps.append(f"{item.path} {item.stat().st_size} {item.stat().st_mtime_ns}")
+        elif item.name != "__pycache__":
+            stamps += _installation(item.path)
+    return stamps

@@ -1,0 +1,53 @@
+"""The folders that a build searches, less those of NVIDIA's toolkit, which many Makefiles name outright."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from heddle.frontend.cuda.arguments import Preprocessing
+from heddle.toolkit.invocation import Invocation
+
+_CUDA_FILES = ("cuda_runtime_api.h", "libcudart.so", "libcudart_static.a")
+
+
+def preprocessing(invocation: Invocation, language: str = "cu") -> Preprocessing:
+    plain = [*invocation.include_folders, *_variable("CPATH")]
+    variable = "C_INCLUDE_PATH" if language == "c" else "CPLUS_INCLUDE_PATH"
+    system = [*invocation.system_include_folders, *_variable(variable)]
+    # A prefix such as conda's holds other libraries' headers too, so it is searched, but after Heddle's.
+    mixed = [folder for folder in _outside_toolkits([*plain, *system]) if _holds_cuda(folder)]
+    return Preprocessing(
+        macros=tuple(invocation.macros),
+        include_folders=tuple(folder for folder in _outside_toolkits(plain) if folder not in mixed),
+        system_include_folders=tuple(folder for folder in _outside_toolkits(system) if folder not in mixed),
+        late_include_folders=tuple(mixed),
+        pre_includes=tuple(invocation.pre_includes),
+    )
+
+
+def library_folders(invocation: Invocation) -> list[str]:
+    return _outside_toolkits([*invocation.library_folders, *_variable("LIBRARY_PATH")])
+
+
+def _variable(name: str) -> list[str]:
+    value = os.environ.get(name)
+    return [folder or "." for folder in value.split(os.pathsep)] if value else []
+
+
+def _holds_cuda(folder: str | Path) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in _CUDA_FILES)
+
+
+def _outside_toolkits(folders: Iterable[str]) -> list[str]:
+    return [folder for folder in folders if not _belongs_to_toolkit(folder)]
+
+
+def _belongs_to_toolkit(folder: str) -> bool:
+    """Whether it is, or lies in, `cuda*/include`, `cuda*/lib64` or `targets/*/include` and the like."""
+    path = Path(os.path.realpath(folder))
+    return any(
+        (level.parent.name.startswith("cuda") or level.parent.parent.name == "targets") and _holds_cuda(level)
+        for level in (path, *path.parents)
+    )

@@ -1,0 +1,81 @@
+"""Fixtures for every test.
+
+    def test_prints(cuda, target):              # three times: vector engine, fiber engine, GPU
+        assert cuda.run(SOURCE, target, flags=["-O2"]).stdout == "42\\n"
+
+    def test_refuses(heddle, tmp_path):         # the command line, run in tmp_path
+        assert "no input" in heddle("cc", check=False).stderr
+
+`cpu_target` is `target` without the GPU. For one target alone, pass VECTOR, FIBER, GPU (and mark the test
+`gpu`) or CPU (the default: the compiler picks the engine) from `support.programs`. `cuda.build` returns a
+program that can be run many times.
+
+A machine with a card needs no compiler: `pytest -m gpu --prebuild DIR` builds the programs elsewhere, and
+`pytest -m gpu --prebuilt DIR` runs them. Prebuilding ends a test at its first run, so build all first.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pytest
+from support.programs import FIBER, GPU, HEDDLE, REPOSITORY, VECTOR, Cuda, Result, Target, execute
+
+from heddle.toolkit.cards import installed_cards
+
+CPU_TARGETS = [pytest.param(VECTOR, id="vector"), pytest.param(FIBER, id="fiber")]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    def folder(name: str) -> Path:
+        return Path(name).resolve()
+
+    parser.addoption("--prebuild", type=folder, metavar="DIR", help="build programs into DIR; run none")
+    parser.addoption("--prebuilt", type=folder, metavar="DIR", help="run the programs in DIR; build none")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # One cache serves every worker and every run, and no other setting of the user's reaches a test.
+    cache = os.environ.get("HEDDLE_CACHE") or str(REPOSITORY / "build" / "cache")
+    for name in [name for name in os.environ if name.startswith("HEDDLE_")]:
+        del os.environ[name]
+    os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1")
+    if folder := config.getoption("--prebuild"):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    needy = [item for item in items if item.get_closest_marker("gpu")]
+    if needy and not config.getoption("--prebuild") and not installed_cards():
+        for item in needy:
+            item.add_marker(pytest.mark.skip(reason="no NVIDIA card"))
+
+
+@pytest.fixture(params=[*CPU_TARGETS, pytest.param(GPU, id="gpu", marks=pytest.mark.gpu)])
+def target(request: pytest.FixtureRequest) -> Target:
+    return request.param
+
+
+@pytest.fixture(params=CPU_TARGETS)
+def cpu_target(request: pytest.FixtureRequest) -> Target:
+    return request.param
+
+
+@pytest.fixture
+def cuda(tmp_path: Path, pytestconfig: pytest.Config) -> Cuda:
+    return Cuda(tmp_path, pytestconfig.getoption("--prebuild"), pytestconfig.getoption("--prebuilt"))
+
+
+@pytest.fixture
+def heddle(tmp_path: Path) -> Callable[..., Result]:
+    """`heddle(*arguments, env=..., stdin=..., check=...)`, on the CPU unless `env` says otherwise."""
+
+    def run(*arguments: str | Path, env: dict[str, str] | None = None, **options: object) -> Result:
+        __tracebackhide__ = True
+        in_scratch = partial(execute, cwd=tmp_path, env={"HEDDLE_DEVICE": "cpu", **(env or {})})
+        return in_scratch([*HEDDLE, *arguments], **options)
+
+    return run

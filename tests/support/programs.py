@@ -1,0 +1,148 @@
+"""Building CUDA programs with `heddle cc`, and running them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+HEDDLE = (sys.executable, "-m", "heddle")
+
+# Long enough to wait for another worker that is building the runtime.
+BUILD_SECONDS = 900
+
+Result = subprocess.CompletedProcess[str]
+Environment = Mapping[str, str | Path]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a program runs, and with which CPU engine it is built."""
+
+    device: str
+    engine: str = "auto"
+
+
+VECTOR = Target("cpu", "vector")
+FIBER = Target("cpu", "fiber")
+CPU = Target("cpu")
+GPU = Target("cuda")
+
+
+def execute(
+    command: Sequence[str | Path],
+    *,
+    env: Environment | None = None,
+    stdin: str = "",
+    cwd: Path | None = None,
+    check: bool = True,
+    timeout: float = BUILD_SECONDS,
+) -> Result:
+    """Runs a command with `env` added to the environment. With `check`, a failure fails the test."""
+    __tracebackhide__ = True
+    words = [str(word) for word in command]
+    result = subprocess.run(
+        words,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        cwd=cwd,
+        timeout=timeout,
+    )
+    if check and result.returncode:
+        pytest.fail(f"{shlex.join(words)} exited with {result.returncode}\n{result.stdout}{result.stderr}")
+    return result
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    device: str
+    runnable: bool = True
+
+    def run(
+        self,
+        *arguments: str | Path,
+        env: Environment | None = None,
+        stdin: str = "",
+        check: bool = True,
+        timeout: float = 120,
+    ) -> Result:
+        __tracebackhide__ = True
+        if not self.runnable:
+            pytest.skip("built, to be run with --prebuilt")
+        variables = {"HEDDLE_DEVICE": self.device, **(env or {})}
+        return execute([self.path, *arguments], env=variables, stdin=stdin, check=check, timeout=timeout)
+
+
+@dataclass(frozen=True)
+class Cuda:
+    """The `cuda` fixture. A source is CUDA text or a Path; a list of them is linked into one program."""
+
+    folder: Path
+    prebuild: Path | None = None
+    prebuilt: Path | None = None
+
+    def build(
+        self,
+        source: str | Path | Sequence[str | Path],
+        target: Target = CPU,
+        *,
+        flags: Sequence[str | Path] = (),
+        env: Environment | None = None,
+    ) -> Program:
+        __tracebackhide__ = True
+        sources = [source] if isinstance(source, str | Path) else list(source)
+        variables = {"HEDDLE_ENGINE": target.engine, "HEDDLE_TARGETS": target.device, **(env or {})}
+        key = self._key(sources, [*flags, *(f"{name}={value}" for name, value in sorted(variables.items()))])
+        if self.prebuilt:
+            if not (self.prebuilt / key).exists():
+                pytest.fail(f"this program is not in {self.prebuilt}; run with --prebuild first")
+            return Program(self.prebuilt / key, target.device)
+        output = (self.prebuild or self.folder) / key
+        paths = [self._as_file(item, index) for index, item in enumerate(sources)]
+        small = ["-Xlinker", "-s,--gc-sections"] if self.prebuild else []
+        execute([*HEDDLE, "cc", *paths, *flags, *small, "-o", output], env=variables)
+        return Program(output, target.device, runnable=not self.prebuild)
+
+    def run(
+        self,
+        source: str | Path | Sequence[str | Path],
+        target: Target = CPU,
+        *,
+        flags: Sequence[str | Path] = (),
+        arguments: Sequence[str | Path] = (),
+        env: Environment | None = None,
+        stdin: str = "",
+        check: bool = True,
+    ) -> Result:
+        """Builds and runs. `env` applies to both; `check` is about the run alone."""
+        __tracebackhide__ = True
+        program = self.build(source, target, flags=flags, env=env)
+        return program.run(*arguments, env=env, stdin=stdin, check=check)
+
+    def _as_file(self, source: str | Path, index: int) -> Path:
+        if isinstance(source, Path):
+            return source
+        path = self.folder / f"program{index or ''}.cu"
+        path.write_text(source)
+        return path
+
+    def _key(self, sources: Sequence[str | Path], settings: Sequence[str | Path]) -> str:
+        """The same on another machine, where the checkout and the scratch folder are elsewhere."""
+        texts = [item.read_bytes() if isinstance(item, Path) else item.encode() for item in sources]
+        places = re.compile(f"{re.escape(str(self.folder))}|{re.escape(str(REPOSITORY))}")
+        return hashlib.sha256(repr((texts, [places.sub("", str(s)) for s in settings])).encode()).hexdigest()[
+            :24
+        ]
