@@ -1,0 +1,97 @@
+"""Times Heddle against its peers. README.md says how to set them up."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import BenchmarkError, compilers, overheads
+from benchmarks.race import race
+from benchmarks.suite import SUITE
+from benchmarks.worker import Contender, opencl_contender
+
+
+def on_cpu(options: argparse.Namespace, folder: Path) -> None:
+    contenders = []
+    if not options.only_heddle:
+        if not (options.intel and options.pocl):
+            raise BenchmarkError(
+                "name the peers with --intel and --pocl (see README.md), or pass --only-heddle"
+            )
+        contenders.append(opencl_contender("Intel", options.intel, folder))
+        contenders.append(opencl_contender("PoCL", options.pocl, folder))
+    if not options.only_peers:
+        worker = compilers.build_worker(compilers.heddle(HEDDLE_CPU="native"), options.names, folder)
+        contenders.insert(0, Contender("Heddle", [worker], {"HEDDLE_DEVICE": "cpu"}))
+    race(options.names, contenders, "cpu", folder)
+
+
+def on_gpu(options: argparse.Namespace, folder: Path) -> None:
+    binaries = (options.prebuilt or options.prebuild or folder).absolute()
+    if not options.prebuilt:
+        binaries.mkdir(parents=True, exist_ok=True)
+        architecture = f"-arch={options.arch}"
+        for compiler in (compilers.nvcc(options.nvcc, architecture), compilers.heddle(architecture)):
+            compilers.run(["strip", compilers.build_worker(compiler, options.names, binaries)])
+    if not options.prebuild:
+        workers = {name: binaries / f"worker-{name}" for name in ("Heddle", "nvcc")}
+        contenders = [Contender(name, [path], {"HEDDLE_DEVICE": "cuda"}) for name, path in workers.items()]
+        race(options.names, contenders, "gpu", folder)
+
+
+def fixed_costs(options: argparse.Namespace, folder: Path) -> None:
+    nvcc = None if options.only_heddle else compilers.nvcc(options.nvcc)
+    overheads.print_running_costs(compilers.heddle(), folder)
+    if nvcc:
+        print()
+        overheads.print_build_times(compilers.heddle(), nvcc, folder)
+
+
+def kernel_name(name: str) -> str:
+    if name not in SUITE:
+        raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
+    return name
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    cpu = commands.add_parser("cpu", help="against Intel's OpenCL runtime and PoCL")
+    gpu = commands.add_parser("gpu", help="against nvcc, on an NVIDIA card")
+    costs = commands.add_parser("overheads", help="launch latency, memory and build time")
+    for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs)]:
+        command.set_defaults(action=action)
+    for command in (cpu, gpu):
+        command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
+    for command in (gpu, costs):
+        command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
+
+    cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
+    cpu.add_argument("--pocl", type=Path, default=os.environ.get("BENCH_POCL"), help="libpocl.so")
+    only = cpu.add_mutually_exclusive_group()
+    only.add_argument("--only-heddle", action="store_true")
+    only.add_argument("--only-peers", action="store_true")
+
+    gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
+    step = gpu.add_mutually_exclusive_group()
+    step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
+    step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
+
+    costs.add_argument("--only-heddle", action="store_true", help="leave out the build times")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_arguments()
+    try:
+        with TemporaryDirectory(prefix="heddle-benchmarks-") as folder:
+            options.action(options, Path(folder))
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,15 @@
+__kernel void mandelbrot(__global int* escape_times, int n, float pixel, int limit) {
+  int x = get_global_id(0);
+  int y = get_global_id(1);
+  if (x >= n || y >= n) return;
+  float cr = x * pixel - 2.0f, ci = y * pixel - 1.5f;
+  float zr = 0.0f, zi = 0.0f;
+  int steps = 0;
+  while (steps < limit && zr * zr + zi * zi <= 4.0f) {
+    float next = zr * zr - zi * zi + cr;
+    zi = 2.0f * zr * zi + ci;
+    zr = next;
+    ++steps;
+  }
+  escape_times[y * n + x] = steps;
+}
