@@ -1,0 +1,14 @@
+import pytest
+
+from fuzz.compare import compare, vectorised
+from fuzz.kernel import generate
+
+
+@pytest.mark.parametrize("first", [0, 12, 24])
+def test_engines_agree_on_random_kernels(first: int) -> None:
+    findings = compare([generate(seed) for seed in range(first, first + 12)])
+    assert not findings, "\n".join([*map(str, findings), "Next: PYTHONPATH=tests python -m fuzz shrink SEED"])
+
+
+def test_random_kernels_get_the_vector_engine() -> None:
+    assert vectorised([generate(seed) for seed in range(6)]) == 6
