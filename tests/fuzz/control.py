@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from fuzz import indices
 from fuzz.context import Context, Index, Level, Variable
 from fuzz.expressions import bounded, condition, value
 from fuzz.scalars import FLOATS, I32, INTEGERS, U32, VECTORS, Type, convert, storable
-from fuzz.tree import Statement
+from fuzz.tree import Body, Statement
 
 MAX_TRIPS = 5
 
@@ -74,10 +76,24 @@ def switch(context: Context) -> Statement | None:
 
 
 def loop(context: Context) -> Statement | None:
-    """Its level covers its exits too, so a loop with a uniform bound may still be left lane by lane."""
-    if not context.may_nest:
+    return counted_loop(context, context.level(), Context.body) if context.may_nest else None
+
+
+def barrier_loop(context: Context) -> Statement | None:
+    """By chance alone, few loops would be uniform enough for a barrier and also get one."""
+    if context.control != Level.BLOCK or not context.may_nest:
         return None
-    level, i = context.level(), context.scope.name("k")
+
+    def body(inner: Context) -> Body:
+        leaving = early_return(inner) if inner.chance(0.3) else None
+        return [*inner.body(), *filter(None, [leaving, barrier(inner)]), *inner.body()]
+
+    return counted_loop(context, Level.BLOCK, body)
+
+
+def counted_loop(context: Context, level: Level, body: Callable[[Context], Body]) -> Statement:
+    """Its level covers its exits too, so a loop with a uniform bound may still be left lane by lane."""
+    i = context.scope.name("k")
     trips = context.pick(
         bounded(context, MAX_TRIPS + 1, context.level(level)),
         bounded(context, MAX_TRIPS + 1, level),
@@ -96,7 +112,7 @@ def loop(context: Context) -> Statement | None:
         f"{context.pick('int', 'int', 'u32', 'size_t', 'u8')} {i} = 0;",
         context.pick("", "#pragma unroll 1"),
         opening,
-        inner.body(),
+        body(inner),
         closing,
         [Statement(keep(context, f"(i32){i}", I32, level))],
         "}",
