@@ -11,12 +11,11 @@ import numpy as np
 import pyopencl as cl
 
 KERNELS = Path(__file__).with_name("kernels")
-SCALAR_BYTES = {"int": 4, "uint": 4, "float": 4, "long": 8, "ulong": 8, "double": 8}
 
 
 def build_options(device: cl.Device) -> list[str]:
     """What nvcc does by default: whole blocks, contraction, exact division and roots, and no fast math."""
-    options = ["-cl-std=CL3.0", "-cl-uniform-work-group-size", "-cl-mad-enable", "-cl-kernel-arg-info"]
+    options = ["-cl-std=CL3.0", "-cl-uniform-work-group-size", "-cl-mad-enable"]
     if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
         options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     return options
@@ -36,13 +35,12 @@ class Launch:
         forms = cl.Program(queue.context, source).build(build_options(queue.device)).all_kernels()
         outputs = []
         for position in range(count):
-            kind, number = next(words), int(next(words))
+            kind, size = next(words), int(next(words))
             value: bytes | cl.Buffer
             if kind == "scalar":
-                size = SCALAR_BYTES[forms[0].get_arg_info(position, cl.kernel_arg_info.TYPE_NAME)]
-                value = number.to_bytes(size, "little")
+                value = int(next(words)).to_bytes(size, "little")
             else:
-                value = self._buffers[position] = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, number)
+                value = self._buffers[position] = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size)
                 if kind == "input":
                     cl.enqueue_copy(queue, value, np.fromfile(next(words), np.uint8))
                 else:

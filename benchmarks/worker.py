@@ -5,7 +5,7 @@
     time wall|events                           launches, and answers in milliseconds
     save POSITION FILE                         writes an argument's buffer
 
-An argument is `input BYTES FILE`, `output BYTES` or `scalar BITS`. Files are in the working folder.
+An argument is `input BYTES FILE`, `output BYTES` or `scalar BYTES BITS`. Files are in the working folder.
 `programs/worker.cuh` is the other end for CUDA, and `opencl_worker.py` for OpenCL.
 """
 
@@ -53,7 +53,7 @@ def stage(kernel: str, problem: Problem, folder: Path) -> str:
         if isinstance(argument, Output):
             words += ["output", argument.nbytes]
         elif argument.ndim == 0:
-            words += ["scalar", int.from_bytes(argument.tobytes(), "little")]
+            words += ["scalar", argument.nbytes, int.from_bytes(argument.tobytes(), "little")]
         else:
             (folder / f"input{position}").write_bytes(argument.data)
             words += ["input", argument.nbytes, f"input{position}"]

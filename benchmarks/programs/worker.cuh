@@ -32,12 +32,11 @@ struct Argument {
 inline Argument read_argument(std::istream& request) {
   Argument argument;
   std::string kind, path;
-  request >> kind;
+  request >> kind >> argument.bytes;
   if (kind == "scalar") {
     request >> argument.scalar;
     return argument;
   }
-  request >> argument.bytes;
   check(cudaMalloc(&argument.buffer, argument.bytes));
   if (kind == "output") {
     check(cudaMemset(argument.buffer, 0, argument.bytes));
