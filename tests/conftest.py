@@ -17,7 +17,7 @@ A machine with a card needs no compiler: `pytest -m gpu --prebuild DIR` builds t
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
     parser.addoption("--prebuild", type=folder, metavar="DIR", help="build programs into DIR; run none")
     parser.addoption("--prebuilt", type=folder, metavar="DIR", help="run the programs in DIR; build none")
+    parser.addoption("--no-skips", action="store_true", help="fail a skipped test unless it is marked gpu")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -52,6 +53,15 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     if needy and not config.getoption("--prebuild") and not installed_cards():
         for item in needy:
             item.add_marker(pytest.mark.skip(reason="no NVIDIA card"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    excused = item.get_closest_marker("gpu") or hasattr(report, "wasxfail")
+    if report.skipped and not excused and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"only a gpu test may skip: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(params=[*CPU_TARGETS, pytest.param(GPU, id="gpu", marks=pytest.mark.gpu)])

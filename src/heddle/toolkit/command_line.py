@@ -105,6 +105,7 @@ def _claim_preprocessor_flags(invocation: Invocation) -> None:
 def _advice(argument: str) -> str:
     from difflib import get_close_matches
 
-    if close := get_close_matches(argument.partition("=")[0], _SPELLINGS, n=1, cutoff=0.85):
+    close = get_close_matches(argument.partition("=")[0], _SPELLINGS, n=1, cutoff=0.85)
+    if close and not argument.startswith(("-f", "-m", "-W")):  # These are far likelier to be gcc's.
         return f"did you mean '{close[0]}'?"
     return f"to give it to the host compiler, write -Xcompiler {argument}"

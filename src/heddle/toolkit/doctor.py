@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,11 +49,12 @@ def examine() -> Iterator[tuple[str, Finding]]:
 
 
 def _compilers() -> Finding:
-    from heddle.llvm.version import llvm_version
-
-    found = re.search(r"clang version ((\d+)\S*)", run_tool([*clang(), "--version"]))
-    detail = f"clang {found[1] if found else 'of unknown version'}, LLVM {'.'.join(map(str, llvm_version()))}"
-    if found is None or int(found[2]) != llvm_version()[0]:
+    # In a process of its own, since a damaged library may crash on loading.
+    query = "from llvmlite.binding import llvm_version_info as v; print(*v, sep='.')"
+    llvm_version = run_tool([sys.executable, "-P", "-c", query]).strip()
+    clang_version = run_tool([*clang(), "-dumpversion"]).strip()
+    detail = f"clang {clang_version}, LLVM {llvm_version}"
+    if clang_version.partition(".")[0] != llvm_version.partition(".")[0]:
         raise HeddleError(f"{detail}: the major versions must be equal")
     return Finding("ok", detail)
 

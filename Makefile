@@ -1,0 +1,47 @@
+# Every target sets up what it needs, in a virtual environment. Only Python 3.11 or later must be there.
+
+PYTHON ?= python3
+VENV ?= .venv
+EXAMPLE ?= examples/mandelbrot.cu
+
+BIN := $(VENV)/bin
+NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance/programs -prune -o \
+	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
+
+.PHONY: run test lint format clean
+
+run: $(VENV)/installed
+	$(BIN)/heddle run $(EXAMPLE)
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto $(PYTEST_FLAGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	@echo clang-format --dry-run
+	@$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES)
+	$(BIN)/python .ci/check_runtime_warnings.py
+
+format: $(VENV)/installed-dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	@$(BIN)/clang-format -i $(NATIVE_SOURCES)
+
+clean:
+	rm -rf build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Heddle needs Python 3.11 or later; name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/installed
