@@ -30,23 +30,43 @@ _AS_TEXT = ["-include", str(PRELUDE)]
 
 def prelude_arguments(command: Sequence[str], preprocessing: Preprocessing) -> list[str]:
     """The arguments that put the prelude ahead of the source, for one pass's clang `command`."""
-    relevant: list[str] = []
-    while True:
+    try:
         try:
-            folder = _precompiled([*command, *relevant])
+            folder = _seeing(command, preprocessing.macros)
         except ToolError:
-            return _AS_TEXT  # The pass itself will say what is wrong, in the user's terms.
-        # A macro may bring in more files, and so more words.
-        words = (folder / "words").read_text()
-        mentioned = [macro for macro in preprocessing.macros if macro in relevant or _names(macro, words)]
-        if mentioned == relevant:
-            break
-        relevant = mentioned
+            # `-Dreal=double` should not fail for a name that Heddle's headers happen to use. A macro that
+            # the precompiled header lacks takes effect after it.
+            folder = _seeing(command, [m for m in preprocessing.macros if not _collides(command, m)])
+    except ToolError:
+        return _AS_TEXT  # The pass itself will say what is wrong, in the user's terms.
     included = set((folder / "included").read_text().split())
     searched_first = (*preprocessing.include_folders, *preprocessing.system_include_folders)
     if any(included.intersection(_names_in(path)) for path in searched_first):
         return _AS_TEXT
     return ["-include-pch", str(folder / "prelude.pch")]
+
+
+def _seeing(command: Sequence[str], macros: Sequence[str]) -> Path:
+    """The precompiled header with those of the macros that it can see."""
+    visible: list[str] = []
+    while True:
+        folder = _precompiled([*command, *visible])
+        # A macro may bring in more files, and so more words.
+        words = (folder / "words").read_text()
+        mentioned = [macro for macro in macros if macro in visible or _names(macro, words)]
+        if mentioned == visible:
+            return folder
+        visible = mentioned
+
+
+def _collides(command: Sequence[str], macro: str) -> bool:
+    if macro[2:].startswith("_"):  # A reserved name is meant for the headers, and their objection stands.
+        return False
+    try:
+        _seeing(command, [macro])
+    except ToolError:
+        return True
+    return False
 
 
 def _names(macro: str, words: str) -> bool:

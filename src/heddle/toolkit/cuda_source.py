@@ -19,6 +19,7 @@ from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import Dialect
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.registration import register_module
+from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.processes import ToolError, run_tool
 from heddle.toolkit import search_paths
@@ -100,18 +101,16 @@ class CudaSource:
         return said + run_tool([*clang(), *flags, "-w", "-c", registered, "-o", self._host_object])
 
     def _run_pass(self, side: str, command: list[str], warnings: list[str]) -> str:
-        return run_tool(
-            [
-                *command,
-                *prelude_arguments(command, self._preprocessing),
-                *self._preprocessing.arguments(),
-                *warnings,
-                *self._invocation.warning_flags,
-                *(["-fcolor-diagnostics"] if sys.stderr.isatty() else []),
-                *dependency_arguments(self._scratch / f"{side}.d"),
-                *(self._path, "-o", self._scratch / f"{side}.ll"),
-            ]
-        )
+        arguments = [
+            *prelude_arguments(command, self._preprocessing),
+            *self._preprocessing.arguments(),
+            *warnings,
+            *self._invocation.warning_flags,
+            *(["-fcolor-diagnostics"] if sys.stderr.isatty() else []),
+            *dependency_arguments(self._scratch / f"{side}.d"),
+            *(self._path, "-o", str(self._scratch / f"{side}.ll")),
+        ]
+        return run_forgivingly([*command, *arguments], self._scratch / side)
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"(\S.*: )?(fatal error|error|warning): ")
+_PLACE = re.compile(r"^(\S.*?):\d+:\d+: (?:error|note): ", re.MULTILINE)
 _TALLY = re.compile(r"\d+ (warning|error)s?( and \d+ errors?)? generated")
 
 
@@ -19,6 +20,11 @@ def merge(outputs: Iterable[str]) -> str:
         lines += [line for headline, text in findings if headline not in seen for line in text]
         seen.update(headline for headline, _ in findings)
     return "\n".join(lines)
+
+
+def files_named(output: str) -> set[str]:
+    """Notes count too: an error in a macro's expansion is put right where the macro is defined."""
+    return set(_PLACE.findall(_COLOUR.sub("", output)))
 
 
 def _findings(output: str) -> Iterator[tuple[str, list[str]]]:

@@ -1,0 +1,67 @@
+"""How the commands start and end."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.programs import HEDDLE, execute
+from support.sources import HELLO, write
+
+
+def heddle_after(preparation: str, *arguments: str, **options):
+    script = f"import sys; {preparation}; from heddle.cli.main import main; main()"
+    return execute([sys.executable, "-c", script, *arguments], check=False, **options)
+
+
+def test_help_needs_no_compiler_and_a_build_says_what_is_missing(tmp_path):
+    hide = "sys.modules['ziglang'] = None"
+    listing = heddle_after(hide, "--help").stdout
+    assert all(f"  {name} " in listing for name in ("run", "cc", "explain", "pipeline", "env", "doctor"))
+    assert "--use_fast_math" in heddle_after(hide, "cc", "--help").stdout
+    result = heddle_after(hide, "cc", "-c", str(write(tmp_path / "hello.cu", HELLO)), cwd=tmp_path)
+    assert result.returncode == 1 and "'ziglang' package" in result.stderr
+
+
+def test_a_fault_of_heddles_reads_as_one():
+    sabotage = "import heddle.cli.cc; heddle.cli.cc.build = lambda _: 1 / 0"
+    result = heddle_after(sabotage, "cc", env={"HEDDLE_TRACEBACK": ""})
+    assert result.returncode == 70
+    assert result.stderr.startswith("heddle: internal compiler error: ZeroDivisionError")
+
+
+@pytest.mark.parametrize("arguments", [["cc", "--help"], ["pipeline", "hello.cu"]])
+def test_a_closed_pipe_ends_a_command_quietly(heddle, tmp_path, arguments):
+    write(tmp_path / "hello.cu", HELLO)
+    heddle(*arguments)
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run([*HEDDLE, *arguments], stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path)
+    os.close(writer)
+    assert result.returncode != 0 and result.stderr == b""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("command", ["cc", "explain"])
+def test_an_interrupt_stops_the_tools_and_leaves_no_file(tmp_path, command, number):
+    # Nothing ever writes to this header, so clang waits on it.
+    os.mkfifo(tmp_path / "endless.h")
+    write(tmp_path / "slow.cu", '#include "endless.h"')
+    (scratch := tmp_path / "scratch").mkdir()
+    with (
+        subprocess.Popen(
+            [*HEDDLE, command, "slow.cu"],
+            cwd=tmp_path,
+            env={**os.environ, "TMPDIR": str(scratch)},
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        open(tmp_path / "endless.h", "wb", buffering=0) as header,
+    ):
+        process.send_signal(number)
+        assert process.communicate(timeout=60) == (None, b"")
+        with pytest.raises(BrokenPipeError):
+            header.write(b"nobody is left to read this")
+    assert process.returncode == -number
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["endless.h", "scratch", "slow.cu"]

@@ -1,0 +1,11 @@
+import pytest
+
+from heddle.frontend.cuda.names import demangle
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [("_Z3addPfi", "add(float*, int)"), ("_Z1kILi2EEvv", "k<2>()"), ("f", "f"), ("_Zbroken", "_Zbroken")],
+)
+def test_demangling(symbol, name):
+    assert demangle(symbol) == name

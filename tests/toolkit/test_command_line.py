@@ -1,0 +1,106 @@
+import shlex
+
+import pytest
+from support.programs import REPOSITORY
+
+from heddle.compiler.options import DeviceOptions
+from heddle.errors import HeddleError
+from heddle.toolkit import command_line
+from heddle.toolkit.flags import FLAGS, HONOURED, REFUSED, WITHOUT_EFFECT
+
+
+def parse(text: str):
+    return command_line.parse(shlex.split(text), DeviceOptions())
+
+
+@pytest.mark.parametrize("text", ["-Iinc", "-I inc", "-I=inc", "--include-path inc", "--include-path=inc"])
+def test_every_form_of_a_flag_means_the_same(text):
+    assert parse(text).include_folders == ["inc"]
+
+
+def test_no_two_flags_share_a_name():
+    assert len({flag.short for flag in FLAGS}) == len({flag.long for flag in FLAGS}) == len(FLAGS)
+
+
+def test_a_whole_name_wins_over_a_letter_with_a_value():
+    invocation = parse("-lineinfo -lm -link -o out")
+    assert (invocation.device.line_info, invocation.libraries, invocation.output) == (True, ["m"], "out")
+
+
+@pytest.mark.parametrize(
+    ("text", "macros"),
+    [
+        ("-DA=1,B -UA", ["-DA=1", "-DB", "-UA"]),
+        (r"'-DA=1\,2'", ["-DA=1,2"]),
+        ("""'-DTEXT="a, b"'""", ['-DTEXT="a, b"']),
+        ("'-DADD(a,b)=a+b'", ["-DADD(a,b)=a+b"]),
+        ("-Xcompiler -DA,-Wall -Xcompiler '-D B'", ["-DA", "-DB"]),
+    ],
+)
+def test_macros(text, macros):
+    assert parse(text).macros == macros
+
+
+def test_host_flags_are_split_at_commas_and_spaces():
+    invocation = parse("-O3 -Xcompiler '-fPIC -Wall,-pthread' -Xcompiler=-Wl,-rpath,lib -Xlinker -z,now")
+    assert invocation.host_flags == ["-O3", "-fPIC", "-Wall", "-pthread", "-Wl,-rpath,lib"]
+    assert invocation.linker_flags == ["-z", "now"]
+
+
+@pytest.mark.parametrize(
+    ("text", "architecture"),
+    [
+        ("", 80),
+        ("-arch=sm_13", 50),
+        ("-arch compute_75 -code sm_75,sm_80", 75),
+        ("-arch=sm_90a", 90),
+        ("-arch=sm_120", 90),
+        ("-gencode arch=compute_86,code=sm_86 -gencode=arch=compute_60,code=compute_60", 86),
+        ("--generate-code=arch=compute_70,code=[compute_70,sm_72]", 70),
+        (r"-gencode arch=compute_61,code=\"sm_61,compute_61\"", 61),
+    ],
+)
+def test_the_highest_architecture_counts(text, architecture):
+    assert parse(text).device.architecture == architecture
+
+
+def test_fast_math_implies_its_parts_and_later_flags_override_them():
+    assert parse("--use_fast_math -prec-div=true --fmad false").device == DeviceOptions(
+        fast_math_functions=True, flush_denormals=True, precise_sqrt=False, contract=False
+    )
+
+
+def test_tuning_flags_change_nothing():
+    assert parse("-m64 -Xptxas -v,-O3 -maxrregcount=32 -t4 -rdc=false --restrict '' a.cu") == parse("a.cu")
+
+
+def test_unknown_flags_can_be_forwarded():
+    assert parse("-march=native -forward-unknown-to-host-compiler").host_flags == ["-march=native"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("--use-fast-math", "did you mean '--use_fast_math'"),
+        ("-march=native", "write -Xcompiler -march=native"),
+        ("a.cu -o", "-o needs a value"),
+        ("-c=1", "-c takes no value"),
+        ("-arch=sm_77", "-arch: unknown GPU architecture 'sm_77'"),
+        ("-gencode sm_80", "expected arch=compute_NN,code=sm_NN"),
+        ("-fmad=no", "-fmad: unknown value 'no'; choose from true, false"),
+        ("-Xptxas --fmad=false", "give -fmad to the compiler itself"),
+        ('-Xcompiler "\'"', "unbalanced quotes"),
+        ("-m32", "32-bit code is not supported"),
+        ("-rdc=true", "-rdc: relocatable device code is not supported"),
+        ("--default-stream per-thread", "a default stream for each thread is not supported"),
+    ],
+)
+def test_a_bad_flag_is_named(text, message):
+    with pytest.raises(HeddleError, match=message):
+        parse(text)
+
+
+def test_the_manual_lists_every_flag():
+    manual = (REPOSITORY / "docs" / "commands.md").read_text()
+    flags = (*HONOURED, *WITHOUT_EFFECT, *REFUSED)
+    assert [flag.short for flag in flags if f"`-{flag.short}" not in manual] == []

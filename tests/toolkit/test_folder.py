@@ -1,0 +1,47 @@
+import os
+import shlex
+from pathlib import Path
+
+from support.programs import HEDDLE, execute
+from support.sources import HELLO, write
+
+from heddle.toolkit.folder import shell_exports
+
+MAKEFILE = """
+all: by_nvcc by_gcc
+hello.o: hello.cu
+\tnvcc -O2 -I$(CUDA_HOME)/include -c $<
+by_nvcc: hello.o
+\tnvcc $< -o $@
+by_gcc: hello.o
+\tgcc $< -L$(CUDA_HOME)/lib64 -lcudart -o $@
+"""
+
+
+def test_a_makefile_builds_after_eval(tmp_path):
+    write(tmp_path / "hello.cu", HELLO)
+    write(tmp_path / "Makefile", MAKEFILE)
+    write(tmp_path / "shlex.py", "raise SystemExit('a file of the project was imported')")
+    python, *module = HEDDLE
+    script = f'eval "$({shlex.join([python, "-P", *module])} env)" && nvcc --version | grep Heddle && make -s'
+    execute(["sh", "-c", script], cwd=tmp_path)
+    for program in ("by_nvcc", "by_gcc"):
+        assert execute([tmp_path / program], env={"HEDDLE_DEVICE": "cpu"}).stdout == "hello 0\nhello 1\n"
+
+
+def test_the_folder_is_laid_out_like_cuda(heddle):
+    folder = Path(heddle("toolkit").stdout.rstrip("\n"))
+    assert (folder / "include" / "cuda_runtime.h").is_file()
+    assert (folder / "lib64" / "libcudart_static.a").is_file()
+    banner = execute([folder / "bin" / "nvcc", "--version"]).stdout
+    assert "Heddle" in banner and "Cuda compiler driver" in banner and "release 12.8" in banner
+
+
+def test_exports_keep_odd_paths_as_text_and_can_be_repeated(monkeypatch):
+    folder = Path("/it's a $(folder)")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{folder}/bin")
+    home, path = execute(
+        ["sh", "-c", f'{shell_exports(folder)} echo "$CUDA_HOME"; echo "$PATH"']
+    ).stdout.splitlines()
+    assert home == str(folder)
+    assert path.startswith(f"{folder}/bin:") and path.count(str(folder)) == 1
