@@ -13,8 +13,6 @@ extern "C" {
 #define HEDDLE_DEFAULT(value)
 #endif
 
-#pragma GCC visibility push(default)
-
 // Errors and versions
 
 cudaError_t cudaGetLastError(void);
@@ -163,8 +161,6 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* numBlock
 unsigned __cudaPushCallConfiguration(dim3 gridDim, dim3 blockDim, size_t sharedMem HEDDLE_DEFAULT(0),
                                      cudaStream_t stream HEDDLE_DEFAULT(0));
 cudaError_t __cudaPopCallConfiguration(dim3* gridDim, dim3* blockDim, size_t* sharedMem, void* stream);
-
-#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

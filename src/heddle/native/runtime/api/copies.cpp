@@ -1,0 +1,212 @@
+// Copies and fills: linear, pitched, between devices, and to and from variables.
+//
+// Which of them block follows "API synchronization behavior" in the CUDA Runtime API reference.
+#include "api/memory.h"
+#include "api/streams.h"
+#include "entry_points.h"
+#include "modules.h"
+#include "support/arithmetic.h"
+
+namespace heddle {
+namespace {
+
+// The stream of an Async call, or none for a call that may block.
+struct Ordering {
+  cudaStream_t stream;
+  bool blocking;
+};
+constexpr Ordering blocking = {nullptr, true};
+constexpr Ordering in(cudaStream_t stream) { return {stream, false}; }
+
+bool is_empty(const Box& box) { return !box.width || !box.height || !box.depth; }
+
+Region pitched(const void* begin, size_t row_pitch, size_t rows) {
+  return {static_cast<char*>(const_cast<void*>(begin)), row_pitch, saturating_multiply_add(row_pitch, rows)};
+}
+
+Region linear(const void* begin, size_t bytes) { return pitched(begin, bytes, 1); }
+
+Region pitched(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box) {
+  require(saturating_multiply_add(at.x, 1, box.width) <= memory.pitch || box.height * box.depth <= 1,
+          cudaErrorInvalidPitchValue);
+  require(saturating_multiply_add(at.y, 1, box.height) <= memory.ysize || (box.depth <= 1 && at.z == 0));
+  Region region = pitched(memory.ptr, memory.pitch, greater(memory.ysize, box.height));
+  region.begin += at.x + at.y * region.row_pitch + at.z * region.slice_pitch;
+  return region;
+}
+
+// Returns the allocation that holds the whole box, or none for pageable host memory.
+OwnedAllocation check_region(const Region& region, const Box& box, bool on_device) {
+  require(region.begin);
+  const OwnedAllocation allocation =
+      on_device ? find_any_allocation(region.begin) : find_allocation(region.begin);
+  const size_t slice = saturating_multiply_add(box.height - 1, region.row_pitch, box.width);
+  const size_t span = saturating_multiply_add(box.depth - 1, region.slice_pitch, slice);
+  require(allocation ? allocation.holds(region.begin, span) : !on_device && span <= PTRDIFF_MAX);
+  return allocation;
+}
+
+bool host_can_see(const OwnedAllocation& allocation) {
+  return !allocation || allocation.kind != MemoryKind::device;
+}
+
+void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind kind, Ordering ordering) {
+  require(unsigned(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  const auto handle = find_stream(ordering.stream);
+  if (is_empty(box)) return;
+  const OwnedAllocation target =
+      check_region(to, box, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
+  const OwnedAllocation source =
+      check_region(from, box, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
+  require(!target.read_only);
+  handle->stream->copy({to, from, box, !source});
+  if (!target || (ordering.blocking && (host_can_see(target) || host_can_see(source))))
+    handle->stream->synchronize();
+}
+
+void copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, const Box& box,
+             cudaMemcpyKind kind, Ordering ordering) {
+  require(box.height <= 1 || (box.width <= to_pitch && box.width <= from_pitch), cudaErrorInvalidPitchValue);
+  copy(pitched(to, to_pitch, box.height), pitched(from, from_pitch, box.height), box, kind, ordering);
+}
+
+void copy_3d(const cudaMemcpy3DParms& p, Ordering ordering) {
+  require(!p.srcArray && !p.dstArray, cudaErrorInvalidResourceHandle);  // No call makes an array.
+  const Box box = {p.extent.width, p.extent.height, p.extent.depth};
+  copy(pitched(p.dstPtr, p.dstPos, box), pitched(p.srcPtr, p.srcPos, box), box, p.kind, ordering);
+}
+
+void copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                          Ordering ordering) {
+  Context &target = context_at(to_device), &source = context_at(from_device);
+  // The blocking form is ordered with the work of both devices, and a stream belongs to only one.
+  if (ordering.blocking) {
+    source.device.synchronize();
+    target.device.synchronize();
+  }
+  copy(linear(to, bytes), linear(from, bytes), {bytes}, cudaMemcpyDeviceToDevice, ordering);
+  if (ordering.blocking) api::cudaStreamSynchronize(ordering.stream);
+}
+
+Region part_of_variable(const void* symbol, size_t offset, size_t bytes) {
+  const Allocation variable = find_variable(active_context(), symbol);
+  require(offset <= variable.bytes && bytes <= variable.bytes - offset);
+  return linear(variable.begin + offset, bytes);
+}
+
+void copy_to_variable(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                      Ordering ordering) {
+  const Region to = part_of_variable(symbol, offset, bytes);
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+  copy(to, linear(from, bytes), {bytes}, kind == cudaMemcpyDefault ? cudaMemcpyHostToDevice : kind, ordering);
+}
+
+void copy_from_variable(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                        Ordering ordering) {
+  const Region from = part_of_variable(symbol, offset, bytes);
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+  copy(linear(to, bytes), from, {bytes}, kind == cudaMemcpyDefault ? cudaMemcpyDeviceToHost : kind, ordering);
+}
+
+void fill(const Region& region, const Box& box, int value, Ordering ordering) {
+  const auto handle = find_stream(ordering.stream);
+  if (is_empty(box)) return;
+  require(box.height <= 1 || box.width <= region.row_pitch);
+  const OwnedAllocation target = check_region(region, box, true);
+  require(!target.read_only);
+  handle->stream->fill(region, box, value);
+  if (ordering.blocking && host_can_see(target)) handle->stream->synchronize();
+}
+
+void fill_3d(const cudaPitchedPtr& memory, int value, const cudaExtent& extent, Ordering ordering) {
+  require(extent.depth <= 1 || extent.height <= memory.ysize);
+  fill(pitched(memory.ptr, memory.pitch, memory.ysize), {extent.width, extent.height, extent.depth}, value,
+       ordering);
+}
+
+}  // namespace
+
+void api::cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  copy(linear(to, bytes), linear(from, bytes), {bytes}, kind, blocking);
+}
+
+void api::cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                          cudaStream_t stream) {
+  copy(linear(to, bytes), linear(from, bytes), {bytes}, kind, in(stream));
+}
+
+void api::cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                       size_t height, cudaMemcpyKind kind) {
+  copy_2d(to, to_pitch, from, from_pitch, {width, height}, kind, blocking);
+}
+
+void api::cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                            size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  copy_2d(to, to_pitch, from, from_pitch, {width, height}, kind, in(stream));
+}
+
+void api::cudaMemcpy3D(const cudaMemcpy3DParms* p) { copy_3d(required(p), blocking); }
+void api::cudaMemcpy3DAsync(const cudaMemcpy3DParms* p, cudaStream_t stream) {
+  copy_3d(required(p), in(stream));
+}
+
+void api::cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
+  copy_between_devices(to, to_device, from, from_device, bytes, blocking);
+}
+
+void api::cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                              cudaStream_t stream) {
+  copy_between_devices(to, to_device, from, from_device, bytes, in(stream));
+}
+
+void api::cudaGetSymbolAddress(void** address, const void* symbol) {
+  required(address) = find_variable(active_context(), symbol).begin;
+}
+void api::cudaGetSymbolSize(size_t* bytes, const void* symbol) {
+  required(bytes) = find_variable(active_context(), symbol).bytes;
+}
+
+void api::cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                             cudaMemcpyKind kind) {
+  copy_to_variable(symbol, from, bytes, offset, kind, blocking);
+}
+
+void api::cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                  cudaMemcpyKind kind, cudaStream_t stream) {
+  copy_to_variable(symbol, from, bytes, offset, kind, in(stream));
+}
+
+void api::cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                               cudaMemcpyKind kind) {
+  copy_from_variable(to, symbol, bytes, offset, kind, blocking);
+}
+
+void api::cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
+  copy_from_variable(to, symbol, bytes, offset, kind, in(stream));
+}
+
+void api::cudaMemset(void* to, int value, size_t bytes) { fill(linear(to, bytes), {bytes}, value, blocking); }
+
+void api::cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
+  fill(linear(to, bytes), {bytes}, value, in(stream));
+}
+
+void api::cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
+  fill(pitched(to, pitch, height), {width, height}, value, blocking);
+}
+
+void api::cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                            cudaStream_t stream) {
+  fill(pitched(to, pitch, height), {width, height}, value, in(stream));
+}
+
+void api::cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+  fill_3d(to, value, extent, blocking);
+}
+
+void api::cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
+  fill_3d(to, value, extent, in(stream));
+}
+
+}  // namespace heddle

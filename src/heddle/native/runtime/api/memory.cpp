@@ -1,0 +1,219 @@
+// Device, managed, pinned and registered memory.
+#include "api/memory.h"
+
+#include <map>
+
+#include "api/streams.h"
+#include "entry_points.h"
+#include "support/arithmetic.h"
+#include "support/threads.h"
+
+namespace heddle {
+namespace {
+
+constexpr size_t pitch_alignment = 512;
+
+struct Table {
+  Mutex mutex;
+  // By end address, so that upper_bound(p) is the only one that can hold p.
+  std::map<const char*, OwnedAllocation> allocations;
+
+  OwnedAllocation first_overlap(const void* address, size_t bytes) {
+    const char* begin = static_cast<const char*>(address);
+    auto next = allocations.upper_bound(begin);
+    return next != allocations.end() && next->second.begin < begin + bytes ? next->second : OwnedAllocation{};
+  }
+  void add(const OwnedAllocation& allocation) {
+    allocations.emplace(allocation.begin + allocation.bytes, allocation);
+  }
+};
+
+Table& table() { return immortal<Table>(); }
+
+void allocate(void** result, size_t bytes, MemoryKind kind, unsigned flags = 0) {
+  required(result) = nullptr;
+  Context& context = active_context();
+  if (bytes == 0) return;
+  OwnedAllocation allocation = {{nullptr, bytes, kind, flags}, &context};
+  context.device.allocate(allocation);
+  Lock lock(table().mutex);
+  table().add(allocation);
+  *result = allocation.begin;
+}
+
+// Waits for the device first, as CUDA does, since work in flight may still use the memory.
+void release(const OwnedAllocation& allocation) {
+  allocation.context->device.synchronize();
+  {
+    Lock lock(table().mutex);
+    require(table().allocations.erase(allocation.begin + allocation.bytes));  // Another thread may have won.
+  }
+  allocation.context->device.release(allocation);
+}
+
+bool is_host(const Allocation& allocation) {
+  return allocation.kind == MemoryKind::pinned || allocation.kind == MemoryKind::registered;
+}
+
+OwnedAllocation host_allocation(const void* address) {
+  const OwnedAllocation allocation = find_allocation(address);
+  require(allocation && is_host(allocation));
+  return allocation;
+}
+
+void require_managed(const void* address, size_t bytes) {
+  const OwnedAllocation allocation = find_allocation(address);
+  require(allocation && allocation.kind == MemoryKind::managed && allocation.holds(address, bytes));
+}
+
+void require_location(int device) {
+  if (device != cudaCpuDeviceId) context_at(device);
+}
+
+}  // namespace
+
+OwnedAllocation find_allocation(const void* address) {
+  Lock lock(table().mutex);
+  return table().first_overlap(address, 1);
+}
+
+OwnedAllocation find_any_allocation(const void* address) {
+  if (const OwnedAllocation known = find_allocation(address)) return known;
+  Context& context = current_context();
+  return {context.device.find_foreign(address), &context};
+}
+
+void release_allocations(Context& context) {
+  Lock lock(table().mutex);
+  for (auto entry = table().allocations.begin(); entry != table().allocations.end();) {
+    if (entry->second.context == &context) {
+      context.device.release(entry->second);
+      entry = table().allocations.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+void api::cudaMalloc(void** result, size_t bytes) { allocate(result, bytes, MemoryKind::device); }
+
+void api::cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t height) {
+  require(width <= SIZE_MAX - pitch_alignment, cudaErrorMemoryAllocation);
+  required(pitch) = round_up(width, pitch_alignment);
+  api::cudaMalloc(result, saturating_multiply_add(*pitch, height));
+}
+
+void api::cudaMalloc3D(cudaPitchedPtr* result, cudaExtent extent) {
+  required(result) = {nullptr, 0, extent.width, extent.height};
+  api::cudaMallocPitch(&result->ptr, &result->pitch, extent.width,
+                       saturating_multiply_add(extent.height, extent.depth));
+}
+
+void api::cudaMallocManaged(void** result, size_t bytes, unsigned flags) {
+  require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+  allocate(result, bytes, MemoryKind::managed, flags);
+}
+
+void api::cudaMallocHost(void** result, size_t bytes) {
+  api::cudaHostAlloc(result, bytes, cudaHostAllocDefault);
+}
+
+void api::cudaHostAlloc(void** result, size_t bytes, unsigned flags) {
+  require(!(flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)));
+  allocate(result, bytes, MemoryKind::pinned, flags);
+}
+
+void api::cudaFree(void* address) {
+  active_context();  // cudaFree(0) is the customary way to start a device.
+  if (!address) return;
+  const OwnedAllocation allocation = find_allocation(address);
+  require(allocation.begin == address && !is_host(allocation));
+  release(allocation);
+}
+
+void api::cudaFreeHost(void* address) {
+  active_context();
+  if (!address) return;
+  const OwnedAllocation allocation = find_allocation(address);
+  require(allocation.begin == address && allocation.kind == MemoryKind::pinned);
+  release(allocation);
+}
+
+void api::cudaHostRegister(void* address, size_t bytes, unsigned flags) {
+  constexpr unsigned known =
+      cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
+  require(address && bytes && bytes <= UINTPTR_MAX - uintptr_t(address) && !(flags & ~known));
+  OwnedAllocation allocation = {{static_cast<char*>(address), bytes, MemoryKind::registered, flags},
+                                &active_context()};
+  Lock lock(table().mutex);
+  if (const OwnedAllocation other = table().first_overlap(address, bytes)) {
+    fail(other.kind == MemoryKind::registered ? cudaErrorHostMemoryAlreadyRegistered : cudaErrorInvalidValue);
+  }
+  allocation.context->device.allocate(allocation);
+  table().add(allocation);
+}
+
+void api::cudaHostUnregister(void* address) {
+  require(address);
+  const OwnedAllocation allocation = find_allocation(address);
+  require(bool(allocation), cudaErrorHostMemoryNotRegistered);
+  require(allocation.begin == address && allocation.kind == MemoryKind::registered);
+  release(allocation);
+}
+
+void api::cudaHostGetDevicePointer(void** result, void* host, unsigned flags) {
+  require(flags == 0);
+  host_allocation(host);
+  required(result) = active_context().device.device_address(host);
+}
+
+void api::cudaHostGetFlags(unsigned* flags, void* host) {
+  required(flags) =
+      host_allocation(host).flags | cudaHostAllocMapped;  // With unified addressing, all of it is.
+}
+
+void api::cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  require(attributes);
+  void* address = const_cast<void*>(pointer);
+  const OwnedAllocation allocation = find_any_allocation(address);
+  if (!allocation) {
+    *attributes = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
+  } else if (is_host(allocation)) {
+    *attributes = {cudaMemoryTypeHost, allocation.context->ordinal,
+                   allocation.context->device.device_address(address), address};
+  } else if (allocation.kind == MemoryKind::managed) {
+    *attributes = {cudaMemoryTypeManaged, allocation.context->ordinal, address, address};
+  } else {
+    *attributes = {cudaMemoryTypeDevice, allocation.context->ordinal, address, nullptr};
+  }
+}
+
+void api::cudaMemGetInfo(size_t* free, size_t* total) {
+  const MemoryUse use = active_context().device.memory_use();
+  if (free) *free = use.free;
+  if (total) *total = use.total;
+}
+
+void api::cudaMemPrefetchAsync(const void* address, size_t bytes, int device, cudaStream_t stream) {
+  require_managed(address, bytes);
+  require_location(device);
+  find_stream(stream)->stream->prefetch(address, bytes, device);
+}
+
+void api::cudaMemAdvise(const void* address, size_t bytes, cudaMemoryAdvise advice, int device) {
+  require_managed(address, bytes);
+  require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
+  if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy)
+    require_location(device);
+  active_context().device.advise(address, bytes, advice, device);
+}
+
+// Attachment matters only where the host and the device cannot use managed memory at once, and on ours they
+// can.
+void api::cudaStreamAttachMemAsync(cudaStream_t stream, void* address, size_t bytes, unsigned flags) {
+  require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle);
+  require_managed(address, bytes);
+  find_stream(stream);
+}
+
+}  // namespace heddle

@@ -1,0 +1,33 @@
+// Which devices this process uses, and which of them each thread is on.
+#pragma once
+
+#include <atomic>
+
+#include "device.h"
+
+namespace heddle {
+
+// What the API keeps for one device.
+struct Context {
+  Context(int ordinal, Device& device);
+
+  const int ordinal;
+  Device& device;
+
+  // Every launch is checked against these, so they are read once.
+  const dim3 max_block, max_grid;
+  const unsigned max_threads;
+
+  std::atomic<unsigned> flags{0};
+  std::atomic<cudaFuncCache> cache_preference{cudaFuncCachePreferNone};
+};
+
+// The first use of any of these chooses the devices, as HEDDLE_DEVICE says.
+int context_count();
+Context& context_at(int ordinal);
+Context& current_context();
+// The current context, ready for work.
+Context& active_context();
+void set_current_context(Context&);
+
+}  // namespace heddle

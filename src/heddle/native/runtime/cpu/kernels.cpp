@@ -1,0 +1,224 @@
+#include "cpu/kernels.h"
+
+#include <string.h>
+
+#include <new>
+
+#include "cpu/capability.h"
+#include "cpu/machine.h"
+#include "cpu/worker.h"
+#include "support/images.h"
+
+namespace heddle::cpu {
+namespace {
+
+Allocation as_allocation(const HeddleCpuVariable& variable) {
+  return {static_cast<char*>(variable.address), variable.bytes, MemoryKind::device, 0,
+          variable.read_only != 0};
+}
+
+class CpuKernel final : public Kernel {
+ public:
+  CpuKernel(const HeddleCpuKernel& code, const KernelInfo& info)
+      : code(code),
+        info_(info),
+        max_dynamic_shared_bytes_(capability::shared_bytes_per_block -
+                                  lesser(code.static_shared_bytes, capability::shared_bytes_per_block)) {}
+
+  cudaFuncAttributes attributes() const override {
+    cudaFuncAttributes result = {};
+    result.sharedSizeBytes = code.static_shared_bytes;
+    result.localSizeBytes = code.stack_bytes;
+    result.maxThreadsPerBlock =
+        lesser(info_.max_threads ? info_.max_threads : UINT32_MAX, capability::threads_per_block);
+    result.numRegs = 32;  // Few enough that they never bound occupancy.
+    result.ptxVersion = result.binaryVersion = capability::major_version * 10 + capability::minor_version;
+    result.maxDynamicSharedSizeBytes = max_dynamic_shared_bytes_;
+    result.preferredShmemCarveout = carveout_;
+    return result;
+  }
+
+  void set_attribute(cudaFuncAttribute attribute, int value) override {
+    (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize ? max_dynamic_shared_bytes_ : carveout_) =
+        value;
+  }
+
+  int resident_blocks(int threads, size_t dynamic_shared_bytes) const override {
+    // A worker runs one block at a time, which matters only to blocks that wait for one another.
+    if (code.flags & HEDDLE_MAY_WAIT) return 1;
+    const size_t shared_bytes =
+        round_up(code.static_shared_bytes + dynamic_shared_bytes + capability::reserved_shared_bytes, 128);
+    return lesser(capability::blocks_per_multiprocessor,
+                  lesser(capability::threads_per_multiprocessor / round_up(threads, 32),
+                         capability::shared_bytes_per_multiprocessor / shared_bytes));
+  }
+
+  const HeddleCpuKernel& code;
+
+ private:
+  const KernelInfo& info_;
+  std::atomic<int> max_dynamic_shared_bytes_;
+  std::atomic<int> carveout_{cudaSharedmemCarveoutDefault};
+};
+
+class CpuProgram final : public Program {
+ public:
+  explicit CpuProgram(const HeddleModule& module) : module_(module) {}
+
+  std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
+    for (uint32_t i = 0; i < module_.kernel_count; i++) {
+      if (!strcmp(module_.kernels[i].name, info.name))
+        return std::make_unique<CpuKernel>(module_.kernels[i], info);
+    }
+    return nullptr;
+  }
+
+  Allocation variable(const char* name) override {
+    for (uint32_t i = 0; i < module_.variable_count; i++) {
+      if (!strcmp(module_.variables[i].name, name)) return as_allocation(module_.variables[i]);
+    }
+    return {};
+  }
+
+ private:
+  const HeddleModule& module_;
+};
+
+// Choosing a version, by the rules in abi.h
+
+bool is_tiled(const HeddleCpuVersion& version) {
+  return version.kind == HEDDLE_TILED_GANGS || version.kind == HEDDLE_WHOLE_WARPS;
+}
+
+uint64_t gang_count(const HeddleCpuVersion& version, dim3 block) {
+  if (is_tiled(version))
+    return divide_up(block.x, version.columns) * divide_up(block.y, version.rows) * block.z;
+  return version.kind == HEDDLE_RANKED_GANGS ? divide_up(block.x * block.y * block.z, version.columns) : 0;
+}
+
+bool fits(const HeddleCpuVersion& version, dim3 grid, dim3 block) {
+  if (version.kind == HEDDLE_FIBERS) return true;
+  const bool whole_rows = block.x % version.columns == 0;
+  if (version.index_bits && !whole_rows &&
+      uint64_t(grid.x) * block.x + version.columns > uint64_t(1) << version.index_bits)
+    return false;
+  if (version.kind != HEDDLE_WHOLE_WARPS) return true;
+  return (version.rows == 1 && whole_rows) || (block.x == version.columns && block.y % version.rows == 0);
+}
+
+const HeddleCpuVersion& choose_version(const HeddleCpuKernel& kernel, dim3 grid, dim3 block) {
+  const HeddleCpuVersion* best = nullptr;
+  uint64_t best_cost = 0;
+  for (uint32_t i = 0; i < kernel.version_count; i++) {
+    const HeddleCpuVersion& version = kernel.versions[i];
+    if (!fits(version, grid, block)) continue;
+    const uint64_t cost = is_tiled(version) ? gang_count(version, block) : UINT64_MAX;
+    if (!best || cost < best_cost) {
+      best = &version;
+      best_cost = cost;
+    }
+  }
+  if (!best) {
+    fail(cudaErrorLaunchOutOfResources,
+         "kernel %s has no version for this launch; rebuild it with HEDDLE_ENGINE=fiber",
+         Demangled(kernel.name).c_str());
+  }
+  return *best;
+}
+
+// The parameters follow the task in the same allocation.
+class KernelTask final : public Task {
+ public:
+  KernelTask(const Launch& launch, const HeddleCpuKernel& kernel, const HeddleCpuVersion& version,
+             size_t stack_limit)
+      : Task(uint64_t(launch.grid.x) * launch.grid.y * launch.grid.z,
+             kernel.flags & HEDDLE_MAY_WAIT ? 1 : largest_chunk),
+        grid_{kernel,
+              version,
+              launch.grid,
+              launch.block,
+              uint32_t(launch.dynamic_shared_bytes),
+              version.scratch_bytes + version.scratch_bytes_per_gang * gang_count(version, launch.block),
+              stack_headroom + 2 * kernel.stack_bytes + frame_growth * stack_limit,
+              parameters()} {
+    launch.info.pack(launch.arguments, parameters());
+  }
+
+  static void* operator new(size_t size, const KernelInfo& info) {
+    return ::operator new(size + parameter_alignment + info.parameter_bytes);
+  }
+  static void operator delete(void* task) { ::operator delete(task); }
+
+  bool run(Worker& worker) override {
+    return worker.run(grid_, [&] {
+      for_each_chunk(worker.worker_count,
+                     [&](uint64_t begin, uint64_t end) { worker.run_blocks(begin, end); });
+    });
+  }
+
+ private:
+  static constexpr uint64_t largest_chunk = 4096;
+  static constexpr size_t parameter_alignment = 64;
+  // Frames are larger on a CPU than on a card, and a program's signal handlers run on these stacks too.
+  static constexpr uint64_t frame_growth = 8, stack_headroom = 48 * KiB;
+
+  char* parameters() { return reinterpret_cast<char*>(round_up(uintptr_t(this + 1), parameter_alignment)); }
+
+  const Grid grid_;
+};
+
+}  // namespace
+
+void Variables::initialize(const HeddleModule& module) {
+  Lock lock(mutex_);
+  for (const Known& known : modules_) {
+    if (known.module != &module) continue;
+    for (const auto& [symbol, initial] : known.variables) {
+      if (symbol->read_only) continue;
+      if (initial.empty()) {
+        memset(symbol->address, 0, symbol->bytes);
+      } else {
+        memcpy(symbol->address, initial.data(), initial.size());
+      }
+    }
+    return;
+  }
+  // The first time, the loader has done it. Keep the values for after a reset.
+  Known known = {&module, {}};
+  for (uint32_t i = 0; i < module.variable_count; i++) {
+    const HeddleCpuVariable& symbol = module.variables[i];
+    const char* begin = static_cast<const char*>(symbol.address);
+    known.variables.push_back(
+        {&symbol, {begin, symbol.read_only || starts_as_zeros(begin) ? begin : begin + symbol.bytes}});
+  }
+  modules_.push_back(std::move(known));
+}
+
+Allocation Variables::find(const void* address) {
+  Lock lock(mutex_);
+  for (const Known& known : modules_) {
+    for (const Variable& variable : known.variables) {
+      if (uintptr_t(address) - uintptr_t(variable.symbol->address) < variable.symbol->bytes)
+        return as_allocation(*variable.symbol);
+    }
+  }
+  return {};
+}
+
+std::unique_ptr<Program> load_program(const HeddleModule& module, Variables& variables) {
+  if (!module.cpu_level) {
+    fail(cudaErrorNoKernelImageForDevice,
+         "this program has no code for the CPU; rebuild it with cpu in HEDDLE_TARGETS");
+  }
+  require_cpu_level(module.cpu_level);
+  variables.initialize(module);
+  return std::make_unique<CpuProgram>(module);
+}
+
+std::unique_ptr<Task> make_kernel_task(const Launch& launch, size_t stack_limit) {
+  const HeddleCpuKernel& kernel = static_cast<CpuKernel&>(launch.kernel).code;
+  const HeddleCpuVersion& version = choose_version(kernel, launch.grid, launch.block);
+  return std::unique_ptr<Task>(new (launch.info) KernelTask(launch, kernel, version, stack_limit));
+}
+
+}  // namespace heddle::cpu

@@ -1,0 +1,192 @@
+#include "cpu/worker.h"
+
+#include <stdio.h>
+
+#include "cpu/signals.h"
+#include "entry_points.h"
+#include "support/arithmetic.h"
+
+namespace heddle::cpu {
+namespace {
+
+// A key rather than thread_local, whose first use in a shared library may call malloc.
+pthread_key_t current_worker;
+
+// Kernels round to nearest with exceptions masked, whatever the host thread that runs them has set.
+class FloatMode {
+ public:
+  explicit FloatMode(bool flush_denormals) : saved_(read()) {
+    const uint64_t wanted = flush_denormals ? flushing : standard;
+    if ((saved_ & ~status_flags) != wanted) write(wanted);
+  }
+  ~FloatMode() {
+    if (read() != saved_) write(saved_);
+  }
+
+ private:
+#ifdef __x86_64__
+  static constexpr uint64_t standard = 0x1f80, flushing = 0x9fc0, status_flags = 0x3f;
+  static uint64_t read() { return __builtin_ia32_stmxcsr(); }
+  static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+  static constexpr uint64_t standard = 0, flushing = 1 << 24, status_flags = 0;
+  static uint64_t read() {
+    uint64_t mode;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void write(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#endif
+
+  const uint64_t saved_;
+};
+
+void store(uint32_t (&to)[3], dim3 from) {
+  to[0] = from.x;
+  to[1] = from.y;
+  to[2] = from.z;
+}
+
+}  // namespace
+
+Worker::Worker(unsigned index, unsigned count, Services& services)
+    : HeddleBlock{}, services(services), fibers(*this) {
+  worker = index;
+  worker_count = count;
+  static const bool ready = !pthread_key_create(&current_worker, nullptr) && catch_kernel_signals();
+  require(ready, cudaErrorOperatingSystem);
+}
+
+Worker* Worker::current() { return static_cast<Worker*>(pthread_getspecific(current_worker)); }
+
+void Worker::bind_to_this_thread() {
+  thread_ = pthread_self();
+  bound_ = true;
+  interrupted_.store(false, std::memory_order_relaxed);
+}
+
+void Worker::interrupt() {
+  if (!bound_) return;
+  interrupted_ = true;
+  send_interrupt(thread_);
+}
+
+bool Worker::prepare(const Grid& launch) {
+  grid_ = &launch;
+  store(size, launch.threads);
+  store(grid, launch.blocks);
+  dynamic_shared_bytes = launch.dynamic_shared_bytes;
+  dynamic_shared_offset = launch.kernel.dynamic_shared_offset;
+  shared_bytes = greater(launch.kernel.static_shared_bytes, dynamic_shared_offset + dynamic_shared_bytes);
+
+  // A gang's frames hold the private memory of all its lanes.
+  constexpr uint64_t widest_gang = 64;
+  if (!stack_.reserve(widest_gang * launch.thread_stack_bytes) ||
+      !shared_.reserve(shared_bytes + 2 * HEDDLE_BUFFER_SLACK) ||
+      !scratch_.reserve(launch.scratch_bytes + 2 * HEDDLE_BUFFER_SLACK)) {
+    return false;
+  }
+  shared = shared_.begin() + HEDDLE_BUFFER_SLACK;
+  scratch = scratch_.begin() + HEDDLE_BUFFER_SLACK;
+  if (launch.version.kind == HEDDLE_FIBERS)
+    return fibers.prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes);
+  local_begin = stack_.begin();
+  local_end = stack_.end();
+  return true;
+}
+
+bool Worker::run(const Grid& launch, void (*body)(void*), void* argument) {
+  fault_.code = cudaSuccess;
+  if (!prepare(launch) || !give_thread_a_signal_stack()) {
+    abandon_later(cudaErrorLaunchOutOfResources, "needs more private memory than the system will give");
+    return false;
+  }
+  const FloatMode mode(launch.kernel.flags & HEDDLE_FLUSH_DENORMALS);
+  struct Body {
+    Worker& worker;
+    void (*function)(void*);
+    void* argument;
+  };
+  auto enter = [](void* closure) {
+    const Body& body = *static_cast<Body*>(closure);
+    // Only now is there somewhere for a signal handler to return to.
+    pthread_setspecific(current_worker, &body.worker);
+    if (!body.worker.interrupted_) body.function(body.argument);
+    pthread_setspecific(current_worker, nullptr);
+    return body.worker.thread_stack_;
+  };
+  Body closure = {*this, body, argument};
+  __heddle_run_on_stack(&thread_stack_, stack_.end(), enter, &closure);
+  return fault_.code == cudaSuccess;
+}
+
+void Worker::run_blocks(uint64_t begin, uint64_t end) {
+  const uint64_t row = begin / grid[0];
+  store(index, dim3(begin % grid[0], row % grid[1], row / grid[1]));
+  const bool on_fibers = grid_->version.kind == HEDDLE_FIBERS;
+  const auto entry = grid_->version.entry;
+  const void* parameters = grid_->parameters;
+  for (uint64_t left = end - begin; left; left--) {
+    if (on_fibers) {
+      fibers.run_block();
+    } else {
+      entry(parameters, static_cast<const HeddleBlock*>(this));
+    }
+    step_index(index, grid);
+  }
+}
+
+void Worker::call_library(void (*function)(void*), void* argument) {
+  struct Call {
+    void (*function)(void*);
+    void* argument;
+    Suspended caller;
+  } call = {function, argument, nullptr};
+  auto enter = [](void* closure) {
+    const Call& call = *static_cast<Call*>(closure);
+    call.function(call.argument);
+    return call.caller;
+  };
+  in_library_ = true;
+  __heddle_run_on_stack(&call.caller, reinterpret_cast<char*>(thread_stack_), enter, &call);
+  in_library_ = false;
+  if (interrupted_) abandon(cudaErrorLaunchFailure, "was interrupted");
+}
+
+void Worker::abandon(cudaError_t code, const char* what) { __heddle_resume(abandon_later(code, what)); }
+
+Suspended Worker::abandon_later(cudaError_t code, const char* what, const void* address) {
+  pthread_setspecific(current_worker, nullptr);
+  in_library_ = false;
+  fault_ = {code, what, address};
+  return thread_stack_;
+}
+
+bool Worker::is_on_stack(const void* address) const {
+  return address >= local_begin - Pages::guard_bytes && address < local_end;
+}
+
+cudaError_t Worker::report_fault() const {
+  char address[32] = "";
+  if (fault_.address) snprintf(address, sizeof address, " (%p)", fault_.address);
+  report("kernel %s %s%s in block [%u,%u,%u]", Demangled(grid_->kernel.name).c_str(), fault_.what, address,
+         index[0], index[1], index[2]);
+  return fault_.code;
+}
+
+}  // namespace heddle::cpu
+
+namespace heddle {
+
+void api::__heddle_cpu_trap(HeddleTrap reason) {
+  cpu::Worker& worker = *cpu::Worker::current();
+  if (reason == HEDDLE_TRAP_ASSERT) worker.abandon(cudaErrorAssert, "failed an assertion");
+  if (reason == HEDDLE_TRAP_SPLIT_WARP) {
+    worker.abandon(
+        cudaErrorLaunchFailure,
+        "needs HEDDLE_ENGINE=fiber at build time: the lanes of a warp met at different warp operations");
+  }
+  worker.abandon(cudaErrorLaunchFailure, "trapped");
+}
+
+}  // namespace heddle

@@ -1,0 +1,373 @@
+// An NVIDIA card, through its primary context, which it shares with any other CUDA library in the process.
+#include <atomic>
+
+#include "cuda/driver.h"
+#include "device.h"
+#include "support/threads.h"
+
+namespace heddle::cuda {
+namespace {
+
+// The driver's current context is per thread, and other libraries change it, so every call sets it.
+class PrimaryContext {
+ public:
+  explicit PrimaryContext(int card) : card_(card) {}
+
+  // Retained on first use: a context costs a fraction of a second and hundreds of megabytes.
+  ContextHandle handle() {
+    if (ContextHandle retained = handle_) return retained;
+    Lock lock(mutex_);
+    if (!handle_) {
+      ContextHandle retained;
+      check(driver.cuDevicePrimaryCtxRetain(&retained, card_));
+      handle_ = retained;
+    }
+    return handle_;
+  }
+
+  const Driver* operator->() {
+    check(driver.cuCtxSetCurrent(handle()));
+    return &driver;
+  }
+
+  // For destroying things, which must not throw, and whose failure leaves nothing to be done.
+  const Driver& quietly() {
+    driver.cuCtxSetCurrent(handle_);
+    return driver;
+  }
+
+  void reset() {
+    Lock lock(mutex_);
+    if (handle_.exchange(nullptr)) driver.cuDevicePrimaryCtxRelease(card_);
+    check(driver.cuDevicePrimaryCtxReset(card_));
+  }
+
+ private:
+  const int card_;
+  Mutex mutex_;
+  std::atomic<ContextHandle> handle_{nullptr};
+};
+
+class CudaKernel final : public Kernel {
+ public:
+  CudaKernel(PrimaryContext& context, FunctionHandle handle) : handle(handle), context_(context) {}
+
+  cudaFuncAttributes attributes() const override {
+    auto read = [&](FunctionAttribute attribute) {
+      int value;
+      check(context_->cuFuncGetAttribute(&value, attribute, handle));
+      return value;
+    };
+    cudaFuncAttributes result = {};
+    result.sharedSizeBytes = read(function_shared_bytes);
+    result.constSizeBytes = read(function_constant_bytes);
+    result.localSizeBytes = read(function_local_bytes);
+    result.maxThreadsPerBlock = read(function_max_threads);
+    result.numRegs = read(function_registers);
+    result.ptxVersion = read(function_ptx_version);
+    result.binaryVersion = read(function_binary_version);
+    result.cacheModeCA = read(function_cache_mode_ca);
+    result.maxDynamicSharedSizeBytes = read(function_max_dynamic_shared_bytes);
+    result.preferredShmemCarveout = read(function_shared_carveout);
+    return result;
+  }
+
+  void set_attribute(cudaFuncAttribute attribute, int value) override {
+    check(context_->cuFuncSetAttribute(handle, FunctionAttribute(attribute), value));
+  }
+  void prefer_cache(cudaFuncCache preference) override {
+    check(context_->cuFuncSetCacheConfig(handle, preference));
+  }
+
+  int resident_blocks(int threads, size_t shared_bytes) const override {
+    int blocks;
+    check(context_->cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle, threads, shared_bytes));
+    return blocks;
+  }
+
+  const FunctionHandle handle;
+
+ private:
+  PrimaryContext& context_;
+};
+
+class CudaProgram final : public Program {
+ public:
+  CudaProgram(PrimaryContext& context, const PtxImage& image) : context_(context) {
+    char log[8192] = "";
+    const JitOption options[] = {jit_error_log, jit_error_log_bytes};
+    void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
+    if (const Result result = context_->cuModuleLoadDataEx(&handle_, image.text, 2, options, values)) {
+      if (!*log) fail(result);
+      fail(result, "NVIDIA's driver could not compile the PTX for sm_%u:\n%s", image.architecture, log);
+    }
+  }
+  ~CudaProgram() override { context_.quietly().cuModuleUnload(handle_); }
+
+  std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
+    FunctionHandle function;
+    if (!found(context_->cuModuleGetFunction(&function, handle_, info.name))) return nullptr;
+    return std::make_unique<CudaKernel>(context_, function);
+  }
+
+  Allocation variable(const char* name) override {
+    Allocation variable = {nullptr, 0, MemoryKind::device};
+    return found(context_->cuModuleGetGlobal(&variable.begin, &variable.bytes, handle_, name)) ? variable
+                                                                                               : Allocation{};
+  }
+
+ private:
+  static bool found(Result result) {
+    if (result != cudaErrorSymbolNotFound) check(result);
+    return result == cudaSuccess;
+  }
+
+  PrimaryContext& context_;
+  ModuleHandle handle_;
+};
+
+class CudaEvent final : public Event {
+ public:
+  CudaEvent(PrimaryContext& context, unsigned flags) : context_(context) {
+    check(context_->cuEventCreate(&handle, flags));
+  }
+  ~CudaEvent() override { context_.quietly().cuEventDestroy(handle); }
+
+  bool done() override { return is_ready(context_->cuEventQuery(handle)); }
+  void synchronize() override { check(context_->cuEventSynchronize(handle)); }
+
+  float milliseconds_since(Event& start) override {
+    float elapsed;
+    check(context_->cuEventElapsedTime(&elapsed, static_cast<CudaEvent&>(start).handle, handle));
+    return elapsed;
+  }
+
+  EventHandle handle;
+
+ private:
+  PrimaryContext& context_;
+};
+
+class CudaStream final : public Stream {
+ public:
+  CudaStream(PrimaryContext& context, StreamKind kind, int priority) : context_(context) {
+    if (kind != StreamKind::legacy)
+      check(context_->cuStreamCreateWithPriority(&handle_, kind == StreamKind::non_blocking, priority));
+  }
+  ~CudaStream() override {
+    if (handle_) context_.quietly().cuStreamDestroy(handle_);
+  }
+
+  void launch(const Launch& launch) override {
+    const dim3 grid = launch.grid, block = launch.block;
+    check(context_->cuLaunchKernel(static_cast<CudaKernel&>(launch.kernel).handle, grid.x, grid.y, grid.z,
+                                   block.x, block.y, block.z, launch.dynamic_shared_bytes, handle_,
+                                   launch.arguments, nullptr));
+  }
+
+  void copy(const Copy& copy) override {
+    const Box& box = copy.box;
+    if (box.height == 1 && box.depth == 1)
+      return check(context_->cuMemcpyAsync(copy.to.begin, copy.from.begin, box.width, handle_));
+    const Copy3D description = {side(copy.from), side(copy.to), box.width, box.height, box.depth};
+    check(context_->cuMemcpy3DAsync(&description, handle_));
+  }
+
+  void fill(const Region& region, const Box& box, unsigned char value) override {
+    for (size_t z = 0; z < box.depth; z++) {
+      const char* slice = region.begin + z * region.slice_pitch;
+      check(box.height == 1 ? context_->cuMemsetD8Async(slice, value, box.width, handle_)
+                            : context_->cuMemsetD2D8Async(slice, region.row_pitch, value, box.width,
+                                                          box.height, handle_));
+    }
+  }
+
+  void call(HostCall call) override {
+    auto owned = std::make_unique<HostCall>(call);
+    auto run = [](StreamHandle, Result status, void* data) {
+      const std::unique_ptr<HostCall> call(static_cast<HostCall*>(data));
+      call->function(call->data, status);
+    };
+    check(context_->cuStreamAddCallback(handle_, run, owned.get(), 0));
+    owned.release();
+  }
+
+  void record(Event& event) override {
+    check(context_->cuEventRecord(static_cast<CudaEvent&>(event).handle, handle_));
+  }
+  void wait(Event& event) override {
+    check(context_->cuStreamWaitEvent(handle_, static_cast<CudaEvent&>(event).handle, 0));
+  }
+  void prefetch(const void* managed, size_t bytes, int device) override {
+    check(context_->cuMemPrefetchAsync(managed, bytes, device, handle_));
+  }
+  bool done() override { return is_ready(context_->cuStreamQuery(handle_)); }
+  void synchronize() override { check(context_->cuStreamSynchronize(handle_)); }
+
+ private:
+  static Copy3D::Side side(const Region& region) {
+    Copy3D::Side side = {};
+    side.type = memory_unified;
+    side.device = region.begin;
+    side.pitch = region.row_pitch;
+    side.height = region.slice_pitch / region.row_pitch;
+    return side;
+  }
+
+  PrimaryContext& context_;
+  StreamHandle handle_ = nullptr;  // the driver's own legacy stream
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int card) : card_(card), context_(card) {}
+
+  int attribute(cudaDeviceAttr attribute) override {
+    int value;
+    const Result result = driver.cuDeviceGetAttribute(&value, attribute, card_);
+    if (result == cudaErrorInvalidValue) return 0;  // A feature that is newer than the driver is absent.
+    check(result);
+    return value;
+  }
+
+  void identify(cudaDeviceProp& properties) override {
+    check(driver.cuDeviceGetName(properties.name, sizeof properties.name, card_));
+    check(driver.cuDeviceGetUuid(&properties.uuid, card_));
+    check(driver.cuDeviceTotalMem(&properties.totalGlobalMem, card_));
+  }
+
+  void activate() override { check(driver.cuCtxSetCurrent(context_.handle())); }
+  void synchronize() override { check(context_->cuCtxSynchronize()); }
+  void reset() override { context_.reset(); }
+
+  size_t limit(cudaLimit limit) override {
+    size_t value;
+    check(context_->cuCtxGetLimit(&value, limit));
+    return value;
+  }
+
+  void set_limit(cudaLimit limit, size_t value) override { check(context_->cuCtxSetLimit(limit, value)); }
+  void set_flags(unsigned flags) override {
+    check(driver.cuDevicePrimaryCtxSetFlags(card_, flags & ~cudaDeviceMapHost));
+  }
+  void prefer_cache(cudaFuncCache preference) override { check(context_->cuCtxSetCacheConfig(preference)); }
+  void set_profiling(bool on) override {
+    check(on ? context_->cuProfilerStart() : context_->cuProfilerStop());
+  }
+
+  MemoryUse memory_use() override {
+    MemoryUse use;
+    check(context_->cuMemGetInfo(&use.free, &use.total));
+    return use;
+  }
+
+  void allocate(Allocation& memory) override {
+    switch (memory.kind) {
+      case MemoryKind::device:
+        return check(context_->cuMemAlloc(&memory.begin, memory.bytes));
+      case MemoryKind::managed:
+        return check(context_->cuMemAllocManaged(&memory.begin, memory.bytes, memory.flags));
+      case MemoryKind::pinned:
+        return check(context_->cuMemHostAlloc(&memory.begin, memory.bytes, memory.flags));
+      case MemoryKind::registered:
+        return check(context_->cuMemHostRegister(memory.begin, memory.bytes, memory.flags));
+    }
+  }
+
+  void release(const Allocation& memory) override {
+    const Driver& bound = context_.quietly();
+    if (memory.kind == MemoryKind::pinned) {
+      bound.cuMemFreeHost(memory.begin);
+    } else if (memory.kind == MemoryKind::registered) {
+      bound.cuMemHostUnregister(memory.begin);
+    } else {
+      bound.cuMemFree(memory.begin);
+    }
+  }
+
+  Allocation find_foreign(const void* address) override {
+    Allocation found = {};
+    unsigned type = 0, managed = 0;
+    const PointerAttribute attributes[] = {pointer_memory_type, pointer_is_managed, pointer_range_start,
+                                           pointer_range_size};
+    void* results[] = {&type, &managed, &found.begin, &found.bytes};
+    check(context_->cuPointerGetAttributes(4, attributes, results, address));
+    found.kind = managed               ? MemoryKind::managed
+                 : type == memory_host ? MemoryKind::pinned
+                                       : MemoryKind::device;
+    return type ? found : Allocation{};
+  }
+
+  void* device_address(void* pinned) override {
+    void* address;
+    check(context_->cuMemHostGetDevicePointer(&address, pinned, 0));
+    return address;
+  }
+
+  void advise(const void* managed, size_t bytes, cudaMemoryAdvise advice, int device) override {
+    check(context_->cuMemAdvise(managed, bytes, advice, device));
+  }
+
+  bool can_access(Device& peer) override {
+    int can;
+    check(driver.cuDeviceCanAccessPeer(&can, card_, static_cast<CudaDevice&>(peer).card_));
+    return can;
+  }
+
+  void set_access(Device& peer, bool enabled) override {
+    const ContextHandle other = static_cast<CudaDevice&>(peer).context_.handle();
+    check(enabled ? context_->cuCtxEnablePeerAccess(other, 0) : context_->cuCtxDisablePeerAccess(other));
+  }
+
+  Priorities stream_priorities() override {
+    Priorities range;
+    check(context_->cuCtxGetStreamPriorityRange(&range.least, &range.greatest));
+    return range;
+  }
+
+  std::unique_ptr<Stream> create_stream(StreamKind kind, int priority) override {
+    return std::make_unique<CudaStream>(context_, kind, priority);
+  }
+  std::unique_ptr<Event> create_event(unsigned flags) override {
+    return std::make_unique<CudaEvent>(context_, flags);
+  }
+
+  // Takes the newest PTX that the card can run.
+  std::unique_ptr<Program> load(const HeddleModule&, const FatBinary& binary) override {
+    const unsigned architecture =
+        attribute(cudaDevAttrComputeCapabilityMajor) * 10 + attribute(cudaDevAttrComputeCapabilityMinor);
+    if (!binary.has_ptx()) {
+      fail(cudaErrorNoKernelImageForDevice,
+           "this program has no code for NVIDIA cards; rebuild it with cuda in HEDDLE_TARGETS");
+    }
+    PtxImage best = {0, nullptr};
+    for (const PtxImage& image : binary.ptx()) {
+      if (image.architecture <= architecture && image.architecture >= best.architecture) best = image;
+    }
+    if (!best.text) {
+      fail(cudaErrorNoKernelImageForDevice,
+           "this program was built for newer cards than this one; rebuild it with -arch=sm_%u", architecture);
+    }
+    return std::make_unique<CudaProgram>(context_, best);
+  }
+
+ private:
+  const int card_;
+  PrimaryContext context_;
+};
+
+}  // namespace
+}  // namespace heddle::cuda
+
+heddle::Discovery heddle::discover_cuda() {
+  if (const char* problem = cuda::driver.open()) return {{}, problem};
+  Discovery found = {{}, "NVIDIA's driver lists no card"};
+  int count = 0;
+  cuda::check(cuda::driver.cuDeviceGetCount(&count));
+  for (int ordinal = 0; ordinal < count; ordinal++) {
+    int card;
+    cuda::check(cuda::driver.cuDeviceGet(&card, ordinal));
+    found.devices.push_back(new cuda::CudaDevice(card));
+  }
+  return found;
+}

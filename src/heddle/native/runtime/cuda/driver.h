@@ -1,0 +1,139 @@
+// NVIDIA's driver, opened at run time. The declarations follow the public CUDA Driver API reference.
+#pragma once
+
+#include <stddef.h>
+
+#include "support/failure.h"
+
+namespace heddle::cuda {
+
+// The driver and the runtime have numbered their errors alike since CUDA 10.1.
+using Result = cudaError_t;
+using Address = const void*;  // CUdeviceptr, under unified addressing
+using ContextHandle = struct OpaqueContext*;
+using ModuleHandle = struct OpaqueModule*;
+using FunctionHandle = struct OpaqueFunction*;
+using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
+
+enum JitOption { jit_error_log = 5, jit_error_log_bytes = 6 };
+
+enum FunctionAttribute {
+  function_max_threads = 0,
+  function_shared_bytes = 1,
+  function_constant_bytes = 2,
+  function_local_bytes = 3,
+  function_registers = 4,
+  function_ptx_version = 5,
+  function_binary_version = 6,
+  function_cache_mode_ca = 7,
+  function_max_dynamic_shared_bytes = 8,
+  function_shared_carveout = 9,
+};
+
+enum PointerAttribute {
+  pointer_memory_type = 2,
+  pointer_is_managed = 8,
+  pointer_range_start = 11,
+  pointer_range_size = 12,
+};
+
+enum MemoryType { memory_host = 1, memory_device = 2, memory_unified = 4 };
+
+// CUDA_MEMCPY3D
+struct Copy3D {
+  struct Side {
+    size_t x, y, z, level;
+    MemoryType type;
+    const void* host;
+    Address device;
+    void *array, *reserved;
+    size_t pitch, height;
+  } from, to;
+  size_t width, height, depth;
+};
+
+// clang-format off
+#define HEDDLE_DRIVER_FUNCTIONS(X) \
+  X(cuInit, "", unsigned flags) \
+  X(cuDeviceGetCount, "", int*) \
+  X(cuDeviceGet, "", int*, int ordinal) \
+  X(cuDeviceGetName, "", char*, int length, int device) \
+  X(cuDeviceGetUuid, "", cudaUUID_t*, int device) \
+  X(cuDeviceGetAttribute, "", int*, cudaDeviceAttr, int device) \
+  X(cuDeviceTotalMem, "_v2", size_t*, int device) \
+  X(cuDeviceCanAccessPeer, "", int*, int device, int peer) \
+  X(cuDevicePrimaryCtxRetain, "", ContextHandle*, int device) \
+  X(cuDevicePrimaryCtxRelease, "_v2", int device) \
+  X(cuDevicePrimaryCtxReset, "_v2", int device) \
+  X(cuDevicePrimaryCtxSetFlags, "_v2", int device, unsigned flags) \
+  X(cuCtxSetCurrent, "", ContextHandle) \
+  X(cuCtxSynchronize, "", void) \
+  X(cuCtxGetLimit, "", size_t*, cudaLimit) \
+  X(cuCtxSetLimit, "", cudaLimit, size_t) \
+  X(cuCtxSetCacheConfig, "", cudaFuncCache) \
+  X(cuCtxGetStreamPriorityRange, "", int* least, int* greatest) \
+  X(cuCtxEnablePeerAccess, "", ContextHandle peer, unsigned flags) \
+  X(cuCtxDisablePeerAccess, "", ContextHandle peer) \
+  X(cuProfilerStart, "", void) \
+  X(cuProfilerStop, "", void) \
+  X(cuMemGetInfo, "_v2", size_t* free, size_t* total) \
+  X(cuMemAlloc, "_v2", char**, size_t) \
+  X(cuMemAllocManaged, "", char**, size_t, unsigned flags) \
+  X(cuMemFree, "_v2", Address) \
+  X(cuMemHostAlloc, "", char**, size_t, unsigned flags) \
+  X(cuMemFreeHost, "", void*) \
+  X(cuMemHostRegister, "_v2", void*, size_t, unsigned flags) \
+  X(cuMemHostUnregister, "", void*) \
+  X(cuMemHostGetDevicePointer, "_v2", void**, void* host, unsigned flags) \
+  X(cuMemAdvise, "", Address, size_t, cudaMemoryAdvise, int device) \
+  X(cuMemPrefetchAsync, "", Address, size_t, int device, StreamHandle) \
+  X(cuPointerGetAttributes, "", unsigned count, const PointerAttribute*, void** results, Address) \
+  X(cuMemcpyAsync, "", Address to, Address from, size_t, StreamHandle) \
+  X(cuMemcpy3DAsync, "_v2", const Copy3D*, StreamHandle) \
+  X(cuMemsetD8Async, "", Address, unsigned char, size_t, StreamHandle) \
+  X(cuMemsetD2D8Async, "", Address, size_t pitch, unsigned char, size_t width, size_t height, StreamHandle) \
+  X(cuStreamCreateWithPriority, "", StreamHandle*, unsigned flags, int priority) \
+  X(cuStreamDestroy, "_v2", StreamHandle) \
+  X(cuStreamQuery, "", StreamHandle) \
+  X(cuStreamSynchronize, "", StreamHandle) \
+  X(cuStreamWaitEvent, "", StreamHandle, EventHandle, unsigned flags) \
+  X(cuStreamAddCallback, "", StreamHandle, void (*)(StreamHandle, Result, void*), void*, unsigned flags) \
+  X(cuEventCreate, "", EventHandle*, unsigned flags) \
+  X(cuEventDestroy, "_v2", EventHandle) \
+  X(cuEventRecord, "", EventHandle, StreamHandle) \
+  X(cuEventQuery, "", EventHandle) \
+  X(cuEventSynchronize, "", EventHandle) \
+  X(cuEventElapsedTime, "", float*, EventHandle start, EventHandle end) \
+  X(cuModuleLoadDataEx, "", ModuleHandle*, const void* image, unsigned count, const JitOption*, void** values) \
+  X(cuModuleUnload, "", ModuleHandle) \
+  X(cuModuleGetFunction, "", FunctionHandle*, ModuleHandle, const char* name) \
+  X(cuModuleGetGlobal, "_v2", char**, size_t*, ModuleHandle, const char* name) \
+  X(cuFuncGetAttribute, "", int*, FunctionAttribute, FunctionHandle) \
+  X(cuFuncSetAttribute, "", FunctionHandle, FunctionAttribute, int) \
+  X(cuFuncSetCacheConfig, "", FunctionHandle, cudaFuncCache) \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int*, FunctionHandle, int threads, size_t shared) \
+  X(cuLaunchKernel, "", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    unsigned shared, StreamHandle, void** arguments, void** extra)
+// clang-format on
+
+struct Driver {
+#define X(name, suffix, ...) Result (*name)(__VA_ARGS__);
+  HEDDLE_DRIVER_FUNCTIONS(X)
+#undef X
+
+  // Opens and initialises the driver. Returns null, or why that failed.
+  const char* open();
+};
+
+extern Driver driver;
+
+inline void check(Result result) { require(result == cudaSuccess, result); }
+
+// For the calls that answer cudaErrorNotReady without having failed.
+inline bool is_ready(Result result) {
+  if (result != cudaErrorNotReady) check(result);
+  return result == cudaSuccess;
+}
+
+}  // namespace heddle::cuda

@@ -1,0 +1,160 @@
+// The interface between the API, which is written once, and each kind of device.
+//
+// The API has checked arguments, handles and ranges before it calls any of this. Every method may be called
+// from any thread, and reports an error by throwing a Failure.
+#pragma once
+
+#include <memory>
+
+#include "abi.h"
+#include "driver_types.h"
+#include "fat_binary.h"
+#include "support/failure.h"
+
+namespace heddle {
+
+enum class MemoryKind { device, managed, pinned, registered };
+
+struct Allocation {
+  char* begin;
+  size_t bytes;
+  MemoryKind kind;
+  unsigned flags = 0;  // as given to cudaHostAlloc or cudaHostRegister
+  bool read_only = false;
+};
+
+// The size of a copy or fill, with the width in bytes. A linear one has one row and one slice.
+struct Box {
+  size_t width;
+  size_t height = 1;
+  size_t depth = 1;
+};
+
+// Where a Box lies in memory.
+struct Region {
+  char* begin;
+  size_t row_pitch;
+  size_t slice_pitch;
+};
+
+struct Copy {
+  Region to;
+  Region from;
+  Box box;
+  bool from_pageable;  // if so, the caller may change the source as soon as Stream::copy returns
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual cudaFuncAttributes attributes() const = 0;
+  virtual void set_attribute(cudaFuncAttribute, int value) = 0;
+  virtual void prefer_cache(cudaFuncCache) {}
+  virtual int resident_blocks(int threads, size_t dynamic_shared_bytes) const = 0;  // on one multiprocessor
+};
+
+struct Launch {
+  Kernel& kernel;
+  const KernelInfo& info;
+  dim3 grid;
+  dim3 block;
+  size_t dynamic_shared_bytes;
+  void** arguments;
+};
+
+// One translation unit's device code, loaded on one device.
+class Program {
+ public:
+  virtual ~Program() = default;
+  // Both give null for a name that the code does not have.
+  virtual std::unique_ptr<Kernel> kernel(const KernelInfo&) = 0;
+  virtual Allocation variable(const char* name) = 0;
+};
+
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual bool done() = 0;
+  virtual void synchronize() = 0;
+  virtual float milliseconds_since(Event& start) = 0;  // both are done
+};
+
+// Runs exactly once, with the device's sticky error if it has one by then.
+struct HostCall {
+  void (*function)(void* data, cudaError_t status);
+  void* data;
+};
+
+// Work runs in order, and still finishes if the stream is destroyed first.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual void launch(const Launch&) = 0;
+  virtual void copy(const Copy&) = 0;
+  virtual void fill(const Region&, const Box&, unsigned char value) = 0;
+  virtual void call(HostCall) = 0;
+  virtual void record(Event&) = 0;
+  virtual void wait(Event&) = 0;
+  virtual void prefetch(const void* /*managed*/, size_t /*bytes*/, int /*device*/) {}
+  virtual bool done() = 0;
+  virtual void synchronize() = 0;
+};
+
+// The legacy stream waits for the earlier work of every blocking stream, and they for its.
+enum class StreamKind { legacy, blocking, non_blocking };
+
+struct MemoryUse {
+  size_t free;
+  size_t total;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // These two work on a device that is not active.
+  virtual int attribute(cudaDeviceAttr) = 0;
+  virtual void identify(cudaDeviceProp&) = 0;  // what no attribute gives: name, uuid and totalGlobalMem
+
+  // Readies the device for work, or throws its sticky error.
+  virtual void activate() = 0;
+  virtual void synchronize() = 0;
+  // Forgets limits and errors. Its streams, events, programs and allocations are gone already.
+  virtual void reset() = 0;
+  virtual size_t limit(cudaLimit) = 0;
+  virtual void set_limit(cudaLimit, size_t) = 0;
+  virtual void set_flags(unsigned) {}
+  virtual void prefer_cache(cudaFuncCache) {}
+  virtual void set_profiling(bool) {}
+
+  virtual MemoryUse memory_use() = 0;
+  // Fills in `begin`, unless the kind is `registered`.
+  virtual void allocate(Allocation&) = 0;
+  virtual void release(const Allocation&) = 0;
+  // Device memory that allocate() did not make, such as a variable or another library's buffer; else null.
+  virtual Allocation find_foreign(const void* address) = 0;
+  virtual void* device_address(void* pinned) { return pinned; }
+  virtual void advise(const void* /*managed*/, size_t /*bytes*/, cudaMemoryAdvise, int /*device*/) {}
+
+  virtual bool can_access(Device& /*peer*/) { return false; }
+  virtual void set_access(Device& /*peer*/, bool /*enabled*/) { fail(cudaErrorPeerAccessUnsupported); }
+
+  struct Priorities {
+    int least;
+    int greatest;  // the lower number
+  };
+  virtual Priorities stream_priorities() = 0;
+  virtual std::unique_ptr<Stream> create_stream(StreamKind, int priority) = 0;
+  virtual std::unique_ptr<Event> create_event(unsigned flags) = 0;
+  virtual std::unique_ptr<Program> load(const HeddleModule&, const FatBinary&) = 0;
+};
+
+// One for each folder. If it finds no device, `why_none` says why. Devices are never destroyed.
+struct Discovery {
+  std::vector<Device*> devices;
+  const char* why_none = nullptr;
+};
+Discovery discover_cpu();
+Discovery discover_cuda();
+
+}  // namespace heddle

@@ -1,0 +1,39 @@
+// The body of each C function `f` of the runtime is heddle::api::f, declared here with f's own parameters.
+#pragma once
+
+#include "abi.h"
+#include "cuda_profiler_api.h"
+#include "cuda_runtime_api.h"
+#include "support/failure.h"
+
+// What clang's host code calls after __heddle_register_module.
+extern "C" {
+int __cudaRegisterFunction(void** module, const void* stub, char* device_function, const char* name,
+                           int thread_limit, uint3* thread, uint3* block, dim3* block_size, dim3* grid_size,
+                           int* warp_size);
+void __cudaRegisterVar(void** module, const void* shadow, char* device_address, const char* name,
+                       int external, size_t bytes, int constant, int global);
+void __cudaRegisterFatBinaryEnd(void** module);
+void __cudaUnregisterFatBinary(void** module);
+}
+
+namespace heddle::api {
+
+template <class Function>
+struct Signature;
+
+template <class Result, class... Parameters>
+struct Signature<Result(Parameters...)> {
+  using WithResult = Result(Parameters...);
+  using WithoutResult = void(Parameters...);
+};
+
+#define HEDDLE_CALL(name) Signature<decltype(::name)>::WithoutResult name;
+#define HEDDLE_QUERY(name) Signature<decltype(::name)>::WithResult name;
+#define HEDDLE_PLAIN HEDDLE_QUERY
+#include "entry_table.h"
+
+// Makes the exception being handled the calling thread's last error, and returns its code.
+cudaError_t record_exception();
+
+}  // namespace heddle::api

@@ -1,0 +1,152 @@
+#include "fat_binary.h"
+
+#include <string.h>
+
+#include "abi.h"
+#include "support/arithmetic.h"
+#include "support/failure.h"
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t tag(const char (&name)[5]) {
+  return name[0] | name[1] << 8 | name[2] << 16 | name[3] << 24;
+}
+
+constexpr uint32_t format_version = 1;
+constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX ");
+constexpr uint64_t max_parameter_bytes = 32764;
+
+[[noreturn]] void damaged(const char* detail) {
+  fail(cudaErrorInvalidKernelImage, "the fat binary is damaged (%s); rebuild it", detail);
+}
+
+void check_version(const char* what, uint32_t found, uint32_t known) {
+  if (found <= known) return;
+  fail(cudaErrorInvalidKernelImage,
+       "the fat binary has %s version %u, but this Heddle reads %u; upgrade Heddle", what, found, known);
+}
+
+struct CrcTable {
+  uint32_t remainders[256] = {};
+  constexpr CrcTable() {
+    for (uint32_t byte = 0; byte < 256; byte++) {
+      uint32_t value = byte;
+      for (int bit = 0; bit < 8; bit++) value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
+      remainders[byte] = value;
+    }
+  }
+};
+
+uint32_t crc32(const unsigned char* bytes, size_t size) {
+  static constexpr CrcTable table;
+  uint32_t crc = ~0u;
+  for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ table.remainders[(crc ^ bytes[i]) & 0xff];
+  return ~crc;
+}
+
+}  // namespace
+
+// Reads forwards through bytes, and reports running off their end as damage.
+class FatBinary::Cursor {
+ public:
+  Cursor(const unsigned char* bytes, size_t size) : next_(bytes), left_(size) {}
+
+  const unsigned char* take(uint64_t count) {
+    if (count > left_) damaged("it is cut short");
+    left_ -= count;
+    next_ += count;
+    return next_ - count;
+  }
+
+  template <class Integer = uint32_t>
+  Integer word() {
+    Integer value;
+    memcpy(&value, take(sizeof value), sizeof value);
+    return value;
+  }
+
+  const char* text() {
+    const uint64_t length = word();
+    const unsigned char* characters = take(length + 1);
+    if (characters[length]) damaged("a string has no terminator");
+    return reinterpret_cast<const char*>(characters);
+  }
+
+ private:
+  const unsigned char* next_;
+  size_t left_;
+};
+
+FatBinary::Cursor FatBinary::Section::open() const {
+  if (crc32(payload, size) != checksum) damaged("a checksum does not match");
+  return {payload, size};
+}
+
+FatBinary::FatBinary(const unsigned char* bytes, size_t size) {
+  Cursor cursor(bytes, size);
+  if (size < 8 || memcmp(cursor.take(8), "HEDDLEFB", 8)) {
+    fail(cudaErrorInvalidKernelImage, "this is not a Heddle fat binary; rebuild it with heddle cc");
+  }
+  check_version("format", cursor.word(), format_version);
+  uint32_t count = cursor.word();
+  if (cursor.word<uint64_t>() > size) damaged("it is cut short");
+  while (count--) {
+    Section section;
+    section.tag = cursor.word();
+    section.checksum = cursor.word();
+    section.size = cursor.word<uint64_t>();
+    section.payload = cursor.take(section.size);
+    cursor.take(-section.size % 8);
+    sections_.push_back(section);
+  }
+}
+
+std::vector<KernelInfo> FatBinary::kernels() const {
+  for (const Section& section : sections_) {
+    if (section.tag != kernels_tag) continue;
+    Cursor cursor = section.open();
+    check_version("kernel ABI", cursor.word(), HEDDLE_ABI_VERSION);
+    std::vector<KernelInfo> kernels;
+    for (uint32_t count = cursor.word(); count--;) {
+      KernelInfo kernel = {cursor.text(), cursor.word(), 0, {}};
+      for (uint32_t parameters = cursor.word(); parameters--;) {
+        const Parameter parameter = {cursor.word(), cursor.word()};
+        const uint64_t end = uint64_t(parameter.offset) + parameter.size;
+        if (end > max_parameter_bytes) {
+          fail(cudaErrorInvalidKernelImage, "the parameters of %s take more than CUDA's 32764 bytes",
+               Demangled(kernel.name).c_str());
+        }
+        kernel.parameter_bytes = greater(kernel.parameter_bytes, end);
+        kernel.parameters.push_back(parameter);
+      }
+      kernels.push_back(std::move(kernel));
+    }
+    return kernels;
+  }
+  damaged("it has no table of kernels");
+}
+
+std::vector<PtxImage> FatBinary::ptx() const {
+  std::vector<PtxImage> images;
+  for (const Section& section : sections_) {
+    if (section.tag != ptx_tag) continue;
+    Cursor cursor = section.open();
+    images.push_back({cursor.word(), cursor.text()});
+  }
+  return images;
+}
+
+bool FatBinary::has_ptx() const {
+  for (const Section& section : sections_) {
+    if (section.tag == ptx_tag) return true;
+  }
+  return false;
+}
+
+void KernelInfo::pack(void* const* arguments, char* buffer) const {
+  for (const Parameter& parameter : parameters)
+    memcpy(buffer + parameter.offset, *arguments++, parameter.size);
+}
+
+}  // namespace heddle

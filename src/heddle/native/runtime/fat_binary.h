@@ -1,0 +1,55 @@
+// Reads the container that heddle.fatbin writes. docs/fat-binary.md gives the layout.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <vector>
+
+namespace heddle {
+
+struct Parameter {
+  uint32_t offset;
+  uint32_t size;
+};
+
+struct KernelInfo {
+  const char* name;
+  uint32_t max_threads;  // from __launch_bounds__; 0 if there is no bound
+  uint32_t parameter_bytes;
+  std::vector<Parameter> parameters;
+
+  // Lays a launch's arguments out in a buffer of parameter_bytes.
+  void pack(void* const* arguments, char* buffer) const;
+};
+
+struct PtxImage {
+  uint32_t architecture;  // 80 for sm_80
+  const char* text;
+};
+
+// A view: the bytes must outlive it. A section is checked only when it is asked for, so that a program on the
+// CPU never pages in its PTX. Damaged or newer input fails with a message.
+class FatBinary {
+ public:
+  FatBinary(const unsigned char* bytes, size_t size);
+
+  std::vector<KernelInfo> kernels() const;
+  std::vector<PtxImage> ptx() const;
+  bool has_ptx() const;
+
+ private:
+  class Cursor;
+  struct Section {
+    uint32_t tag;
+    uint32_t checksum;
+    const unsigned char* payload;
+    size_t size;
+
+    Cursor open() const;
+  };
+
+  std::vector<Section> sections_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,26 @@
+// The device code that objects register, found by the host addresses that stand for kernels and variables.
+// A module is loaded on a device when one of them is first used there.
+#pragma once
+
+#include <atomic>
+
+#include "context.h"
+
+namespace heddle {
+
+struct LoadedKernel {
+  const KernelInfo& info;
+  const std::unique_ptr<Kernel> kernel;
+  // Read from the kernel's attributes, for the checks of every launch.
+  const unsigned max_threads;
+  std::atomic<size_t> max_dynamic_shared_bytes;
+};
+
+// Valid until the device is reset.
+LoadedKernel& find_kernel(Context&, const void* stub);
+Allocation find_variable(Context&, const void* shadow);
+
+void unload_modules(Context&);
+bool some_module_is_only_for_cpu();
+
+}  // namespace heddle

@@ -1,0 +1,20 @@
+// What differs between ELF and Mach-O in hand-written assembly.
+#pragma once
+
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "Heddle's runtime supports x86-64 and AArch64"
+#endif
+
+// clang-format off
+#ifdef __APPLE__
+#define ASM_SYMBOL(name) "_" #name
+#define ASM_HIDE(name) ".private_extern _" #name "\n"
+#define ASM_FUNCTION(name, body) ".text\n.p2align 4\n.globl _" #name "\n_" #name ":\n" body
+#else
+#define ASM_SYMBOL(name) #name
+#define ASM_HIDE(name) ".hidden " #name "\n"
+#define ASM_FUNCTION(name, body) \
+  ".pushsection .text\n.p2align 4\n.globl " #name "\n.type " #name ", %function\n" #name ":\n" \
+  body ".size " #name ", . - " #name "\n.popsection\n"
+#endif
+// clang-format on

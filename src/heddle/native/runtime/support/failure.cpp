@@ -1,0 +1,47 @@
+#include "support/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+extern "C" char* __cxa_demangle(const char* name, char* buffer, size_t* length, int* status);
+
+namespace heddle {
+namespace {
+
+void print_line(const char* format, va_list arguments) {
+  flockfile(stderr);
+  fputs("heddle: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+  funlockfile(stderr);
+}
+
+}  // namespace
+
+void report(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_line(format, arguments);
+  va_end(arguments);
+}
+
+void fail(cudaError_t code) { throw Failure{code}; }
+
+void fail(cudaError_t code, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_line(format, arguments);
+  va_end(arguments);
+  fail(code);
+}
+
+Demangled::Demangled(const char* name) {
+  // Without the test, an extern "C" kernel named `f` would be shown as the type `float`.
+  char* readable =
+      name[0] == '_' && name[1] == 'Z' ? __cxa_demangle(name, nullptr, nullptr, nullptr) : nullptr;
+  snprintf(text_, sizeof text_, "%s", readable ? readable : name);
+  free(readable);
+}
+
+}  // namespace heddle

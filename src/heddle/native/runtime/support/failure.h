@@ -1,0 +1,39 @@
+// Inside the runtime a CUDA error is an exception. The entry points turn it back into a code.
+#pragma once
+
+#include "driver_types.h"
+
+namespace heddle {
+
+struct Failure {
+  cudaError_t code;
+};
+
+// Prints one line on stderr, for what an error code alone cannot explain.
+[[gnu::format(printf, 1, 2)]] void report(const char* format, ...);
+
+[[noreturn]] void fail(cudaError_t code);
+[[noreturn, gnu::format(printf, 2, 3)]] void fail(cudaError_t code, const char* format, ...);
+
+inline void require(bool condition, cudaError_t code = cudaErrorInvalidValue) {
+  if (!condition) fail(code);
+}
+
+// The object that a caller's pointer argument must point to.
+template <class T>
+T& required(T* argument) {
+  require(argument != nullptr);
+  return *argument;
+}
+
+// A kernel's name as its author wrote it, for messages.
+class Demangled {
+ public:
+  explicit Demangled(const char* name);
+  const char* c_str() const { return text_; }
+
+ private:
+  char text_[1024];
+};
+
+}  // namespace heddle
