@@ -92,6 +92,12 @@ def test_both_passes_see_the_flags(cuda):
     assert cuda.run(source, flags=flags).stdout == "610 201402 $(a), `b` 5\n201402 $(a), `b` 5\n"
 
 
+def test_the_device_pass_reads_host_code_as_the_host_does(heddle, tmp_path):
+    write(tmp_path / "signs.cu", "static_assert(char(-1) > 0);\n#ifndef _REENTRANT\n#error threads\n#endif")
+    heddle("cc", "-c", "signs.cu", "-Xcompiler", "-funsigned-char,-pthread")
+    assert (tmp_path / "signs.o").exists()
+
+
 @pytest.mark.parametrize(("flag", "printed"), [("-fmad=true", "1"), ("-fmad=false", "0")])
 def test_fmad_decides_whether_a_product_is_rounded(cuda, target, flag, printed):
     source = r"""

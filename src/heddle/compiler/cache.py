@@ -40,11 +40,7 @@ def digest(*parts: str | bytes) -> str:
 
 def find(kind: str, key: str) -> Path | None:
     folder = root() / kind / key
-    if not os.path.isdir(folder):
-        return None
-    with suppress(OSError):  # A cache that was filled elsewhere may be read-only.
-        os.utime(folder)
-    return folder
+    return _used(folder) if os.path.isdir(folder) else None
 
 
 def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
@@ -60,7 +56,7 @@ def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
 
 def find_tracked(kind: str, key: str) -> Path | None:
     try:
-        listing = (root() / kind / f"{key}.inputs").read_bytes()
+        listing = _used(root() / kind / f"{key}.inputs").read_bytes()
     except OSError:
         return None
     return find(kind, _tracked_key(key, os.fsdecode(listing).split("\0")))
@@ -86,6 +82,12 @@ def tracked_entry(kind: str, key: str, fill: Callable[[Path], Iterable[str]]) ->
             return _publish(draft, digest(full_key, draft.name))
         listing.replace(draft.with_name(f"{key}.inputs"))
         return find(kind, full_key) or _publish(draft, full_key)
+
+
+def _used(path: Path) -> Path:
+    with suppress(OSError):  # A cache that was filled elsewhere may be read-only.
+        os.utime(path)
+    return path
 
 
 def _tracked_key(key: str, inputs: Iterable[str]) -> str:
@@ -147,11 +149,22 @@ def _publish(draft: Path, key: str) -> Path:
 def _trim(shelf: Path) -> None:
     import shutil
 
-    entries = [(item.stat().st_mtime, item.path) for item in os.scandir(shelf) if item.is_dir()]
+    items = [
+        (item.stat().st_mtime, item.path) for item in os.scandir(shelf) if not item.name.endswith(".lock")
+    ]
     total = 0
-    for used, folder in sorted(entries, reverse=True):
-        total += sum(item.stat().st_size for item in os.scandir(folder))
-        if total > _BYTES_PER_KIND and time.time() - used > _SECONDS_IN_USE:
+    for used, path in sorted(items, reverse=True):
+        total += _size(path)
+        if total <= _BYTES_PER_KIND or time.time() - used < _SECONDS_IN_USE:
+            continue
+        if os.path.isdir(path):
             # Renamed first, so that no reader finds half an entry.
-            os.rename(folder, doomed := f"{folder}.old")
+            os.rename(path, doomed := f"{path}.old")
             shutil.rmtree(doomed)
+        else:
+            os.unlink(path)
+
+
+def _size(path: str) -> int:
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return sum(os.lstat(file).st_size for file in (path, *files))

@@ -25,8 +25,12 @@ from heddle.processes import ToolError, run_tool
 from heddle.toolkit import search_paths
 from heddle.toolkit.invocation import Invocation
 
-# Host flags that change what a type means, which both sides must agree on.
-_LAYOUT_FLAGS = ("-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct")
+# The device pass reads host code too, so it needs the host flags that change a type or a predefined macro.
+_MEANING_FLAGS = (
+    *("-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct"),
+    *("-fno-exceptions", "-fno-rtti", "-pthread"),
+    *("-march=", "-msse", "-mssse", "-mavx", "-mfma", "-mf16c", "-mbmi", "-mpopcnt"),
+)
 
 
 class CudaSource:
@@ -89,8 +93,9 @@ class CudaSource:
         return self._scratch / f"{Path(self._path).name}.o"
 
     def _device_pass(self) -> str:
-        layout = [flag for flag in self._host_flags if flag.startswith(_LAYOUT_FLAGS)]
-        return self._run_pass("device", [*self._dialect.device_pass(), *layout], [])
+        flags = [flag for flag in self._host_flags if flag.startswith(_MEANING_FLAGS)]
+        silencers = [flag for flag in self._host_flags if flag.startswith(("-Wno-", "-w"))]
+        return self._run_pass("device", [*self._dialect.device_pass(), *flags], silencers)
 
     def _host_pass(self) -> str:
         warnings = [flag for flag in self._host_flags if flag.startswith(("-W", "-w", "-pedantic"))]

@@ -91,6 +91,12 @@ def _assembler_options(invocation: Invocation, value: str) -> None:
         raise HeddleError("give -fmad to the compiler itself")
 
 
+def _optimise(invocation: Invocation, level: str) -> None:
+    if not (level.isdecimal() or level in ("s", "g")):
+        raise HeddleError(f"unknown level '{level}'; choose from 0, 1, 2, 3")
+    invocation.host_flags.append(f"-O{min(int(level), 3) if level.isdecimal() else level}")
+
+
 def _warnings_as_errors(invocation: Invocation, kind: str) -> None:
     if kind == "all-warnings":  # The other kinds are warnings that only nvcc has.
         invocation.warning_flags.append("-Werror")
@@ -125,8 +131,7 @@ HONOURED = (
     Flag("l", "library", "NAME,...", _append("libraries"), "Link a library"),
     Flag("std", "std", "STANDARD", _one_of("c++11 c++14 c++17 c++20", _store("standard")),
          "c++11, c++14, c++17 (the default) or c++20"),
-    Flag("O", "optimize", "LEVEL", _one_of("0 1 2 3 4 5 s g", _append("host_flags", "-O{}")),
-         "Optimise host code; device code always is"),
+    Flag("O", "optimize", "LEVEL", _optimise, "Optimise host code; device code always is"),
     Flag("g", "debug", None, _append("host_flags", "-g"), "Debug information for host code"),
     Flag("pg", "profile", None, _append("host_flags", "-pg"), "Instrument host code for gprof"),
     Flag("G", "device-debug", None, _all(_device(debug=True), _feature("__CUDACC_DEBUG__")),

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from heddle.errors import HeddleError
-from heddle.processes import run_tool
+from heddle.processes import ToolError, run_tool
 
 
 @cache
@@ -57,8 +57,10 @@ class HostToolchain:
         return [str(zig()), "c++", "-target", host_triple(), "-fno-sanitize=undefined"]
 
     def clang(self) -> list[str]:
-        """clang, seeing the same library headers as this toolchain. It finds the system's by itself."""
-        return clang() if self.system_compiler else [*clang(), *_bundled_library_arguments(*self.driver())]
+        """clang, seeing the same library headers as this toolchain."""
+        if self.system_compiler:
+            return [*clang(), *_system_library_arguments(self.system_compiler)]
+        return [*clang(), *_bundled_library_arguments(*self.driver())]
 
 
 def host_toolchain(requested: str | None = None) -> HostToolchain:
@@ -69,6 +71,19 @@ def host_toolchain(requested: str | None = None) -> HostToolchain:
     if found := shutil.which(path):
         return HostToolchain(found)
     raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
+
+
+@cache
+def _system_library_arguments(compiler: str) -> tuple[str, ...]:
+    """Left alone, clang takes the newest GCC that it finds, which may be another one or have no C++."""
+    startup = Path(run_tool([compiler, "-print-file-name=crtbegin.o"]).strip())
+    if not startup.is_absolute():
+        return ()
+    try:
+        sysroot = run_tool([compiler, "-print-sysroot"]).strip()
+    except ToolError:  # Only GCC has this flag.
+        sysroot = ""
+    return (f"--gcc-install-dir={startup.parent}", *([f"--sysroot={sysroot}"] if sysroot else []))
 
 
 @cache
