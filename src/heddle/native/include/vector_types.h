@@ -18,16 +18,18 @@
   X(float, float)                   \
   X(double, double)
 
-#define __HEDDLE_VECTOR_TYPES(family, Element)                                                               \
-  typedef struct family##1 { Element x; }                                                                    \
-  family##1;                                                                                                 \
-  typedef struct __align__(2 * sizeof(Element)) family##2 { Element x, y; }                                  \
-  family##2;                                                                                                 \
-  typedef struct family##3 { Element x, y, z; }                                                              \
-  family##3;                                                                                                 \
-  typedef struct __align__(sizeof(Element) < 4 ? 4 * sizeof(Element) : 16) family##4 { Element x, y, z, w; } \
-  family##4;
+#define __HEDDLE_VECTOR_TYPE(Vector, alignment, ...) \
+  struct __align__(alignment) Vector {               \
+    __VA_ARGS__;                                     \
+  };                                                 \
+  typedef struct Vector Vector;
+#define __HEDDLE_VECTOR_TYPES(family, Element)                       \
+  __HEDDLE_VECTOR_TYPE(family##1, sizeof(Element), Element x)        \
+  __HEDDLE_VECTOR_TYPE(family##2, 2 * sizeof(Element), Element x, y) \
+  __HEDDLE_VECTOR_TYPE(family##3, sizeof(Element), Element x, y, z)  \
+  __HEDDLE_VECTOR_TYPE(family##4, sizeof(Element) < 4 ? 4 * sizeof(Element) : 16, Element x, y, z, w)
 __HEDDLE_VECTOR_FAMILIES(__HEDDLE_VECTOR_TYPES)
+#undef __HEDDLE_VECTOR_TYPE
 #undef __HEDDLE_VECTOR_TYPES
 
 typedef struct dim3 {

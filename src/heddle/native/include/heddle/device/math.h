@@ -149,6 +149,8 @@ __HEDDLE_CALL_2(nextafter)
   __HEDDLE_LIBRARY Real __heddle_yn##f(int, Real);                                     \
   __HEDDLE_LIBRARY Real __heddle_norm4d##f(Real, Real, Real, Real);                    \
   __HEDDLE_LIBRARY Real __heddle_rnorm4d##f(Real, Real, Real, Real);                   \
+  __HEDDLE_LIBRARY Real __heddle_norm3d##f(Real, Real, Real);                          \
+  __HEDDLE_LIBRARY Real __heddle_rnorm3d##f(Real, Real, Real);                         \
   extern "C" __device__ __attribute__((pure)) Real __heddle_norm##f(int, const Real*); \
   extern "C" __device__ __attribute__((pure)) Real __heddle_rnorm##f(int, const Real*);
 __HEDDLE_IRREGULAR_LIBRARY(float, f)
@@ -208,8 +210,8 @@ __HEDDLE_TO_INTEGER(long, lround, __float2ll_rz(round(x)), __double2ll_rz(round(
 __HEDDLE_TO_INTEGER(long long, llround, __float2ll_rz(round(x)), __double2ll_rz(round(x)))
 
 #define __HEDDLE_C_NAMES_ONLY(Real, f)                                                                      \
-  __HEDDLE_DEVICE Real norm3d##f(Real x, Real y, Real z) { return __heddle_norm4d##f(x, y, z, 0); }         \
-  __HEDDLE_DEVICE Real rnorm3d##f(Real x, Real y, Real z) { return __heddle_rnorm4d##f(x, y, z, 0); }       \
+  __HEDDLE_DEVICE Real norm3d##f(Real x, Real y, Real z) { return __heddle_norm3d##f(x, y, z); }            \
+  __HEDDLE_DEVICE Real rnorm3d##f(Real x, Real y, Real z) { return __heddle_rnorm3d##f(x, y, z); }          \
   __HEDDLE_DEVICE Real norm4d##f(Real x, Real y, Real z, Real w) { return __heddle_norm4d##f(x, y, z, w); } \
   __HEDDLE_DEVICE Real rnorm4d##f(Real x, Real y, Real z, Real w) {                                         \
     return __heddle_rnorm4d##f(x, y, z, w);                                                                 \
@@ -238,6 +240,10 @@ __HEDDLE_PROMOTE_FIRST(frexp, int*)
 #define __HEDDLE_CLASSIFY(name)                                                 \
   __HEDDLE_DEVICE constexpr bool name(float x) { return __builtin_##name(x); }  \
   __HEDDLE_DEVICE constexpr bool name(double x) { return __builtin_##name(x); } \
+  template <class First, class = __heddle::Promoted<First>>                     \
+  __HEDDLE_DEVICE constexpr bool name(First x) {                                \
+    return name(double(x));                                                     \
+  }                                                                             \
   namespace std {                                                               \
   using ::name;                                                                 \
   }
