@@ -1,0 +1,148 @@
+"""Loads, stores, fences, and addresses in the state spaces. Cache hints have no effect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from heddle.ir.nodes import Const, Value
+from heddle.ir.types import I1, I64
+from heddle.llvm.inline_ptx.instruction import Instruction
+from heddle.llvm.inline_ptx.syntax import SINK, Operand
+from heddle.llvm.inline_ptx.table import computes, performs
+from heddle.llvm.inline_ptx.types import B64, BITS, FLOATS, INTEGERS, PtxType, join, split
+
+# A cluster is one block, so its shared memory is that block's.
+SHARED = "shared|shared::cta|shared::cluster"
+SCOPES = {"cta": "block", "cluster": "device", "gpu": "device", "sys": "system"}
+SCOPE = "|".join(SCOPES)
+CACHE_POLICY = "L2::cache_hint?"
+
+_SPACES = f"global|local|const|{SHARED}"
+_DATA = f"v2|v4|v8? b8|u8|s8|b128|{BITS}|{INTEGERS}|{FLOATS}"
+_PRIORITIES = ("evict_normal", "evict_unchanged", "evict_first", "evict_last")
+_L1_PRIORITY = "|".join(f"L1::{name}" for name in (*_PRIORITIES, "no_allocate"))
+_L2_PRIORITY = "|".join(f"L2::{name}" for name in _PRIORITIES)
+_HINTS = f"{CACHE_POLICY} {_L1_PRIORITY}? {_L2_PRIORITY}? mmio?"
+
+
+def without_policy(ptx: Instruction, count: int, policy: str) -> Sequence[Operand]:
+    """The operands, less the cache policy that `.L2::cache_hint` adds."""
+    operands = ptx.operands(count, count + bool(policy))
+    for operand in operands[count:]:
+        ptx.read(operand, B64)
+    return operands[:count]
+
+
+def _ordering(ptx: Instruction, order: str, scope: str, type: PtxType) -> dict[str, Any]:
+    if order in ("", "weak"):
+        return {}
+    if order == "volatile":
+        return {"volatile": True}
+    if type.bits > 64:
+        raise ptx.unsupported()
+    return {"order": order, "scope": SCOPES[scope or "sys"]}
+
+
+def _places(ptx: Instruction, start: Value, count: int, type: PtxType) -> list[tuple[Value, int]]:
+    """The address and alignment of each machine word of an access. PTX aligns a vector as a whole."""
+    size = count * type.bits // 8
+    return [
+        (ptx.builder.offset(start, at), at & -at or size) for at in range(0, size, min(type.bits // 8, 8))
+    ]
+
+
+@performs(
+    f"ld weak|volatile|relaxed|acquire? {SCOPE}? {_SPACES}? {_DATA} ca|cg|cs|lu|cv? {_HINTS} "
+    "nc? L2::64B|L2::128B|L2::256B?"
+)
+def _load(
+    ptx: Instruction,
+    order: str,
+    scope: str,
+    space: str,
+    vector: str,
+    type: PtxType,
+    cache: str = "",
+    policy: str = "",
+    *_hints: str,
+) -> None:
+    builder, (destination, address) = ptx.builder, without_policy(ptx, 2, policy)
+    targets = ptx.vector(destination, vector)
+    # `.cv` asks for a fresh value each time.
+    attrs = _ordering(ptx, order or "volatile" * (cache == "cv"), scope, type)
+    places = _places(ptx, ptx.address(address, space), len(targets), type)
+    word, words = (I64, 2) if type.bits > 64 else (type.ir, 1)
+    for index, target in enumerate(targets):
+        if target != SINK:
+            own = places[index * words : (index + 1) * words]
+            ptx.write(target, join(builder, [builder.load(word, *place, **attrs) for place in own]), type)
+
+
+@performs(f"ldu global? {_DATA}")
+def _load_uniform(ptx: Instruction, space: str, vector: str, type: PtxType) -> None:
+    _load(ptx, "", "", space, vector, type)
+
+
+@performs(f"st weak|volatile|relaxed|release? {SCOPE}? global|local|{SHARED}? {_DATA} {_HINTS} wb|cg|cs|wt?")
+def _store(
+    ptx: Instruction,
+    order: str,
+    scope: str,
+    space: str,
+    vector: str,
+    type: PtxType,
+    policy: str,
+    *_hints: str,
+) -> None:
+    builder, (address, data) = ptx.builder, without_policy(ptx, 2, policy)
+    sources = ptx.vector(data, vector)
+    attrs = _ordering(ptx, order, scope, type)
+    places = _places(ptx, ptx.address(address, space), len(sources), type)
+    word, words = (I64, 2) if type.bits > 64 else (type.ir, 1)
+    for index, source in enumerate(sources):
+        if source != SINK:
+            parts = split(builder, ptx.read(source, type, relaxed=True), word)
+            for part, (pointer, align) in zip(parts, places[index * words :], strict=False):
+                builder.store(pointer, part, align, **attrs)
+
+
+@computes(f"cvta to? {_SPACES} u64")
+def _convert_address(ptx: Instruction, to_space: str, space: str, _: PtxType) -> Value:
+    builder, source = ptx.builder, ptx.operands(2)[1]
+    pointer = ptx.pointer(source, "" if to_space else space)
+    if to_space and space.startswith("shared"):
+        return builder.resize(builder.op("shared_offset", pointer), I64)
+    return pointer
+
+
+@computes(f"isspacep {_SPACES}")
+def _is_in_space(ptx: Instruction, space: str) -> Value:
+    pointer = ptx.pointer(ptx.operands(2)[1], "")
+    return ptx.intrinsic(f"nvvm.isspacep.{space.partition('::')[0]}", pointer, result=I1)[0]
+
+
+@computes(f"prefetch|prefetchu global|local? L1|L2|{_L2_PRIORITY}")
+def _prefetch(ptx: Instruction, space: str, _: str) -> None:
+    ptx.address(ptx.operands(1)[0], space)
+
+
+@computes("applypriority global? L2::evict_normal")
+@computes("discard global? L2")
+def _advise_cache(ptx: Instruction, space: str, _: str) -> None:
+    ptx.address(ptx.operands(2)[0], space)
+
+
+@computes(f"createpolicy fractional|range {_L2_PRIORITY} {_L2_PRIORITY}? global? b64")
+@computes("createpolicy cvt L2 b64")
+def _create_policy(ptx: Instruction, *_: PtxType | str) -> Value:
+    """A policy is opaque, and only ever a hint."""
+    ptx.operands(1, 4)
+    return Const(I64, 0)
+
+
+@performs(f"fence {SCOPE} sc|acq_rel|acquire|release?")
+@performs("membar cta|gl|sys")
+def _fence(ptx: Instruction, scope: str, _: str = "") -> None:
+    ptx.operands(0)
+    ptx.builder.op("fence", scope=SCOPES["gpu" if scope == "gl" else scope])
