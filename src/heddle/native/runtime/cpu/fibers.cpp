@@ -1,6 +1,7 @@
 #include "cpu/fibers.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cpu/worker.h"
 #include "entry_points.h"
@@ -60,7 +61,9 @@ bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes) 
       threads_[identity.rank].identity = identity;
   }
 
-  const uint64_t stride = round_up(stack_bytes, Pages::guard_bytes) + Pages::guard_bytes;
+  // An odd number of pages, or the stacks would all fall into the same few sets of the TLB.
+  static const uint64_t page = sysconf(_SC_PAGESIZE);
+  const uint64_t stride = round_up(stack_bytes + Pages::guard_bytes, 2 * page) + page;
   if (stride > stack_stride_) {
     stack_stride_ = stacks_guarded_ = 0;
     if (!stacks_.reserve(stride * max_warps * lanes)) return false;

@@ -169,8 +169,8 @@ bool Worker::is_on_stack(const void* address) const {
 cudaError_t Worker::report_fault() const {
   char address[32] = "";
   if (fault_.address) snprintf(address, sizeof address, " (%p)", fault_.address);
-  report("kernel %s %s%s in block [%u,%u,%u]", Demangled(grid_->kernel.name).c_str(), fault_.what, address,
-         index[0], index[1], index[2]);
+  report("kernel %s, in block [%u,%u,%u], %s%s", Demangled(grid_->kernel.name).c_str(), index[0], index[1],
+         index[2], fault_.what, address);
   return fault_.code;
 }
 

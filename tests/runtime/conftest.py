@@ -1,0 +1,40 @@
+"""Builds each program of `programs/` once, and runs its cases, each in a process of its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import pytest
+from support.programs import CPU, Cuda, Program, Target
+
+from heddle.paths import RUNTIME
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """A test that takes `case` runs for each case of its module's SOURCE that no test there names."""
+    if "case" in metafunc.fixturenames:
+        cases = re.findall(r"^CASE\((\w+)\)", (PROGRAMS / metafunc.module.SOURCE).read_text(), re.MULTILINE)
+        tests = metafunc.definition.path.read_text()
+        metafunc.parametrize("case", [case for case in cases if f'"{case}"' not in tests])
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config) -> Callable[..., Program]:
+    folders = pytestconfig.getoption("--prebuild"), pytestconfig.getoption("--prebuilt")
+    cuda = Cuda(tmp_path_factory.mktemp("runtime"), *folders)
+
+    @cache
+    def build_once(name: str, target: Target = CPU, *flags: str) -> Program:
+        return cuda.build(PROGRAMS / name, target, flags=["-std=c++17", f"-I{RUNTIME}", *flags])
+
+    return build_once
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request: pytest.FixtureRequest) -> Target:
+    return Target(request.param)
