@@ -272,11 +272,11 @@ def polynomial_source(fit: Fit, real: str) -> str:
 
 
 def constants_source() -> str:
-    lines = []
+    lines = ["// Static, or clang takes them for __constant__ variables that the host may change."]
     for name, value in CONSTANTS.items():
         high = rounded(+value, 53)
         pieces = f"{literal(high)}, {literal(value - high)}"
-        lines.append(f"template <class Real> constexpr Pair<Real> {name} = constant<Real>({pieces});")
+        lines.append(f"template <class Real> static constexpr Pair<Real> {name} = constant<Real>({pieces});")
     high = rounded(+mp.pi, 53)
     rest = literal(mp.pi - high - rounded(mp.pi - high, 53))
     lines.append(f"\n// What kPi<double> leaves out.\nconstexpr double kPiRest = {rest};")

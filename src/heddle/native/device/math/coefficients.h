@@ -3,32 +3,33 @@
 
 #include "pair.h"
 
+// Static, or clang takes them for __constant__ variables that the host may change.
 template <class Real>
-constexpr Pair<Real> kPi = constant<Real>(0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53);
+static constexpr Pair<Real> kPi = constant<Real>(0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53);
 template <class Real>
-constexpr Pair<Real> kTwoOverPi = constant<Real>(0x1.45f306dc9c883p-1, -0x1.6b01ec5417056p-55);
+static constexpr Pair<Real> kTwoOverPi = constant<Real>(0x1.45f306dc9c883p-1, -0x1.6b01ec5417056p-55);
 template <class Real>
-constexpr Pair<Real> kLnPi = constant<Real>(0x1.250d048e7a1bdp+0, 0x1.7abf2ad8d5088p-57);
+static constexpr Pair<Real> kLnPi = constant<Real>(0x1.250d048e7a1bdp+0, 0x1.7abf2ad8d5088p-57);
 template <class Real>
-constexpr Pair<Real> kHalfLnTwoPi = constant<Real>(0x1.d67f1c864beb5p-1, -0x1.65b5a1b7ff5dfp-55);
+static constexpr Pair<Real> kHalfLnTwoPi = constant<Real>(0x1.d67f1c864beb5p-1, -0x1.65b5a1b7ff5dfp-55);
 template <class Real>
-constexpr Pair<Real> kRsqrtPi = constant<Real>(0x1.20dd750429b6dp-1, 0x1.1ae3a914fed8p-57);
+static constexpr Pair<Real> kRsqrtPi = constant<Real>(0x1.20dd750429b6dp-1, 0x1.1ae3a914fed8p-57);
 template <class Real>
-constexpr Pair<Real> kSqrt2 = constant<Real>(0x1.6a09e667f3bcdp+0, -0x1.bdd3413b26456p-54);
+static constexpr Pair<Real> kSqrt2 = constant<Real>(0x1.6a09e667f3bcdp+0, -0x1.bdd3413b26456p-54);
 template <class Real>
-constexpr Pair<Real> kLn2 = constant<Real>(0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56);
+static constexpr Pair<Real> kLn2 = constant<Real>(0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56);
 template <class Real>
-constexpr Pair<Real> kLog2E = constant<Real>(0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56);
+static constexpr Pair<Real> kLog2E = constant<Real>(0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56);
 template <class Real>
-constexpr Pair<Real> kLog10E = constant<Real>(0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57);
+static constexpr Pair<Real> kLog10E = constant<Real>(0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57);
 template <class Real>
-constexpr Pair<Real> kLog2Of10 = constant<Real>(0x1.a934f0979a371p+1, 0x1.7f2495fb7fa6dp-53);
+static constexpr Pair<Real> kLog2Of10 = constant<Real>(0x1.a934f0979a371p+1, 0x1.7f2495fb7fa6dp-53);
 template <class Real>
-constexpr Pair<Real> kLog10Of2 = constant<Real>(0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59);
+static constexpr Pair<Real> kLog10Of2 = constant<Real>(0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59);
 template <class Real>
-constexpr Pair<Real> kThird = constant<Real>(0x1.5555555555555p-2, 0x1.5555555555555p-56);
+static constexpr Pair<Real> kThird = constant<Real>(0x1.5555555555555p-2, 0x1.5555555555555p-56);
 template <class Real>
-constexpr Pair<Real> kEulerGamma = constant<Real>(0x1.2788cfc6fb619p-1, -0x1.6cb90701fbfabp-58);
+static constexpr Pair<Real> kEulerGamma = constant<Real>(0x1.2788cfc6fb619p-1, -0x1.6cb90701fbfabp-58);
 
 // What kPi<double> leaves out.
 constexpr double kPiRest = -0x1.f1976b7ed8fbcp-109;
