@@ -9,7 +9,7 @@ from heddle.backend.cpu.report import KernelReport
 from heddle.cli.build_flags import read_invocation
 from heddle.compiler.pipeline import explain
 from heddle.errors import Location
-from heddle.frontend.cuda.names import demangle
+from heddle.names import demangle
 from heddle.toolkit.driver import device_ir
 
 
