@@ -9,6 +9,7 @@ from heddle.fatbin.contents import (
     PtxImage,
     decode,
     encode,
+    lay_out_parameters,
 )
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "PtxImage",
     "decode",
     "encode",
+    "lay_out_parameters",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
@@ -38,6 +39,15 @@ class PtxImage:
 class FatBinary:
     kernels: tuple[KernelInfo, ...] = ()
     ptx: tuple[PtxImage, ...] = ()
+
+
+def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
+    """Packs a kernel's parameters as a C struct would."""
+    parameters, end = [], 0
+    for size, alignment in sizes_and_alignments:
+        parameters.append(Parameter(end + -end % alignment, size))
+        end = parameters[-1].offset + size
+    return parameters
 
 
 def encode(binary: FatBinary) -> bytes:
