@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from heddle.errors import Location
+from heddle.ir.cfg import reverse_postorder
 from heddle.ir.fold import simplify
 from heddle.ir.nodes import Block, Const, Function, Instr, Value, unsigned
 from heddle.ir.ops import COMMUTATIVE, OPS
@@ -68,11 +69,11 @@ class Builder:
             return self.op("inttoptr", self.op("bitcast", value, type=type.with_scalar(I64)), type=type)
         return self.op("bitcast", value, type=type)
 
-    def offset(self, pointer: Value, index: Operand, scale: int = 1) -> Value:
+    def offset(self, pointer: Value, index: Operand, scale: int = 1, **attrs: Any) -> Value:
         if isinstance(index, int):
             index, scale = Const(I64, index * scale), 1
         lanes = pointer.type.lanes or index.type.lanes
-        return self.op("offset", pointer, index, type=PTR.vector(lanes), scale=scale)
+        return self.op("offset", pointer, index, type=PTR.vector(lanes), scale=scale, **attrs)
 
     def load(self, type: Type, pointer: Value, align: int = 0, **attrs: Any) -> Value:
         return self.op("load", pointer, type=type, align=align or _natural_alignment(type), **attrs)
@@ -82,9 +83,7 @@ class Builder:
 
     def alloca(self, size: int, align: int) -> Value:
         slot = Instr("alloca", PTR, (), {"size": size, "align": align}, (), self.location)
-        slot.block = self.function.blocks[0]
-        slot.block.body.insert(0, slot)
-        return slot
+        return self.function.add_at_entry(slot)
 
     def call(self, callee: Function, *operands: Operand) -> Value:
         pairs = zip(operands, callee.params, strict=True)
@@ -103,7 +102,9 @@ class Builder:
 
     def permute(self, first: Value, indices: Iterable[int], second: Value | None = None) -> Value:
         indices = tuple(indices)
-        return self.op("permute", first, second or first, type=first.type.vector(len(indices)), indices=indices)
+        return self.op(
+            "permute", first, second or first, type=first.type.vector(len(indices)), indices=indices
+        )
 
     def concatenate(self, parts: Sequence[Value]) -> Value:
         """Joins a power of two of vectors of one type."""
@@ -205,10 +206,10 @@ def rewrite(function: Function, rule: Callable[[Builder, Instr], Value | None]) 
     """Offers each instruction that is neither phi nor terminator to `rule`.
 
     The rule builds a replacement, which may hold control flow, and returns its value (any value, for an op
-    with no result), or returns None to keep the instruction.
+    with no result), or returns None to keep the instruction. Returning the instruction itself drops it.
     """
     replacements: dict[Value, Value] = {}
-    for block in list(function.blocks):
+    for block in reverse_postorder(function.blocks[0]):
         body, terminator = block.body, block.terminator
         block.body = []
         del block.terminator
@@ -219,7 +220,7 @@ def rewrite(function: Function, rule: Callable[[Builder, Instr], Value | None]) 
             builder.location = instr.location
             if (replacement := rule(builder, instr)) is None:
                 builder.block.add(instr)
-            else:
+            elif replacement is not instr:
                 replacements[instr] = replacement
         builder.block.add(terminator)
         if builder.block is not block:

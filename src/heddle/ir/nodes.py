@@ -253,6 +253,11 @@ class Function(Symbol):
         self.blocks.append(Block())
         return self.blocks[-1]
 
+    def add_at_entry(self, instr: Instr) -> Instr:
+        instr.block = self.blocks[0]
+        instr.block.body.insert(0, instr)
+        return instr
+
     def instructions(self) -> Iterator[Instr]:
         for block in self.blocks:
             yield from block.phis

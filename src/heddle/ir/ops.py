@@ -50,7 +50,9 @@ def _rows(names: str, signature: str, effect: Effect = Effect.NONE, attributes: 
     for entry in names.split():
         name, in_llvm, spelling = entry.partition("=")
         llvm = (spelling or name) if in_llvm else None
-        OPS[name] = Op(name, tuple(operands.split()), result.strip(), effect, frozenset(attributes.split()), llvm)
+        OPS[name] = Op(
+            name, tuple(operands.split()), result.strip(), effect, frozenset(attributes.split()), llvm
+        )
 
 
 _MEMORY = Effect.READS | Effect.WRITES
@@ -62,8 +64,11 @@ _rows("add= sub= mul=", "I I -> I", attributes="nsw nuw")
 _rows("shl=", "I I -> I", attributes="nsw nuw bounded")
 _rows("lshr= ashr= sdiv= udiv= srem= urem=", "I I -> I", attributes="bounded")
 _rows("and= or= xor= smin=llvm.smin smax=llvm.smax umin=llvm.umin umax=llvm.umax", "I I -> I")
-_rows("sadd_sat=llvm.sadd.sat uadd_sat=llvm.uadd.sat ssub_sat=llvm.ssub.sat usub_sat=llvm.usub.sat", "I I -> I")
-_rows("abs=llvm.abs popcount=llvm.ctpop clz=llvm.ctlz ctz=llvm.cttz", "I -> I")
+_rows(
+    "sadd_sat=llvm.sadd.sat uadd_sat=llvm.uadd.sat ssub_sat=llvm.ssub.sat usub_sat=llvm.usub.sat", "I I -> I"
+)
+_rows("abs=llvm.abs popcount=llvm.ctpop", "I -> I")
+_rows("clz=llvm.ctlz ctz=llvm.cttz", "I -> I", attributes="nonzero")
 _rows("bitreverse=llvm.bitreverse bswap=llvm.bswap", "I -> I")
 _rows("fshl=llvm.fshl fshr=llvm.fshr", "I I I -> I")
 
@@ -90,10 +95,12 @@ _rows("ptrtoint=", "P -> I")
 _rows("inttoptr=", "I -> P")
 _rows("field", "T -> U", attributes="index")
 
-# Memory. Every pointer is generic; `offset` adds a signed index times `scale` bytes.
-_rows("offset", "P I -> P", attributes="scale")
+# Memory. A `pure` load is always safe and always gives the same value.
+# Every pointer is generic; `offset` adds a signed index times `scale` bytes. A `small` one
+# stays inside shared or private memory, so its index is far from wrapping.
+_rows("offset", "P I -> P", attributes="scale small")
 _rows("alloca", "-> ptr", Effect.PINNED, "size align")
-_rows("load", "ptr -> T", Effect.READS, _ACCESS + " invariant")
+_rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure")
 _rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
 _rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")
 _rows("cas", "ptr T T -> T", _MEMORY, "order scope")
@@ -106,6 +113,7 @@ _rows("shared_pointer", "i32 -> ptr")
 
 # The thread and its neighbours. Warp ops take the member mask first, as in PTX.
 _rows("special", "-> i32", attributes="name")
+_rows("context", "-> T", attributes="name")  # a value that the back end's runtime keeps for the block
 _rows("clock", "-> i64", _MEMORY)
 _rows("sleep", "i32 -> void", _MEMORY)
 _rows("barrier", "i32 i32 -> void", _COLLECTIVE)  # number; threads, or 0 for all
@@ -137,6 +145,7 @@ _rows("branch", "i1 -> void", Effect.TERMINATOR, "likely")
 _rows("switch", "I -> void", Effect.TERMINATOR, "cases")  # the first target is the default
 _rows("return", "* -> void", Effect.TERMINATOR)
 _rows("exit unreachable", "-> void", Effect.TERMINATOR)
+_rows("retire", "-> void", Effect.TERMINATOR)  # an exit whose target only says where it sits in the graph
 _rows("trap", "-> void", Effect.TERMINATOR, "reason")
 
 BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})

@@ -10,7 +10,7 @@ from heddle.ir.ops import OPS
 from heddle.ir.types import I1, Type, results
 
 _KINDS = {"I": ("int",), "J": ("int",), "F": ("float", "bfloat"), "G": ("float", "bfloat"), "P": ("ptr",)}
-_TARGET_COUNTS = {"jump": 1, "branch": 2}
+_TARGET_COUNTS = {"jump": 1, "retire": 1, "branch": 2}
 
 
 def verify(module: Module) -> None:
@@ -27,7 +27,9 @@ def verify_function(function: Function) -> None:
     positions = {instr: index for index, instr in enumerate(function.instructions())}
     for block in dominators.order:
         for instr in block:
-            fault = _signature_fault(function, instr) or _flow_fault(function, block, instr, dominators, positions)
+            fault = _signature_fault(function, instr) or _flow_fault(
+                function, block, instr, dominators, positions
+            )
             if fault:
                 raise InternalError(f"@{function.name}: {instr}: {fault}")
 
@@ -75,7 +77,9 @@ def _flow_fault(
         live = [source for source in instr.targets if source in dominators.rank]
         if len(set(live)) != len(live) or set(live) != set(dominators.predecessors[block]):
             return "arguments do not match the predecessors"
-    elif len(instr.targets) != _TARGET_COUNTS.get(instr.op, len(instr.attrs.get("cases", ())) + (instr.op == "switch")):
+    elif len(instr.targets) != _TARGET_COUNTS.get(
+        instr.op, len(instr.attrs.get("cases", ())) + (instr.op == "switch")
+    ):
         return "wrong number of targets"
     for index, arg in enumerate(instr.args):
         if isinstance(arg, Param) and arg not in function.params:
@@ -85,6 +89,10 @@ def _flow_fault(
             continue
         if arg not in positions or arg.block not in dominators.rank:
             return f"uses {arg}, which is not in the function"
-        if not (positions[arg] < positions[use] if arg.block is use.block else dominators.dominates(arg.block, use.block)):
+        if not (
+            positions[arg] < positions[use]
+            if arg.block is use.block
+            else dominators.dominates(arg.block, use.block)
+        ):
             return f"uses {arg}, which does not dominate it"
     return None

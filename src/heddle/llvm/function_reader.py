@@ -37,11 +37,19 @@ Leaves = list[Value]
 _LABEL = re.compile(rf"^({NAME}):.*$", re.MULTILINE)
 _TARGET = re.compile(rf"label (%{NAME})")
 _SWITCH_LINE = re.compile(r"\n(?:    (?=i\d)|  (?=\]))")
-_FLAGS = frozenset("nsw nuw exact disjoint nneg samesign nnan ninf nsz arcp contract afn reassoc fast".split())
+_FLAGS = frozenset(
+    "nsw nuw exact disjoint nneg samesign nnan ninf nsz arcp contract afn reassoc fast".split()
+)
 _ORDERS = {"unordered": "relaxed", "monotonic": "relaxed"} | {
     name: name for name in ("acquire", "release", "acq_rel", "seq_cst")
 }
-_ATOMICS = {"xchg": "exchange", "max": "smax", "min": "smin", "uinc_wrap": "increment", "udec_wrap": "decrement"}
+_ATOMICS = {
+    "xchg": "exchange",
+    "max": "smax",
+    "min": "smin",
+    "uinc_wrap": "increment",
+    "udec_wrap": "decrement",
+}
 _ATOMICS |= {name: name for name in "add sub and or xor umax umin fadd fsub fmax fmin".split()}
 _SCOPES = {'"block"': "block", '"singlethread"': "block", '"cluster"': "device", '"device"': "device"}
 
@@ -97,7 +105,9 @@ class FunctionReader:
                 self.prologue.op("copy", copy, next(params), Const(I64, declared.size), align=declared.align)
                 self.values[declared.name] = [copy]
             elif self.signature.is_kernel and not declared.is_scalar:
-                self.values[declared.name] = self._load_leaves(declared.type, next(params), declared.align, {})
+                self.values[declared.name] = self._load_leaves(
+                    declared.type, next(params), declared.align, {}
+                )
             else:
                 self.values[declared.name] = [next(params) for _ in declared.type.leaves]
 
@@ -105,7 +115,9 @@ class FunctionReader:
         location = self.context.source_map.locate_statement(statement)
         self.builder.location = location or self.builder.location
         with reading(statement, self.builder.location or self.function.location):
-            tokens = Tokens(statement.partition(", !")[0] if " asm " not in statement else statement, self.context.types)
+            tokens = Tokens(
+                statement.partition(", !")[0] if " asm " not in statement else statement, self.context.types
+            )
             name = tokens.take() if tokens.peek()[0] == "%" else ""
             tokens.accept("=")
             opcode = tokens.take()
@@ -119,7 +131,10 @@ class FunctionReader:
         for phis, type, tokens in self.open_phis:
             while tokens.accept("["):
                 start = tokens.position
-                while not (tokens.items[tokens.position + 2] == "]" and tokens.items[tokens.position + 1] in self.blocks):
+                while not (
+                    tokens.items[tokens.position + 2] == "]"
+                    and tokens.items[tokens.position + 1] in self.blocks
+                ):
                     tokens.position += 1
                 after = tokens.position + 3
                 source = ends.get(self.blocks[tokens.items[tokens.position + 1]])
@@ -187,10 +202,15 @@ class FunctionReader:
             opcode = "shared_offset" if source == Scalar(PTR, SHARED_SPACE) else "ptrtoint"
         elif opcode == "inttoptr" and result == Scalar(PTR, SHARED_SPACE):
             opcode = "shared_pointer"
-        return [_convert(self.builder, opcode, leaf, type, attrs) for leaf, type in zip(leaves, types, strict=True)]
+        return [
+            _convert(self.builder, opcode, leaf, type, attrs)
+            for leaf, type in zip(leaves, types, strict=True)
+        ]
 
     def _freeze(self, opcode: str, tokens: Tokens) -> Leaves:
-        return [Const(leaf.type, 0) if leaf is undef(leaf.type) else leaf for leaf in self._operand(tokens)[1]]
+        return [
+            Const(leaf.type, 0) if leaf is undef(leaf.type) else leaf for leaf in self._operand(tokens)[1]
+        ]
 
     def _select(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.words(_FLAGS)
@@ -227,7 +247,9 @@ class FunctionReader:
         index = self._scalar(tokens)
         hits = [self.builder.compare("eq", index, position) for position in range(len(leaves))]
         if inserted is not None:
-            return [self.builder.op("select", hit, inserted, leaf) for hit, leaf in zip(hits, leaves, strict=True)]
+            return [
+                self.builder.op("select", hit, inserted, leaf) for hit, leaf in zip(hits, leaves, strict=True)
+            ]
         result = leaves[0]
         for hit, leaf in zip(hits, leaves, strict=True):
             result = self.builder.op("select", hit, leaf, result)
@@ -243,7 +265,9 @@ class FunctionReader:
         type, count = tokens.type(), 1
         if tokens.accept(",") and tokens.peek() != "align":
             if (constant := unsigned(self._scalar(tokens))) is None:
-                raise CompileError("an array or `alloca` whose size is only known at run time is not supported")
+                raise CompileError(
+                    "an array or `alloca` whose size is only known at run time is not supported"
+                )
             count = constant
         slot = self.builder.alloca(type.size * count, int(tokens.after("align") or type.align))
         return [slot]
@@ -283,7 +307,11 @@ class FunctionReader:
             return self._load_leaves(type, pointer, align, attrs)
         for (start, leaf), value in zip(type.leaves, stored, strict=True):
             pieces = _pieces(leaf)
-            parts = [value] if pieces == [(0, leaf)] else _repack(self.builder, [value], [part for _, part in pieces])
+            parts = (
+                [value]
+                if pieces == [(0, leaf)]
+                else _repack(self.builder, [value], [part for _, part in pieces])
+            )
             for (at, _), part in zip(pieces, parts, strict=True):
                 address = self.builder.offset(pointer, start + at)
                 self.builder.store(address, part, _alignment(align, start + at), **attrs)
@@ -293,7 +321,9 @@ class FunctionReader:
         leaves = []
         for start, leaf in type.leaves:
             parts = [
-                self.builder.load(part, self.builder.offset(pointer, start + at), _alignment(align, start + at), **attrs)
+                self.builder.load(
+                    part, self.builder.offset(pointer, start + at), _alignment(align, start + at), **attrs
+                )
                 for at, part in _pieces(leaf)
             ]
             leaves += parts if parts[0].type is leaf else _repack(self.builder, parts, [leaf])
@@ -311,7 +341,10 @@ class FunctionReader:
             raise CompileError(f"the atomic operation `{operation}` is not supported in device code")
         attrs = {"operation": _ATOMICS[operation], **self._ordering(tokens)}
         places = [self.builder.offset(pointer, at) for at, _ in type.leaves]
-        return [self.builder.op("atomic", place, value, **attrs) for place, value in zip(places, values, strict=True)]
+        return [
+            self.builder.op("atomic", place, value, **attrs)
+            for place, value in zip(places, values, strict=True)
+        ]
 
     def _fence(self, opcode: str, tokens: Tokens) -> Leaves:
         self.builder.op("fence", scope=self._ordering(tokens).get("scope", "system"))
@@ -353,7 +386,9 @@ class FunctionReader:
     # Calls
 
     def _site(self, args: Leaves, result: LlvmType) -> CallSite:
-        return CallSite(self.builder, args, [leaf for _, leaf in result.leaves], self.context.library_function)
+        return CallSite(
+            self.builder, args, [leaf for _, leaf in result.leaves], self.context.library_function
+        )
 
     def _call(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.skip_to_type()
@@ -369,7 +404,9 @@ class FunctionReader:
             return self._intrinsic(symbol_name(tokens.take()), tokens, result)
         (callee,) = self._value(tokens, Scalar(PTR))
         type = results(tuple(leaf for _, leaf in result.leaves))
-        return unpack(self.builder, self.builder.op("call", callee, *_flatten(self._arguments(tokens)), type=type))
+        return unpack(
+            self.builder, self.builder.op("call", callee, *_flatten(self._arguments(tokens)), type=type)
+        )
 
     def _intrinsic(self, name: str, tokens: Tokens, result: LlvmType) -> Leaves:
         if is_ignored(name):
@@ -389,7 +426,11 @@ class FunctionReader:
         args = []
         while not tokens.accept(")"):
             type = tokens.type()
-            while tokens.peek()[0].isalpha() and tokens.peek() not in CONSTANT_STARTS and tokens.peek()[:2] != 'c"':
+            while (
+                tokens.peek()[0].isalpha()
+                and tokens.peek() not in CONSTANT_STARTS
+                and tokens.peek()[:2] != 'c"'
+            ):
                 if not tokens.accept("align") or tokens.peek() != "(":
                     tokens.skip()
             args.append(self._value(tokens, type))

@@ -35,7 +35,9 @@ class LineTable:
         """What follows an instruction of the function last entered."""
         if location is None:
             return f", !dbg {self._node(f'!DILocation(line: 0, scope: {self._function})')}"
-        scope = self._node(f"!DILexicalBlockFile(scope: {self._function}, file: {self._file(location)}, discriminator: 0)")
+        scope = self._node(
+            f"!DILexicalBlockFile(scope: {self._function}, file: {self._file(location)}, discriminator: 0)"
+        )
         column = location.column if location.column < 1 << 16 else 0
         return f", !dbg {self._node(f'!DILocation(line: {location.line}, column: {column}, scope: {scope})')}"
 

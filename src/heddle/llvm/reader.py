@@ -7,6 +7,7 @@ and cannot fail. What the module only declares is looked for in the device libra
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from heddle.errors import CompileError
 from heddle.ir.nodes import Const, Function, Module, Param, Space, Symbol, Undef, Variable, unsigned
@@ -29,7 +30,9 @@ _LIBRARY_PREFIX = "heddle.library."
 
 
 class ModuleReader:
-    def __init__(self, text: str, library: str | None = None, *, _user: ModuleReader | None = None) -> None:
+    def __init__(
+        self, text: str, library: Callable[[], str] | None = None, *, _user: ModuleReader | None = None
+    ) -> None:
         self.text = text
         self.module: Module = _user.module if _user else Module()
         self.types = TypeTable()
@@ -54,7 +57,9 @@ class ModuleReader:
 
     def kernel_signatures(self) -> list[Signature]:
         heads = (item["head"] for item in self._heads.values())
-        return [self._signature(head) for head in heads if head.startswith("define") and " ptx_kernel " in head]
+        return [
+            self._signature(head) for head in heads if head.startswith("define") and " ptx_kernel " in head
+        ]
 
     def read(self) -> Module:
         for name, definition in self._variables.items():
@@ -79,9 +84,13 @@ class ModuleReader:
 
     def library_function(self, name: str) -> Function | None:
         if self._library is None and self._library_text is not None:
-            self._library = ModuleReader(self._library_text, _user=self)
+            self._library = ModuleReader(self._library_text(), _user=self)
         library = self._library
-        if library is None or name not in library._heads or library._heads[name]["head"].startswith("declare"):
+        if (
+            library is None
+            or name not in library._heads
+            or library._heads[name]["head"].startswith("declare")
+        ):
             return None
         function = library.symbol(name)
         assert isinstance(function, Function)
@@ -110,6 +119,8 @@ class ModuleReader:
         if item["head"].startswith("define"):
             if self._library is self:
                 function.attrs["library"] = True
+                if not any(param.type is PTR for param in params):
+                    function.attrs["pure"] = True
             body = self.text[item.end() : self.text.index("\n}", item.end())]
             self._unread.append(FunctionReader(self, function, signature, body))
 
@@ -124,7 +135,9 @@ class ModuleReader:
             self._symbols[name] = self.symbol(symbol_name(next(t for t in tokens.items if t.startswith("@"))))
             return
         type = tokens.type()
-        variable = Variable(self._own_name(name), _SPACES[space], type.size, int(tokens.after("align") or type.align))
+        variable = Variable(
+            self._own_name(name), _SPACES[space], type.size, int(tokens.after("align") or type.align)
+        )
         self._symbols[name] = self.module.variables[variable.name] = variable
         if "externally_initialized" in words:
             variable.flags.add("visible")
@@ -143,11 +156,13 @@ class ModuleReader:
             if isinstance(leaf, Address):
                 variable.pointers.append((position, leaf.symbol, leaf.addend))
             elif isinstance(leaf, Const):
-                data[position : position + leaf.type.size] = (unsigned(leaf) or 0).to_bytes(leaf.type.size, "little")
+                data[position : position + leaf.type.size] = (unsigned(leaf) or 0).to_bytes(
+                    leaf.type.size, "little"
+                )
             elif not isinstance(leaf, Undef):
                 raise CompileError(f"the initialiser of `{variable.name}` does arithmetic on an address")
         variable.data = bytes(data).rstrip(b"\0")
 
 
 def read_module(text: str, library: str | None = None) -> Module:
-    return ModuleReader(text, library).read()
+    return ModuleReader(text, (lambda: library) if library else None).read()

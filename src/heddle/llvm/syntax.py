@@ -72,7 +72,9 @@ class Repeated:
 
     @cached_property
     def align(self) -> int:
-        return 1 << (self.element.size * self.count - 1).bit_length() if self.is_vector else self.element.align
+        return (
+            1 << (self.element.size * self.count - 1).bit_length() if self.is_vector else self.element.align
+        )
 
     @cached_property
     def size(self) -> int:
@@ -125,7 +127,15 @@ class Struct:
 
 LlvmType = Scalar | Repeated | Struct
 
-_SCALARS = {"void": VOID, "ptr": PTR, "half": F16, "bfloat": BF16, "float": F32, "double": F64, "metadata": VOID}
+_SCALARS = {
+    "void": VOID,
+    "ptr": PTR,
+    "half": F16,
+    "bfloat": BF16,
+    "float": F32,
+    "double": F64,
+    "metadata": VOID,
+}
 _SCALARS |= {f"i{bits}": integer(bits) for bits in range(1, 513)}
 _SIMPLE_TYPES = {name: Scalar(type) for name, type in _SCALARS.items()}
 _LONG_FLOATS = ("fp128", "x86_fp80", "ppc_fp128")

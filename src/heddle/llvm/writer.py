@@ -18,7 +18,13 @@ from heddle.ir.types import F32, F64, I1, VOID, Type
 from heddle.llvm.line_table import LineTable
 from heddle.llvm.syntax import quote
 
-_ATOMICS = {"exchange": "xchg", "smax": "max", "smin": "min", "increment": "uinc_wrap", "decrement": "udec_wrap"}
+_ATOMICS = {
+    "exchange": "xchg",
+    "smax": "max",
+    "smin": "min",
+    "increment": "uinc_wrap",
+    "decrement": "udec_wrap",
+}
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
 
@@ -148,8 +154,12 @@ class _Writer:
         self.steps.append(f"%t{self.temporaries} = {text}")
         return f"%t{self.temporaries}"
 
-    def intrinsic(self, name: str, result: Type, args: Sequence[Value], align: tuple[int, int] | None = None) -> str:
-        self.declarations[name] = f"declare {_type(result)} @{name}({', '.join(_type(arg.type) for arg in args)})"
+    def intrinsic(
+        self, name: str, result: Type, args: Sequence[Value], align: tuple[int, int] | None = None
+    ) -> str:
+        self.declarations[name] = (
+            f"declare {_type(result)} @{name}({', '.join(_type(arg.type) for arg in args)})"
+        )
         operands = [self.operand(arg) for arg in args]
         if align:
             pointer = args[align[0]]
@@ -161,7 +171,7 @@ class _Writer:
         if row.llvm is None:
             raise InternalError(f"{instr} was not lowered")
         if row.llvm.startswith("llvm."):
-            extra = [Const(I1, 0)] if instr.op in _TAKES_POISON_FLAG else []
+            extra = [Const(I1, "nonzero" in instr.attrs)] if instr.op in _TAKES_POISON_FLAG else []
             return self.intrinsic(f"{row.llvm}.{_suffix(instr.type)}", instr.type, [*args, *extra])
         if instr.op == "select":
             return f"select {self.operands(args)}"
@@ -195,7 +205,13 @@ class _Writer:
         return f"extractvalue {{{_type(instr.type)}, i1}} {pair}, 0"
 
     def bulk(self, instr: Instr) -> str:
-        name = "memset.p0" if instr.op == "fill" else "memmove.p0.p0" if "overlap" in instr.attrs else "memcpy.p0.p0"
+        name = (
+            "memset.p0"
+            if instr.op == "fill"
+            else "memmove.p0.p0"
+            if "overlap" in instr.attrs
+            else "memcpy.p0.p0"
+        )
         return self.intrinsic(f"llvm.{name}.{instr.args[2].type}", VOID, [*instr.args, Const(I1, 0)])
 
     def splat(self, instr: Instr) -> str:
@@ -262,7 +278,9 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
         "alloca": _Writer.alloca,
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
-        "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",
+        "fence": lambda w, i: (
+            "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst"
+        ),
         "copy fill": _Writer.bulk,
         "field": lambda w, i: f"extractvalue {w.operands(i.args)}, {i.attrs['index']}",
         "splat": _Writer.splat,

@@ -1,0 +1,28 @@
+"""Machine code for lowered CPU functions."""
+
+from __future__ import annotations
+
+from heddle.backend.cpu.target import CpuTarget
+from heddle.ir.nodes import Module
+from heddle.llvm.machine import LlvmModule, Machine, host_cpu_name
+from heddle.llvm.writer import write_module
+
+
+def to_llvm(module: Module, target: CpuTarget, line_info: bool) -> str:
+    width = str(8 * target.vector_bytes)
+    attributes = {
+        "target-cpu": target.cpu,
+        "target-features": target.features,
+        "tune-cpu": host_cpu_name() if target.tuned_for_host else "generic",
+        "prefer-vector-width": width,
+        "min-legal-vector-width": width,
+        "probe-stack": "inline-asm",
+    }
+    return write_module(module, attributes, line_info)
+
+
+def load(text: str, target: CpuTarget, debug: bool) -> LlvmModule:
+    """The thread code was optimised before it was widened, so LLVM's optimiser is not run again."""
+    module = LlvmModule(text, Machine(target.triple, target.cpu, target.features, 0 if debug else 2))
+    module.verify()
+    return module

@@ -1,0 +1,47 @@
+"""Builds the `HeddleModule` record through which the runtime finds a translation unit's device code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from heddle.backend.cpu import abi
+from heddle.ir.nodes import Module, Symbol, Variable
+
+Row = dict[str, int | Symbol]
+
+
+def add_descriptor(
+    module: Module, name: str, fat_binary: bytes, level: str | None, kernels: Sequence[abi.CpuKernel]
+) -> None:
+    """`level` is None when the module holds no CPU code."""
+
+    def add(variable: Variable) -> Variable:
+        variable.name = variable.name or f".heddle.{len(module.variables)}"
+        module.variables[variable.name] = variable
+        return variable
+
+    def constant(data: bytes, align: int = 1) -> Variable:
+        variable = Variable("", "global", len(data) + 1, align, ["read_only"])
+        variable.data = data
+        return add(variable)
+
+    def describe_kernel(kernel: abi.CpuKernel) -> Row:
+        versions = add(abi.VERSION.table("", [vars(version) for version in kernel.versions]))
+        named: Row = {"name": constant(kernel.name.encode()), "version_count": len(kernel.versions)}
+        return vars(kernel) | named | {"versions": versions}
+
+    visible = [variable for variable in module.variables.values() if "visible" in variable.flags]
+    variables: list[Row] = [
+        {"name": constant(v.name.encode()), "address": v, "bytes": v.size} for v in visible
+    ]
+    row: Row = {
+        "abi_version": abi.ABI_VERSION,
+        "kernel_count": len(kernels),
+        "variable_count": len(variables),
+        "fat_binary": constant(fat_binary, 16),
+        "fat_binary_bytes": len(fat_binary),
+        "cpu_level": constant(level.encode()) if level else 0,
+        "kernels": add(abi.KERNEL.table("", [describe_kernel(kernel) for kernel in kernels])),
+        "variables": add(abi.VARIABLE.table("", variables)),
+    }
+    add(abi.MODULE.table(name, [row])).flags.add("exported")

@@ -1,0 +1,108 @@
+"""Turns a module of thread code into the functions that the CPU device runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from heddle.backend.cpu.abi import CpuKernel, KernelFlags, Version, VersionKind
+from heddle.backend.cpu.engines import Obstacle, find_obstacle
+from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions
+from heddle.backend.cpu.fiber import lower_to_thread_code
+from heddle.backend.cpu.report import KernelReport
+from heddle.backend.cpu.shared_memory import place_shared_memory
+from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.vector.geometry import choose_geometries
+from heddle.backend.cpu.vector.kernel import build_version, prepare_for_gangs
+from heddle.errors import CompileError
+from heddle.ir.cfg import clone_function
+from heddle.ir.nodes import Function, Module, Symbol
+from heddle.ir.types import F64
+from heddle.passes.call_graph import CallGraph, remove_unused_symbols
+from heddle.passes.float_modes import flush_denormals
+
+
+@dataclass(frozen=True)
+class CpuOptions:
+    target: CpuTarget
+    engine: Literal["auto", "vector", "fiber"] = "auto"
+    debug: bool = False
+    flush_denormals: bool = False
+
+
+def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, KernelReport]]:
+    """Replaces each kernel by its versions. The module must have been inlined and made reducible."""
+    check_symbols_are_defined(module)
+    layouts = place_shared_memory(module)
+    graph = CallGraph(module)
+    for function in module.definitions:
+        mark_failed_assertions(function)
+    flushed_by_processor = _apply_flushing(module, graph) if options.flush_denormals else set()
+    helpers = [function for function in module.definitions if not function.is_kernel]
+    called_from_fibers: set[Function] = set()
+    lowered = []
+    for kernel in module.kernels:
+        obstacle = find_obstacle(kernel, graph)
+        versions, report = _build_versions(kernel, module, obstacle, options)
+        callees = graph.reachable(kernel)
+        called_from_fibers.update(callees if report.engine == "fiber" else ())
+        flags = KernelFlags.MAY_WAIT if obstacle and obstacle.waits else KernelFlags(0)
+        flags |= KernelFlags.FLUSH_DENORMALS if kernel in flushed_by_processor else 0
+        stack = sum(i.attrs["size"] for f in [kernel, *callees] for i in f.instructions() if i.op == "alloca")
+        lowered.append((CpuKernel(kernel.name, versions, *layouts[kernel], flags, stack), report))
+    for function in helpers:
+        lower_to_thread_code(function, module, may_yield=function in called_from_fibers)
+    roots: list[Symbol] = [variable for variable in module.variables.values() if "visible" in variable.flags]
+    for kernel_code, _ in lowered:
+        module.functions.update({version.entry.name: version.entry for version in kernel_code.versions})
+        roots += [version.entry for version in kernel_code.versions]
+    remove_unused_symbols(module, roots)
+    return lowered
+
+
+def _apply_flushing(module: Module, graph: CallGraph) -> set[Function]:
+    """The processor's flush-to-zero mode is free, but also flushes doubles. Returns the kernels that can use it."""
+    with_doubles = {f for f in module.definitions if any(instr.type is F64 for instr in f.instructions())}
+    free = {kernel for kernel in module.kernels if kernel not in with_doubles}
+    for function in module.definitions:
+        if function not in free and "library" not in function.attrs:
+            flush_denormals(function)
+    return {
+        kernel
+        for kernel in free
+        if all("library" in f.attrs or f not in with_doubles for f in graph.reachable(kernel))
+    }
+
+
+def _build_versions(
+    kernel: Function, module: Module, obstacle: Obstacle | None, options: CpuOptions
+) -> tuple[list[Version], KernelReport]:
+    source = clone_function(kernel)
+    if options.debug or options.engine == "fiber" or obstacle:
+        if obstacle and options.engine == "vector":
+            raise CompileError(
+                f"the vector engine cannot run {obstacle.what}",
+                obstacle.location or kernel.location,
+                "unset HEDDLE_ENGINE, and this kernel will run on fibers",
+            )
+        reason = (
+            "-G asks for it"
+            if options.debug
+            else f"it has {obstacle}"
+            if obstacle
+            else "HEDDLE_ENGINE asks for it"
+        )
+        source.name += ".fiber"
+        lower_to_thread_code(source, module, may_yield=True)
+        return [Version(source, VersionKind.FIBERS)], KernelReport(
+            kernel.name, "fiber", reason, kernel.location
+        )
+    geometries = choose_geometries(source)
+    prepare_for_gangs(source, geometries[0].lanes)
+    versions, slow_accesses = zip(
+        *(build_version(source, module, g, options.target) for g in geometries), strict=True
+    )
+    reason = f"its warps can run in lockstep; built for gangs of {', '.join(g.name for g in geometries)}"
+    return list(versions), KernelReport(
+        kernel.name, "vector", reason, kernel.location, tuple(slow_accesses[0])
+    )

@@ -1,0 +1,99 @@
+"""Builds a pure op for a gang, by the method that uniformity analysis chose for it."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from heddle.backend.cpu.vector.gang import Form, Gang
+from heddle.ir.nodes import TRUE, Const, Instr, Value, signed
+from heddle.ir.types import I32, I64, Type
+from heddle.passes.lane_shape import Shape
+
+_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
+
+
+def emit_pure(gang: Gang, instr: Instr) -> None:
+    shape, method = gang.uniformity.findings[instr]
+    if shape is None:
+        is_long_division = (
+            instr.op in _DIVISIONS and instr.type.bits > 32 and not isinstance(instr.args[1], Const)
+        )
+        gang.define(instr, _divide_long(gang, instr) if is_long_division else gang.widen(instr))
+    elif method == "stepped":
+        # A group may be wholly idle, or stand for a lane that is, so only a uniform op keeps its promises.
+        attrs = instr.attrs if shape.is_uniform else _without_promises(instr)
+        columns = ([gang.scalar(arg, lane) for arg in instr.args] for lane in shape.leaders)
+        gang.define(instr, *(gang.builder.op(instr.op, *args, type=instr.type, **attrs) for args in columns))
+    elif method == "known":
+        gang.define(instr, Const(instr.type, 0))
+    elif method == "bitwise":
+        gang.define(instr, *(_bitwise_base(gang, instr, lane) for lane in shape.leaders))
+    elif method == "widen":
+        gang.values[instr] = _widened(gang, instr.args[0], instr, instr.type, instr.op == "sext")
+    else:
+        _emit_linear(gang, instr, shape)
+
+
+def _without_promises(instr: Instr) -> dict[str, object]:
+    return {key: value for key, value in instr.attrs.items() if key not in ("nsw", "nuw", "nneg")}
+
+
+def _form(gang: Gang, value: Value) -> Form:
+    form = gang.form(value)
+    assert form is not None
+    return form
+
+
+def _emit_linear(gang: Gang, instr: Instr, shape: Shape) -> None:
+    forms = [_form(gang, arg) for arg in instr.args]
+    for index, arg in enumerate(instr.args):
+        is_addend = instr.op in ("add", "sub") or (instr.op == "offset" and index == 1)
+        if is_addend and isinstance(arg, Const):
+            forms[index] = forms[index]._replace(bases=[Const(arg.type, 0)])
+        elif is_addend and instr.op == "offset" and arg.type.bits < 64:
+            forms[index] = _widened(gang, arg, instr, I64, is_signed=True)
+    attrs = _without_promises(instr)
+    columns = ([form.bases[form.shape.groups[lane]] for form in forms] for lane in shape.leaders)
+    bases = [gang.builder.op(instr.op, *args, type=instr.type, **attrs) for args in columns]
+    gang.define(
+        instr, *bases, guard=reduce(lambda a, b: gang.builder.op("and", a, b), (f.guard for f in forms))
+    )
+
+
+def _bitwise_base(gang: Gang, instr: Instr, lane: int) -> Value:
+    shape, bases, _ = _form(gang, instr.args[0])
+    low = (1 << min(shape.align, instr.type.bits - 1)) - 1
+    operand = signed(gang.scalar(instr.args[1], lane)) or 0
+    aligned = gang.plus(bases[shape.groups[lane]], shape.offsets[lane] & ~low)
+    return gang.builder.op(instr.op, aligned, operand if instr.op in ("lshr", "ashr") else operand & ~low)
+
+
+def _widened(gang: Gang, value: Value, user: Instr, type: Type, is_signed: bool) -> Form:
+    builder, narrow = gang.builder, _form(gang, value)
+    shape, anchors = gang.uniformity.widened(value, user)
+    starts = [gang.plus(base, anchor) for base, anchor in zip(narrow.bases, anchors, strict=True)]
+    guard = narrow.guard
+    largest = (1 << value.type.bits - is_signed) - 1
+    for group, start in enumerate(starts) if gang.uniformity.may_wrap(value, user) else ():
+        room = largest - max(shape.offsets_in(group))
+        guard = builder.op("and", guard, builder.compare("sle" if is_signed else "ule", start, room))
+    return Form(
+        shape, [builder.resize(start, type, is_signed) for start in starts], guard if shape.guarded else TRUE
+    )
+
+
+def _divide_long(gang: Gang, instr: Instr) -> Value:
+    """Most 64-bit divisions are of small numbers, which the vector unit can do."""
+    builder = gang.builder
+    dividend, divisor = map(gang.vector, instr.args)
+    large = builder.compare("ugt", builder.op("or", dividend, divisor), (1 << 31) - 1)
+    all_small = builder.compare("eq", builder.op("and", gang.to_bits(large), gang.mask), 0)
+
+    def narrow() -> list[Value]:
+        result = builder.op("s" + instr.op[1:], builder.resize(dividend, I32), builder.resize(divisor, I32))
+        return [builder.resize(result, instr.type, signed=True)]
+
+    def wide() -> list[Value]:
+        return gang.each_lane([dividend, divisor], [instr.type], lambda a, b: [builder.op(instr.op, a, b)])
+
+    return builder.either(all_small, narrow, wide)[0]

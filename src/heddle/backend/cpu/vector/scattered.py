@@ -1,0 +1,121 @@
+"""The last resort for a load or store: each lane has an address of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from heddle.backend.cpu.vector.gang import Gang
+from heddle.ir.nodes import Const, Instr, Value, is_op
+from heddle.ir.types import I32, I64, PTR
+from heddle.passes.pointers import strip_constant_offsets
+
+_LOOK_BACK = 64
+
+
+def split_address(gang: Gang, pointer: Value) -> tuple[Value | None, Value | None, int]:
+    """A scalar base, and the source's index and scale, if the address is made that way."""
+    inner, constant = strip_constant_offsets(pointer)
+    step = is_op(inner, "offset")
+    if not step or not gang.uniformity.is_uniform(step.args[0]):
+        return None, None, 1
+    return gang.builder.offset(gang.scalar(step.args[0]), constant), step.args[1], step.attrs["scale"]
+
+
+def _origins(gang: Gang, value: Value) -> Iterator[Instr]:
+    """The varying instructions that a value is computed from, nearest first."""
+    found = [value]
+    for current in found:
+        if isinstance(current, Instr) and gang.uniformity.shape(current) is None and len(found) < _LOOK_BACK:
+            yield current
+            found += [arg for arg in current.args if arg not in found] if current.op != "load" else []
+
+
+def is_computed_index(gang: Gang, index: Value) -> bool:
+    """Whether the index comes from the thread's own by arithmetic that could keep neighbours together."""
+    origins = list(_origins(gang, index))
+    if any(not (instr.is_pure or instr.op == "phi") or instr.type.is_float for instr in origins):
+        return False
+    return any(
+        instr.op != "mul"
+        and not all(
+            gang.uniformity.shape(arg) is None or gang.uniformity.is_uniform(arg) for arg in instr.args
+        )
+        for instr in origins
+    )
+
+
+class Addresses:
+    """The address in each lane, as a scalar base and a vector of narrow indices where possible."""
+
+    def __init__(self, gang: Gang, pointer: Value) -> None:
+        self.gang = gang
+        base, index, self.scale = split_address(gang, pointer)
+        form = gang.form(pointer)
+        if (
+            form
+            and len(form.bases) == 1
+            and not form.shape.guarded
+            and max(map(abs, form.shape.offsets)) < 1 << 31
+        ):
+            self.base, self.scale = form.bases[0], 1
+            self.lanes: Value = Const(I32.vector(gang.lanes), form.shape.offsets)
+        elif base and index:
+            self.base, self.lanes = base, gang.vector(index)
+        else:
+            self.lanes = gang.vector(pointer)
+
+    def of(self, lanes: Value) -> Value:
+        """The address for one element of `self.lanes`, or for all of them."""
+        if lanes.type.scalar is PTR:
+            return lanes
+        if lanes.type.bits < 32:
+            lanes = self.gang.builder.resize(lanes, I32 if lanes.type.lanes else I64, signed=True)
+        return self.gang.builder.offset(self.base, lanes, self.scale)
+
+
+class ScatteredAccess:
+    def __init__(self, gang: Gang, access: Instr) -> None:
+        self.gang = gang
+        self.access = access
+
+    def load(self) -> Value:
+        gang, load, addresses = self.gang, self.access, Addresses(self.gang, self.access.args[0])
+        if gang.target.masked_memory and load.type.size in (4, 8) and "order" not in load.attrs:
+            operands = addresses.of(addresses.lanes), gang.to_vector_mask(gang.mask)
+            return gang.builder.op(
+                "gather", *operands, type=load.type.vector(gang.lanes), align=load.attrs["align"]
+            )
+        return gang.each_lane(
+            [addresses.lanes], [load.type], lambda at: [gang.builder.like(load, [addresses.of(at)])]
+        )[0]
+
+    def store(self, value: Value) -> None:
+        gang, addresses = self.gang, Addresses(self.gang, self.access.args[0])
+
+        def store_lane(at: Value, scalar: Value) -> list[Value]:
+            gang.builder.like(self.access, [addresses.of(at), scalar])
+            return []
+
+        gang.each_lane([addresses.lanes, value], [], store_lane)
+
+    def explain(self, is_tested: bool) -> None:
+        cause = self._cause() + (", so it is tested for being contiguous each time" if is_tested else "")
+        self.gang.note_slow(self.access, "gather" if self.access.op == "load" else "scatter", cause)
+
+    def _cause(self) -> str:
+        pointer = self.access.args[0]
+        if "order" in self.access.attrs:
+            return "the access is atomic"
+        if shape := self.gang.uniformity.shape(pointer):
+            stride = shape.offsets[1] - shape.offsets[0]
+            return (
+                f"neighbouring threads are {abs(stride)} bytes apart" if stride else "threads share addresses"
+            )
+        origins = list(_origins(self.gang, pointer))
+        if read := next((instr for instr in origins if not instr.is_pure and instr.op != "phi"), None):
+            return "the address depends on data" + (f" read at {read.location}" if read.location else "")
+        if any(instr.op == "phi" for instr in origins):
+            return "the address depends on the path that each thread took"
+        if any(instr.op == "mul" for instr in origins):
+            return "the distance between neighbouring threads is not known when compiling"
+        return "the index is not a linear function of the thread's index"

@@ -1,0 +1,90 @@
+"""Compiles optimised LLVM IR to PTX. Inline PTX passes through untouched."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from heddle.llvm.intrinsics import LIBRARY_MATH
+from heddle.llvm.machine import LlvmModule, set_options
+from heddle.llvm.nvptx import nvptx_machine, without_debug_info
+
+_MATH_CALL = re.compile(rf"@llvm\.({LIBRARY_MATH.replace(' ', '|')})\.f(32|64)(?:\.i32)?\(")
+_REMAINDER = re.compile(r"= frem (?:[a-z]+ )*?(float|double) (\S+), ([^\s,]+)")
+_SATURATING_CAST = re.compile(
+    r"(?:tail )?call (?:\w+ )*(i32|i64) @llvm\.(fpto[su]i)\.sat\.\w+\.\w+\((\w+) (?:noundef )?(\S+)\)"
+)
+_LIBRARY_FUNCTION = re.compile(r"^define (?!internal|private|linkonce|weak)(?:dso_local )?", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class PtxOptions:
+    architecture: int
+    contract: bool = True
+    flush_denormals: bool = False
+    precise_division: bool = True
+    precise_sqrt: bool = True
+    line_info: bool = False
+
+
+def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> str:
+    text = _call_library(llvm_ir if options.line_info else without_debug_info(llvm_ir))
+    needs_library = "@__heddle_" in text
+    machine = nvptx_machine(options.architecture)
+    module = LlvmModule(text, machine)
+    if needs_library:
+        module.link(_prepare_library(library()))
+    set_options(
+        {
+            "unroll-runtime": True,
+            "unroll-allow-partial": True,
+            "nvptx-fma-level": 2 if options.contract else 0,
+            "nvptx-prec-divf32": 2 if options.precise_division else 1,
+            "nvptx-prec-sqrtf32": options.precise_sqrt,
+        }
+    )
+    module.optimise()
+    # `cvt` saturates by itself. Only now can the casts be plain, for the optimiser would take them as poison.
+    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", str(module))
+    if options.flush_denormals:
+        text = re.sub(
+            r"^(attributes #\d+ = \{)",
+            r'\1 "denormal-fp-math-f32"="preserve-sign,preserve-sign"',
+            text,
+            flags=re.M,
+        )
+    return LlvmModule(text, machine).assembly()
+
+
+def _call_library(text: str) -> str:
+    """The card has no instruction for these, so they become calls."""
+    wanted: dict[str, str] = {}
+
+    def remainder(match: re.Match[str]) -> str:
+        type, name = match[1], "__heddle_fmod" + "f" * (match[1] == "float")
+        wanted[name] = f"declare {type} @{name}({type}, {type})"
+        return f"= call {type} @{name}({type} {match[2]}, {type} {match[3]})"
+
+    text = _REMAINDER.sub(remainder, text)
+    declared = set(re.findall(r"^declare [^@\n]*@(__heddle_\w+)", text, re.MULTILINE))
+    lines = []
+    for line in text.split("\n") if _MATH_CALL.search(text) else [text]:
+        if match := _MATH_CALL.search(line):
+            name = f"__heddle_{match[1]}{'f' * (match[2] == '32')}"
+            line = (
+                "" if line.startswith("declare") and name in declared else line.replace(match[0], f"@{name}(")
+            )
+            declared.update([name] if line.startswith("declare") else [])
+        lines.append(line)
+    return "\n".join([*lines, *(declaration for name, declaration in wanted.items() if name not in declared)])
+
+
+def _prepare_library(text: str) -> str:
+    """Only the functions that are called get linked, and they suit any architecture."""
+    text = re.sub(r' "target-(cpu|features)"="[^"]*"', "", text[: text.index("\n!llvm.")] + _metadata(text))
+    return _LIBRARY_FUNCTION.sub("define linkonce_odr ", text)
+
+
+def _metadata(text: str) -> str:
+    return "\n" + "\n".join(re.findall(r"^!\d+ = .*", text, re.MULTILINE))

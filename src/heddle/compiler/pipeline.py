@@ -1,0 +1,160 @@
+"""From a front end's LLVM IR to one object, by named stages that can each be printed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+
+from heddle import fatbin
+from heddle.backend.cpu import codegen
+from heddle.backend.cpu.abi import CpuKernel
+from heddle.backend.cpu.descriptor import add_descriptor
+from heddle.backend.cpu.lowering import CpuOptions, lower_module
+from heddle.backend.cpu.report import KernelReport
+from heddle.backend.cpu.target import resolve
+from heddle.backend.ptx.emit import PtxOptions, emit_ptx
+from heddle.compiler.device_library import device_library
+from heddle.compiler.options import DeviceOptions
+from heddle.ir.nodes import Function, Module, Symbol
+from heddle.ir.text import print_module
+from heddle.ir.verify import verify
+from heddle.llvm.nvptx import optimise_for_all_targets
+from heddle.llvm.reader import ModuleReader
+from heddle.passes.bulk_memory import expand_bulk_memory, forward_parameters
+from heddle.passes.call_graph import remove_unused_symbols
+from heddle.passes.float_modes import fuse_multiply_adds
+from heddle.passes.inline import inline_calls
+from heddle.passes.promote import promote
+from heddle.passes.reducible import make_reducible
+from heddle.passes.simplify import simplify
+
+
+def _each_function(run: Callable[[Function], None], kernels_only: bool = False) -> Callable[[Module], None]:
+    def run_on_module(module: Module) -> None:
+        for function in module.kernels if kernels_only else module.definitions:
+            run(function)
+
+    return run_on_module
+
+
+def _keep_what_the_host_reaches(module: Module) -> None:
+    visible: list[Symbol] = [
+        variable for variable in module.variables.values() if "visible" in variable.flags
+    ]
+    remove_unused_symbols(module, [*module.kernels, *visible])
+
+
+_PASSES: tuple[Callable[[Module], None], ...] = (
+    inline_calls,
+    _keep_what_the_host_reaches,
+    _each_function(forward_parameters, kernels_only=True),
+    _each_function(expand_bulk_memory),
+    _each_function(promote),
+    _each_function(make_reducible),
+    _each_function(fuse_multiply_adds),
+    _each_function(simplify),
+)
+
+
+class _Build:
+    """Each property is a stage, run when first wanted. A stage may change the module of the one before."""
+
+    def __init__(self, llvm_ir: str, options: DeviceOptions) -> None:
+        self.source = llvm_ir
+        self.options = options
+        self.target = resolve(options.cpu)
+
+    def _checked(self, module: Module) -> Module:
+        if os.environ.get("HEDDLE_VERIFY"):
+            verify(module)
+        return module
+
+    @cached_property
+    def llvm(self) -> str:
+        return optimise_for_all_targets(self.source, self.options.architecture, self.options.debug)
+
+    @cached_property
+    def reader(self) -> ModuleReader:
+        return ModuleReader(self.llvm, lambda: device_library("portable").read_text())
+
+    @cached_property
+    def ir(self) -> Module:
+        module = self._checked(self.reader.read())
+        for run in _PASSES:
+            run(module)
+            self._checked(module)
+        return module
+
+    @cached_property
+    def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
+        options = self.options
+        kernels = lower_module(
+            self.ir, CpuOptions(self.target, options.engine, options.debug, options.flush_denormals)
+        )
+        self._checked(self.ir)
+        return kernels
+
+    @property
+    def gangs(self) -> Module:
+        _ = self.cpu_kernels
+        return self.ir
+
+    def cpu_llvm(self, module: Module) -> str:
+        return codegen.to_llvm(module, self.target, self.options.line_info or self.options.debug)
+
+    @cached_property
+    def ptx(self) -> str:
+        options = self.options
+        modes = options.contract, options.flush_denormals, options.precise_division, options.precise_sqrt
+        settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug)
+        return emit_ptx(self.llvm, lambda: device_library("ptx").read_text(), settings)
+
+    def fat_binary(self) -> bytes:
+        kernels = tuple(
+            fatbin.KernelInfo(
+                signature.name,
+                tuple(fatbin.lay_out_parameters((param.size, param.align) for param in signature.params)),
+                signature.attrs.get("max_threads", 0),
+            )
+            for signature in self.reader.kernel_signatures()
+        )
+        images = (
+            (fatbin.PtxImage(self.options.architecture, self.ptx),) if "cuda" in self.options.targets else ()
+        )
+        return fatbin.encode(fatbin.FatBinary(kernels, images))
+
+    def object(self, module_symbol: str) -> bytes:
+        on_cpu = "cpu" in self.options.targets
+        module = self.gangs if on_cpu else Module()
+        kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
+        add_descriptor(
+            module, module_symbol, self.fat_binary(), self.target.level if on_cpu else None, kernels
+        )
+        return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
+
+
+_DUMPS: dict[str, Callable[[_Build], str]] = {
+    "llvm": lambda build: build.llvm,
+    "ir": lambda build: print_module(build.ir),
+    "gangs": lambda build: print_module(build.gangs),
+    "cpu": lambda build: build.cpu_llvm(build.gangs),
+    "asm": lambda build: codegen.load(
+        build.cpu_llvm(build.gangs), build.target, build.options.debug
+    ).assembly(),
+    "ptx": lambda build: build.ptx,
+}
+STAGES = tuple(_DUMPS)
+
+
+def compile_device(llvm_ir: str, options: DeviceOptions, module_symbol: str) -> bytes:
+    """A relocatable object with the CPU kernels, the fat binary, and the record named `module_symbol`."""
+    return _Build(llvm_ir, options).object(module_symbol)
+
+
+def dump_stage(llvm_ir: str, options: DeviceOptions, stage: str) -> str:
+    return _DUMPS[stage](_Build(llvm_ir, options))
+
+
+def explain(llvm_ir: str, options: DeviceOptions) -> list[KernelReport]:
+    return [report for _, report in _Build(llvm_ir, options).cpu_kernels]

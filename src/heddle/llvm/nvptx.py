@@ -1,0 +1,49 @@
+"""The first optimisation of a front end's LLVM IR, which every target shares."""
+
+from __future__ import annotations
+
+import re
+
+from heddle.llvm.machine import LlvmModule, Machine, set_options
+from heddle.llvm.syntax import NAME
+
+_FLOAT_TO_INT = re.compile(
+    rf"^  (%{NAME}) = (fpto[su]i) (half|bfloat|float|double) (\S+) to i(\d+)(.*)$", re.MULTILINE
+)
+_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+# Like nvcc, inline nearly everything: it is what frees structs and arrays from memory.
+_INLINING_THRESHOLD = 2000
+
+
+def nvptx_machine(architecture: int, level: int = 3) -> Machine:
+    return Machine("nvptx64-nvidia-cuda", f"sm_{architecture}", "+ptx87", level)
+
+
+def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool) -> str:
+    """Loops are unrolled only where that removes them; the rest is left to each back end."""
+    module = LlvmModule(_saturate_casts(llvm_ir), nvptx_machine(architecture, 0 if debug else 3))
+    set_options({"unroll-runtime": False, "unroll-allow-partial": False})
+    module.optimise(None if debug else _INLINING_THRESHOLD)
+    return str(module)
+
+
+def without_debug_info(text: str) -> str:
+    return re.sub(r",? !dbg !\d+|^!llvm\.dbg\.cu = .*", "", text, flags=re.MULTILINE)
+
+
+def _saturate_casts(text: str) -> str:
+    """On the device a float that is out of range saturates, at 32 bits or more. To LLVM it would be poison."""
+    declarations: dict[str, str] = {}
+
+    def saturate(match: re.Match[str]) -> str:
+        result, op, source, operand, bits, rest = match.groups()
+        wide = f"i{max(int(bits), 32)}"
+        name = f"@llvm.{op}.sat.{wide}.{_SUFFIXES[source]}"
+        declarations[name] = f"declare {wide} {name}({source})"
+        call = f"call {wide} {name}({source} {operand}){rest}"
+        if int(bits) >= 32:
+            return f"  {result} = {call}"
+        return f"  %saturated.{match.start()} = {call}\n  {result} = trunc i32 %saturated.{match.start()} to i{bits}{rest}"
+
+    saturated = _FLOAT_TO_INT.sub(saturate, text)
+    return "\n".join([saturated, *(line for name, line in declarations.items() if f"{name}(" not in text)])

@@ -1,0 +1,97 @@
+"""Finds loops that wait for another thread, which a warp in lockstep could spin in for ever.
+
+A loop waits if whether it ends can depend on an atomic or volatile read of one place, again and again. Three
+common loops do that and yet make progress alone: a compare-and-swap retry, drawing tickets from a counter, and
+a loop with a barrier.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from heddle.ir.cfg import Dominators, Loop, Loops
+from heddle.ir.nodes import Function, Instr, Value, unsigned
+from heddle.ir.ops import BARRIERS
+from heddle.passes.pointers import Spaces
+
+
+def find_wait(function: Function) -> Instr | None:
+    """The read that a waiting loop polls. The function must be reducible."""
+    polls = [instr for instr in function.instructions() if _may_poll(instr)]
+    if not polls:
+        return None
+    spaces = Spaces(function)
+    dominators = Dominators(function.blocks[0])
+    loops = Loops(dominators)
+    for poll in polls:
+        if poll.op == "load" and spaces[poll.args[0]] == "local":
+            continue
+        for loop in loops.around(poll.block):
+            if _waits_on(poll, loop, dominators):
+                return poll
+    return None
+
+
+def _may_poll(instr: Instr) -> bool:
+    if instr.op == "atomic" and instr.attrs["operation"] in ("add", "sub", "increment", "decrement"):
+        return unsigned(instr.args[1]) == 0
+    return instr.op in ("atomic", "cas") or (instr.op == "load" and instr.is_ordered)
+
+
+def _inputs(
+    values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] = lambda _: False
+) -> set[Instr]:
+    """What the values are computed from, within the loop."""
+    found: set[Instr] = set()
+    work = list(values)
+    while work:
+        value = work.pop()
+        if isinstance(value, Instr) and value.block in loop.blocks and value not in found:
+            found.add(value)
+            work += [] if stop(value) else value.args
+    return found
+
+
+def _waits_on(poll: Instr, loop: Loop, dominators: Dominators) -> bool:
+    body = [instr for block in loop.blocks for instr in block]
+    if (
+        any(instr.op in BARRIERS for instr in body)
+        or _moves_on(poll.args[0], loop)
+        or _is_retry(poll, body, loop, dominators)
+    ):
+        return False
+    branches = [block.terminator for block in loop.blocks if len(block.successors) > 1]
+    if poll not in _inputs(branches, loop):
+        return False
+    # An exit that every round meets, and that only counts, ends the loop whatever is read.
+    return not any(
+        not loop.blocks.issuperset(branch.targets)
+        and all(dominators.dominates(branch.block, latch) for latch in loop.latches)
+        and _moves_on(branch.args[0], loop)
+        for branch in branches
+    )
+
+
+def _moves_on(value: Value, loop: Loop) -> bool:
+    """Whether the value follows a counter that steps in every round, and nothing that another thread writes."""
+    inputs = _inputs([value], loop)
+    phis = [instr for instr in inputs if instr.op == "phi"]
+    if not phis or any(_may_poll(instr) for instr in inputs):
+        return False
+    return all(phi.block is loop.header and phi not in phi.args for phi in phis) and not any(
+        instr.op == "select" for instr in inputs
+    )
+
+
+def _is_retry(poll: Instr, body: Iterable[Instr], loop: Loop, dominators: Dominators) -> bool:
+    """A swap that expects what was last read there fails only because another thread has got on."""
+    swaps = [instr for instr in body if instr.op == "cas" and instr.args[0] is poll.args[0]]
+    for swap in swaps:
+        inputs = _inputs([swap.args[1]], loop)
+        reads = [instr for instr in inputs if instr.op in ("cas", "load") and instr.args[0] is swap.args[0]]
+        # A lock also reads and then swaps, but goes round without swapping while the lock is held.
+        if reads and all(dominators.dominates(swap.block, latch) for latch in loop.latches):
+            return not any(
+                instr.op in ("and", "select") for instr in _inputs([swap.args[1]], loop, reads.__contains__)
+            )
+    return False
