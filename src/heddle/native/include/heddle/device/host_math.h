@@ -23,20 +23,24 @@ inline long double erfcx(long double x) {
   return 1 / (sqrtl(kPi) * fraction);
 }
 
-// Newton's method on log(erfc), which is concave, so that it converges from any start.
+// Newton's method on erf, for |y| up to a half.
+inline long double near_erfinv(long double y) {
+  long double x = y;
+  for (int step = 0; step < 6 && y != 0; step++) x -= (erfl(x) - y) * expl(x * x) * sqrtl(kPi) / 2;
+  return x;
+}
+
+// In the tail, Newton's method on log(erfc), which is concave, so that it converges from any start.
 inline long double erfcinv(long double y) {
-  if (y > 1) return -erfcinv(2 - y);
-  if (y == 1) return 0;
+  if (y > 1.5L) return -erfcinv(2 - y);
+  if (y > 0.5L) return near_erfinv(1 - y);
   long double x = sqrtl(-logl(y));
   for (int step = 0; step < 8 && y > 0; step++) x += (logl(erfcx(x) / y) - x * x) * erfcx(x) * sqrtl(kPi) / 2;
   return x;
 }
 
 inline long double erfinv(long double y) {
-  if (!(fabsl(y) < 0.5L)) return copysignl(erfcinv(1 - fabsl(y)), y);
-  long double x = y;
-  for (int step = 0; step < 6; step++) x -= (erfl(x) - y) * expl(x * x) * sqrtl(kPi) / 2;
-  return x;
+  return fabsl(y) < 0.5L ? near_erfinv(y) : copysignl(erfcinv(1 - fabsl(y)), y);
 }
 
 inline long double normcdf(long double x) { return erfcl(-x / sqrtl(2)) / 2; }
