@@ -7,6 +7,7 @@ import os
 import shlex
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ command_log = logging.getLogger("heddle.commands")
 SEARCH_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 _running: set[subprocess.Popen[bytes]] = set()
+_interrupted = threading.Event()
 
 
 class ToolError(HeddleError):
@@ -41,6 +43,8 @@ def run_tool(command: Command) -> str:
         raise HeddleError(f"cannot run '{words[0]}': {error.strerror}") from None
     _running.add(process)
     try:
+        if _interrupted.is_set():  # It started too late to be stopped with the rest.
+            process.kill()
         output = process.communicate()[0].decode(errors="replace")
     except BaseException:
         process.kill()
@@ -65,11 +69,23 @@ def tool_pool() -> Iterator[ThreadPoolExecutor]:
     """Threads for waiting on tools. No work outlives the block, however it is left."""
     pool = ThreadPoolExecutor(max(processor_count(), 2))
     try:
-        yield pool
-    except KeyboardInterrupt:
-        pool.shutdown(wait=False, cancel_futures=True)
+        try:
+            yield pool
+        except Exception:
+            pool.shutdown(cancel_futures=True)
+            raise
+        pool.shutdown()
+    except BaseException as error:
+        if not isinstance(error, Exception):
+            _stop_tools(pool)
+        raise
+
+
+def _stop_tools(pool: ThreadPoolExecutor) -> None:
+    _interrupted.set()
+    try:
         for process in _running.copy():
             process.kill()
-        raise
-    finally:
         pool.shutdown(cancel_futures=True)
+    finally:
+        _interrupted.clear()

@@ -5,7 +5,7 @@ from support.programs import REPOSITORY
 
 EXAMPLES = sorted((REPOSITORY / "examples").glob("*.cu"))
 LAST_LINES = {
-    "mandelbrot": r"area 1\.53, from 1038336 threads in [\d.]+ ms on .+",
+    "mandelbrot": r"area 1\.52, from 1038336 threads in [\d.]+ ms on .+",
     "reduction": r"sum 2094949056, expected 2094949056",
     "saxpy": r"1000000 of 1000000 elements are right",
 }

@@ -19,7 +19,7 @@ def test_help_needs_no_compiler_and_a_build_says_what_is_missing(tmp_path):
     hide = "sys.modules['ziglang'] = None"
     listing = heddle_after(hide, "--help").stdout
     assert all(f"  {name} " in listing for name in ("run", "cc", "explain", "pipeline", "env", "doctor"))
-    assert "--use_fast_math" in heddle_after(hide, "cc", "--help").stdout
+    assert "-arch, --gpu-architecture NAME" in heddle_after(hide, "cc", "--help").stdout
     result = heddle_after(hide, "cc", "-c", str(write(tmp_path / "hello.cu", HELLO)), cwd=tmp_path)
     assert result.returncode == 1 and "'ziglang' package" in result.stderr
 

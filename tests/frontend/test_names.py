@@ -1,6 +1,6 @@
 import pytest
 
-from heddle.frontend.cuda.names import demangle
+from heddle.names import demangle
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ _DIRECT_COMMANDS = ("cc", "run")
 _INTERNAL_ERROR_STATUS = 70  # EX_SOFTWARE
 
 
-class _Stopped(KeyboardInterrupt):
+class _Stopped(BaseException):
     """A signal, raised as an exception so that tools are stopped and scratch files removed."""
 
 

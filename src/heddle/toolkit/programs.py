@@ -42,14 +42,12 @@ def cached_program(invocation: Invocation) -> Path:
 
 def _shadows(invocation: Invocation, read: list[str]) -> list[str]:
     """Where a new file would be found ahead of one that the build read."""
-    folders = {*invocation.include_folders, *map(os.path.dirname, invocation.inputs)}
+    from heddle.toolkit.search_paths import preprocessing
+
+    searched = [os.path.join(folder, "") for folder in preprocessing(invocation).include_folders]
     names = {os.path.basename(path) for path in read}
-    names.update(
-        path.removeprefix(prefix)
-        for prefix in (os.path.join(folder, "") for folder in invocation.include_folders)
-        for path in read
-        if path.startswith(prefix)
-    )
+    names.update(path.removeprefix(folder) for folder in searched for path in read if path.startswith(folder))
+    folders = {*searched, *map(os.path.dirname, invocation.inputs)}
     return [os.path.join(folder, name) for folder in folders for name in names]
 
 
