@@ -1,0 +1,64 @@
+"""Inline PTX in whole programs. Each program checks its instructions against host code."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.programs import CPU, GPU
+
+PROGRAMS = Path(__file__).parent / "inline_ptx"
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PROGRAMS.glob("*.cu")))
+def test_instructions_match_the_host_reference(cuda, target, name):
+    output = cuda.run(PROGRAMS / f"{name}.cu", target, flags=["-arch=sm_90"]).stdout
+    assert re.fullmatch(r"[1-9]\d+ cases, 0 wrong\n", output), output
+
+
+@pytest.mark.parametrize("target", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
+def test_one_warp_signals_another_through_a_named_barrier(cuda, target):
+    source = r"""
+        #include <cstdio>
+        __global__ void relay() {
+          __shared__ int mail[32];
+          int value = threadIdx.x, count = 0;
+          if (threadIdx.x >= 64) return;
+          asm volatile("{ .reg .pred sends; setp.ge.u32 sends, %0, 32;"
+                       "@sends st.u32 [%2], %0; @sends bar.arrive 2, 64;"
+                       "@!sends bar.sync 2, 64; @!sends ld.u32 %0, [%2];"
+                       "bar.red.popc.u32 %1, 3, 64, sends; }"
+                       : "+r"(value), "=r"(count) : "l"(&mail[threadIdx.x % 32]) : "memory");
+          if (threadIdx.x == 5) printf("%d %d\n", value, count);
+        }
+        int main() {
+          relay<<<1, 96>>>();
+          return cudaDeviceSynchronize();
+        }
+    """
+    assert cuda.run(source, target).stdout == "37 32\n"
+
+
+def test_a_guarded_trap_stops_only_the_launch_that_takes_it(cuda, target):
+    source = r"""
+        #include <cstdio>
+        __global__ void check(int limit) {
+          asm volatile("{ .reg .pred p; setp.ge.s32 p, %0, %1; @p trap; }" :: "r"(threadIdx.x), "r"(limit));
+        }
+        int main() {
+          for (int limit = 64; limit >= 63; limit--) {
+            check<<<1, 64>>>(limit);
+            puts(cudaDeviceSynchronize() == cudaSuccess ? "ran" : "stopped");
+          }
+        }
+    """
+    assert cuda.run(source, target).stdout == "ran\nstopped\n"
+
+
+def test_an_unknown_instruction_is_named_with_its_line(heddle, tmp_path):
+    (tmp_path / "bad.cu").write_text(
+        '__global__ void kernel(int* p) {\n  asm("frob.b32 %0;" : "=r"(*p));\n}\nint main() {}\n'
+    )
+    result = heddle("cc", "bad.cu", "-o", "bad", check=False)
+    assert result.returncode == 1
+    assert re.search(r"bad\.cu:2:\d+: error: the PTX instruction `frob\.b32` is not supported", result.stderr)
+    assert not (tmp_path / "bad").exists()
