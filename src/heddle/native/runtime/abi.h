@@ -24,7 +24,8 @@ struct HeddleBlock {
   uint32_t shared_bytes;           // static and dynamic together, padding included
   char* shared;
   char* scratch;  // vector engine: scratch_bytes + scratch_bytes_per_gang * gangs; contents arbitrary
-  // The stacks that this block's threads may be on, for telling local addresses from global ones.
+  // Where the threads' private memory lies, for telling local addresses from global ones: their stacks on
+  // the fiber engine, and the scratch on the vector engine.
   char* local_begin;
   char* local_end;
 };
@@ -57,7 +58,7 @@ struct HeddleCpuVersion {
   uint32_t columns;
   uint32_t rows;
   // If not 0, the version assumes that blockIdx.x * blockDim.x + threadIdx.x does not wrap inside a gang.
-  // It then fits only if size.x % columns == 0 or grid.x * size.x + columns <= 2^index_bits.
+  // It then fits only if grid.x * size.x + columns <= 2^index_bits, or it is tiled and size.x % columns == 0.
   uint32_t index_bits;
   uint64_t scratch_bytes;
   uint64_t scratch_bytes_per_gang;

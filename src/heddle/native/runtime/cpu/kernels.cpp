@@ -99,7 +99,8 @@ uint64_t gang_count(const HeddleCpuVersion& version, dim3 block) {
 bool fits(const HeddleCpuVersion& version, dim3 grid, dim3 block) {
   if (version.kind == HEDDLE_FIBERS) return true;
   const bool whole_rows = block.x % version.columns == 0;
-  if (version.index_bits && !whole_rows &&
+  const bool cannot_straddle = whole_rows && version.kind == HEDDLE_TILED_GANGS;
+  if (version.index_bits && !cannot_straddle &&
       uint64_t(grid.x) * block.x + version.columns > uint64_t(1) << version.index_bits)
     return false;
   if (version.kind != HEDDLE_WHOLE_WARPS) return true;

@@ -90,8 +90,8 @@ bool Worker::prepare(const Grid& launch) {
   scratch = scratch_.begin() + HEDDLE_BUFFER_SLACK;
   if (launch.version.kind == HEDDLE_FIBERS)
     return fibers.prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes);
-  local_begin = stack_.begin();
-  local_end = stack_.end();
+  local_begin = scratch_.begin();
+  local_end = scratch_.end();
   return true;
 }
 
@@ -163,7 +163,11 @@ Suspended Worker::abandon_later(cudaError_t code, const char* what, const void* 
 }
 
 bool Worker::is_on_stack(const void* address) const {
-  return address >= local_begin - Pages::guard_bytes && address < local_end;
+  const auto holds = [address](const char* begin, const char* end) {
+    return address >= begin - Pages::guard_bytes && address < end;
+  };
+  return holds(stack_.begin(), stack_.end()) ||
+         (local_begin != scratch_.begin() && holds(local_begin, local_end));
 }
 
 cudaError_t Worker::report_fault() const {
