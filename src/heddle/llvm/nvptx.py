@@ -28,7 +28,7 @@ def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool) -> st
 
 
 def without_debug_info(text: str) -> str:
-    return re.sub(r",? !dbg !\d+|^!llvm\.dbg\.cu = .*", "", text, flags=re.MULTILINE)
+    return re.sub(r"emissionKind: \w+", "emissionKind: NoDebug", text)
 
 
 def _saturate_casts(text: str) -> str:

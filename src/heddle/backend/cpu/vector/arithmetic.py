@@ -19,7 +19,7 @@ def emit_pure(gang: Gang, instr: Instr) -> None:
             instr.op in _DIVISIONS and instr.type.bits > 32 and not isinstance(instr.args[1], Const)
         )
         gang.define(instr, _divide_long(gang, instr) if is_long_division else gang.widen(instr))
-    elif method == "stepped":
+    elif method in ("stepped", "given"):
         # A group may be wholly idle, or stand for a lane that is, so only a uniform op keeps its promises.
         attrs = instr.attrs if shape.is_uniform else _without_promises(instr)
         columns = ([gang.scalar(arg, lane) for arg in instr.args] for lane in shape.leaders)

@@ -47,8 +47,9 @@ def is_computed_index(gang: Gang, index: Value) -> bool:
 class Addresses:
     """The address in each lane, as a scalar base and a vector of narrow indices where possible."""
 
-    def __init__(self, gang: Gang, pointer: Value) -> None:
+    def __init__(self, gang: Gang, pointer: Value, offset: int = 0) -> None:
         self.gang = gang
+        self.offset = offset
         base, index, self.scale = split_address(gang, pointer)
         form = gang.form(pointer)
         if (
@@ -67,19 +68,20 @@ class Addresses:
     def of(self, lanes: Value) -> Value:
         """The address for one element of `self.lanes`, or for all of them."""
         if lanes.type.scalar is PTR:
-            return lanes
+            return self.gang.builder.offset(lanes, self.offset)
         if lanes.type.bits < 32:
             lanes = self.gang.builder.resize(lanes, I32 if lanes.type.lanes else I64, signed=True)
-        return self.gang.builder.offset(self.base, lanes, self.scale)
+        return self.gang.builder.offset(self.gang.builder.offset(self.base, self.offset), lanes, self.scale)
 
 
 class ScatteredAccess:
     def __init__(self, gang: Gang, access: Instr) -> None:
         self.gang = gang
+        self.pointer, self.offset = strip_constant_offsets(access.args[0])
         self.access = access
 
     def load(self) -> Value:
-        gang, load, addresses = self.gang, self.access, Addresses(self.gang, self.access.args[0])
+        gang, load, addresses = self.gang, self.access, Addresses(self.gang, self.pointer, self.offset)
         if gang.target.masked_memory and load.type.size in (4, 8) and "order" not in load.attrs:
             operands = addresses.of(addresses.lanes), gang.to_vector_mask(gang.mask)
             return gang.builder.op(
@@ -90,7 +92,7 @@ class ScatteredAccess:
         )[0]
 
     def store(self, value: Value) -> None:
-        gang, addresses = self.gang, Addresses(self.gang, self.access.args[0])
+        gang, addresses = self.gang, Addresses(self.gang, self.pointer, self.offset)
 
         def store_lane(at: Value, scalar: Value) -> list[Value]:
             gang.builder.like(self.access, [addresses.of(at), scalar])
@@ -103,7 +105,7 @@ class ScatteredAccess:
         self.gang.note_slow(self.access, "gather" if self.access.op == "load" else "scatter", cause)
 
     def _cause(self) -> str:
-        pointer = self.access.args[0]
+        pointer = self.pointer
         if "order" in self.access.attrs:
             return "the access is atomic"
         if shape := self.gang.uniformity.shape(pointer):
