@@ -10,8 +10,8 @@
 `gpu`) or CPU (the default: the compiler picks the engine) from `support.programs`. `cuda.build` returns a
 program that can be run many times.
 
-A machine with a card needs no compiler: `pytest -m gpu --prebuild DIR` builds the programs elsewhere, and
-`pytest -m gpu --prebuilt DIR` runs them. Prebuilding ends a test at its first run, so build all first.
+A machine with a card needs no compiler: `pytest -m gpu --prebuild=DIR` builds the programs elsewhere, and
+`pytest -m gpu --prebuilt=DIR` runs them. Prebuilding ends a test at its first run, so build all first.
 """
 
 from __future__ import annotations
@@ -48,9 +48,26 @@ def pytest_configure(config: pytest.Config) -> None:
         folder.mkdir(parents=True, exist_ok=True)
 
 
+def _receipt(folder: Path, module: Path) -> Path:
+    """Says that a test module has programs in `folder`."""
+    return folder / "-".join(module.relative_to(REPOSITORY).with_suffix(".built").parts)
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    # Other modules may import what a machine with a card lacks.
+    folder = config.getoption("--prebuilt")
+    if folder and collection_path.match("test_*.py") and not _receipt(folder, collection_path).exists():
+        return True
+    return None
+
+
+@pytest.hookimpl(trylast=True)  # After -m and -k have made their choice.
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     needy = [item for item in items if item.get_closest_marker("gpu")]
-    if needy and not config.getoption("--prebuild") and not installed_cards():
+    if folder := config.getoption("--prebuild"):
+        for module in {item.path for item in items}:
+            _receipt(folder, module).touch()
+    elif needy and not installed_cards():
         for item in needy:
             item.add_marker(pytest.mark.skip(reason="no NVIDIA card"))
 
