@@ -115,6 +115,10 @@ struct Symbol {
 };
 
 struct Registry {
+  // Guards the state of each Module, and is taken before `mutex`. Loading can take seconds and can call
+  // dlopen, so it must hold up neither other kernels' launches nor a library that registers under the
+  // loader's lock.
+  Mutex loading;
   Mutex mutex;
   std::vector<Module*> modules;
   std::unordered_map<const void*, Symbol> symbols;
@@ -127,9 +131,16 @@ struct Registry {
   }
 
   Symbol& find(const void* address, bool is_kernel, cudaError_t otherwise) {
+    Lock lock(mutex);
     auto found = symbols.find(address);
     require(found != symbols.end() && found->second.is_kernel == is_kernel, otherwise);
     return found->second;
+  }
+
+  LoadedKernel* loaded_kernel(const Context& context, const void* stub) {
+    Lock lock(mutex);
+    auto found = symbols.find(stub);
+    return found == symbols.end() ? nullptr : found->second.kernels[context].get();
   }
 };
 
@@ -138,15 +149,18 @@ Registry& registry() { return immortal<Registry>(); }
 }  // namespace
 
 LoadedKernel& find_kernel(Context& context, const void* stub) {
-  Lock lock(registry().mutex);
+  if (LoadedKernel* loaded = registry().loaded_kernel(context, stub)) return *loaded;
+  Lock loading(registry().loading);
   Symbol& symbol = registry().find(stub, true, cudaErrorInvalidDeviceFunction);
+  Program& program = symbol.module->load(context);
+  const KernelInfo* info = symbol.module->kernel(symbol.name);
+  std::unique_ptr<Kernel> kernel = info ? program.kernel(*info) : nullptr;
+  if (!kernel) symbol.absent(cudaErrorInvalidDeviceFunction);
+  const cudaFuncAttributes attributes = kernel->attributes();
+
+  Lock lock(registry().mutex);
   std::unique_ptr<LoadedKernel>& loaded = symbol.kernels[context];
-  if (!loaded) {
-    Program& program = symbol.module->load(context);
-    const KernelInfo* info = symbol.module->kernel(symbol.name);
-    std::unique_ptr<Kernel> kernel = info ? program.kernel(*info) : nullptr;
-    if (!kernel) symbol.absent(cudaErrorInvalidDeviceFunction);
-    const cudaFuncAttributes attributes = kernel->attributes();
+  if (!loaded) {  // Another thread may have been first.
     loaded.reset(new LoadedKernel{*info, std::move(kernel), unsigned(attributes.maxThreadsPerBlock),
                                   size_t(attributes.maxDynamicSharedSizeBytes)});
   }
@@ -154,7 +168,7 @@ LoadedKernel& find_kernel(Context& context, const void* stub) {
 }
 
 Allocation find_variable(Context& context, const void* shadow) {
-  Lock lock(registry().mutex);
+  Lock loading(registry().loading);
   Symbol& symbol = registry().find(shadow, false, cudaErrorInvalidSymbol);
   const Allocation variable = symbol.module->load(context).variable(symbol.name);
   if (!variable.begin) symbol.absent(cudaErrorInvalidSymbol);
@@ -162,13 +176,13 @@ Allocation find_variable(Context& context, const void* shadow) {
 }
 
 void unload_modules(Context& context) {
-  Lock lock(registry().mutex);
+  Lock loading(registry().loading), lock(registry().mutex);
   for (auto& entry : registry().symbols) entry.second.kernels[context].reset();
   for (Module* module : registry().modules) module->unload(context);
 }
 
 bool some_module_is_only_for_cpu() {
-  Lock lock(registry().mutex);
+  Lock loading(registry().loading), lock(registry().mutex);
   for (Module* module : registry().modules) {
     if (module->is_only_for_cpu()) return true;
   }
