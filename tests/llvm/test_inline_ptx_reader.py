@@ -61,6 +61,17 @@ def test_a_pointer_stays_a_pointer():
     assert (loaded.args[0].op, loaded.args[0].args) == ("offset", args)
 
 
+def test_a_generic_pointer_cut_to_32_bits_works_as_a_shared_address():
+    _, (loaded,) = read("cvt.u32.u64 $0, $1; ld.shared.u32 $0, [$0];", "=r,l", args=(args := [Param(PTR)]))
+    assert loaded.args == args
+
+
+@pytest.mark.parametrize(("hint", "polls"), [("ca", False), ("nc", False), ("cg", True), ("cv", True)])
+def test_a_load_that_passes_by_the_cache_may_be_polled(hint, polls):
+    _, (loaded,) = read(f"ld.global.{hint}.u32 $0, [$1];", "=r,l")
+    assert loaded.is_ordered == polls
+
+
 @pytest.mark.parametrize(("name", "contracts"), [("mul.f32", True), ("mul.rn.f32", False)])
 def test_only_arithmetic_without_a_rounding_mode_contracts(name, contracts):
     _, (product,) = read(name + " $0, $1, $2;", "=f,f,f")

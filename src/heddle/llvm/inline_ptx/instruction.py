@@ -179,13 +179,13 @@ class Instruction:
         if isinstance(operand, Name) and not self._environment.find(operand.dotted):
             raise self.unsupported(f"with an address given by name (`{shorten(operand.dotted)}`)")
         value = self._register(operand).read(builder)
-        if cast := is_op(value, "inttoptr"):
-            value = cast.args[0]
-        if value.type is PTR:
-            # The card ignores the upper half of a shared address, so there a generic pointer works as well.
-            return value
         if value.type.bits < (32 if is_shared else 64):
             raise self.fault(f"{_describe(value.type.bits)} is too narrow for this address")
+        # On the card the low half of a generic pointer works as a shared address, and programs rely on it.
+        while cast := is_op(value, "inttoptr", "ptrtoint", *["trunc"] * is_shared):
+            value = cast.args[0]
+        if value.type is PTR:
+            return value
         if is_shared:
             return builder.op("shared_pointer", convert_bits(builder, value, I32))
         # A sum that stays an `offset` keeps what is known of the pointer.

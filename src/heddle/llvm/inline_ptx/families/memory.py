@@ -1,4 +1,4 @@
-"""Loads, stores, fences, and addresses in the state spaces. Cache hints have no effect."""
+"""Loads, stores, fences, and addresses in the state spaces. Caches are not modelled."""
 
 from __future__ import annotations
 
@@ -69,8 +69,8 @@ def _load(
 ) -> None:
     builder, (destination, address) = ptx.builder, without_policy(ptx, 2, policy)
     targets = ptx.vector(destination, vector)
-    # `.cv` asks for a fresh value each time.
-    attrs = _ordering(ptx, order or "volatile" * (cache == "cv"), scope, type)
+    # Programs poll with the loads that pass by the L1 cache, so those must not be hoisted out of a loop.
+    attrs = _ordering(ptx, order or "volatile" * (cache in ("cg", "cv")), scope, type)
     places = _places(ptx, ptx.address(address, space), len(targets), type)
     word, words = (I64, 2) if type.bits > 64 else (type.ir, 1)
     for index, target in enumerate(targets):
