@@ -1,13 +1,7 @@
 // The vocabulary of the device library: linkage, the two floating-point formats, and one-instruction helpers.
 #pragma once
 
-// The library also builds as host C++, where a sweep of every float takes seconds.
-#ifdef __CUDA__
 #define DEVICE __attribute__((device))
-#else
-#define DEVICE
-#endif
-
 #define INLINE static DEVICE inline __attribute__((always_inline))
 #define COLD static DEVICE __attribute__((noinline, cold))
 #define EXPORT extern "C" DEVICE

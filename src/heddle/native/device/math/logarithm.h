@@ -32,6 +32,13 @@ INLINE Real with_log_limits(Real result, Real x) {
   return pick((x > 0) & (x < kInfinity<Real>), result, limit);
 }
 
+#if HEDDLE_TARGET_PTX
+// The special function unit knows the limits. Scaling keeps it from flushing a negative subnormal to zero.
+INLINE float with_log_limits(float result, float x) {
+  return pick((x > 0) & (x < kInfinity<float>), result, __nvvm_lg2_approx_ftz_f(x * kWhole<float>));
+}
+#endif
+
 template <class Real>
 INLINE Real log(Real x) {
   auto [significand, exponent] = split_exponent(x, kLowestSignificand);
