@@ -1,5 +1,7 @@
 """The runtime's side of abi.h and of the fat binary, driven by modules written by hand."""
 
+from pathlib import Path
+
 import pytest
 
 from heddle.fatbin import (
@@ -12,6 +14,7 @@ from heddle.fatbin import (
     decode,
     encode,
 )
+from heddle.paths import RUNTIME
 
 SOURCE = "handmade.cpp"
 KERNELS = (KernelInfo("_Z6kernelPi", (Parameter(0, 8),)),)
@@ -71,3 +74,39 @@ def test_a_bad_fat_binary_is_explained_once_in_the_same_words_as_in_python(run, 
     result = run("launch_twice", binary)
     assert result.stdout == "cudaErrorInvalidKernelImage\n" * 2 + "passed\n"
     assert result.stderr == f"heddle: {in_python.value}\n"
+
+
+@pytest.fixture
+def run_on_fake_cards(run, cuda, tmp_path):
+    """Runs with the given PTX on an sm_75 card and an sm_90 card."""
+    sources = sorted((Path(__file__).parent / "programs").glob("fake_driver*.cpp"))
+    driver = cuda.build(sources, flags=["-shared", "-Xcompiler", "-fPIC", f"-I{RUNTIME}"])
+    (tmp_path / "libcuda.so.1").symlink_to(driver.path)
+
+    def run_with(images, device=""):
+        binary = encode(FatBinary(KERNELS, tuple(PtxImage(*image) for image in images.items())))
+        return run("launch_on_each_device_twice", binary, LD_LIBRARY_PATH=tmp_path, HEDDLE_DEVICE=device)
+
+    return run_with
+
+
+def test_each_card_loads_once_the_newest_ptx_that_it_can_run(run_on_fake_cards):
+    result = run_on_fake_cards({80: "new", 50: "old", 100: "too new"})
+    assert result.stdout.splitlines() == [
+        *("sm_75 loads old", "sm_75 launches", "sm_90 loads new", "sm_90 launches"),
+        *("sm_75 launches", "sm_90 launches", "passed"),
+    ]
+
+
+def test_ptx_that_a_card_cannot_use_is_explained_once(run_on_fake_cards):
+    result = run_on_fake_cards({80: "nonsense"})
+    assert result.stdout.endswith("cudaErrorNoKernelImageForDevice\ncudaErrorInvalidPtx\npassed\n")
+    assert result.stderr == (
+        "heddle: this program was built for newer cards than this one; rebuild it with -arch=sm_75\n"
+        "heddle: NVIDIA's driver could not compile the PTX for sm_80:\nline 1: syntax error\n"
+    )
+
+
+def test_without_ptx_cards_are_passed_over_unless_they_are_asked_for(run_on_fake_cards):
+    assert run_on_fake_cards({}).stdout == "passed\n"
+    assert "rebuild it with cuda in HEDDLE_TARGETS" in run_on_fake_cards({}, "cuda").stderr

@@ -83,10 +83,9 @@ void count_block(int* out, const HeddleBlock* block) {
 void fill_buffers(int* out, const HeddleBlock* block) {
   memset(block->shared - HEDDLE_BUFFER_SLACK, 1, block->shared_bytes + 2 * HEDDLE_BUFFER_SLACK);
   memset(block->scratch - HEDDLE_BUFFER_SLACK, 1, 100 + 100'000 * 6 + 2 * HEDDLE_BUFFER_SLACK);
-  const char* local = static_cast<char*>(__builtin_frame_address(0));
   out[0] = block->shared_bytes;
   out[1] = (uintptr_t(block->shared) | uintptr_t(block->scratch)) % HEDDLE_BUFFER_ALIGNMENT;
-  out[2] = local >= block->local_begin && local < block->local_end;
+  out[2] = block->scratch >= block->local_begin && block->scratch < block->local_end;
 }
 
 void halve_smallest_normal(int* out, const HeddleBlock*) {
@@ -178,6 +177,18 @@ CASE(launch_twice) {
   OK(cudaDeviceSynchronize());
 }
 
+// For tests that supply a fake driver.
+CASE(launch_on_each_device_twice) {
+  Module module({gangs<store<1>>()});
+  int count;
+  OK(cudaGetDeviceCount(&count));
+  for (int i = 0; i < 2 * count; i++) {
+    static int unused;
+    OK(cudaSetDevice(i % count));
+    if (const cudaError_t error = module.launch(1, 1, &unused)) puts(cudaGetErrorName(error));
+  }
+}
+
 CASE(a_launch_takes_the_version_with_the_fewest_gangs) {
   Module tiled({gangs<store<1>>(HEDDLE_TILED_GANGS, 32, 1), gangs<store<2>>(HEDDLE_TILED_GANGS, 16, 2)});
   EQUAL(tiled.run(1, 64, 1)[0], 1);
@@ -195,6 +206,8 @@ CASE(a_launch_takes_the_version_with_the_fewest_gangs) {
   EQUAL(narrow.run(9, 100, 1)[0], 1);
   EQUAL(narrow.run(10, 100, 1)[0], 2);
   EQUAL(narrow.run(100, 96, 1)[0], 1);
+  narrow.versions[0].kind = HEDDLE_WHOLE_WARPS;
+  EQUAL(narrow.run(100, 96, 1)[0], 2);
 }
 
 CASE(every_block_runs_once) {
