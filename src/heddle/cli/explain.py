@@ -15,7 +15,8 @@ from heddle.toolkit.driver import device_ir
 
 def main(arguments: Sequence[str], as_json: bool) -> None:
     invocation = read_invocation(arguments, default_cpu="native")
-    reports = explain(device_ir(invocation), invocation.device)
+    llvm_ir, shapes = device_ir(invocation)
+    reports = explain(llvm_ir, invocation.device, lambda: shapes)
     if as_json:
         print(json.dumps({"kernels": [_record(report) for report in reports]}, indent=2))
     else:

@@ -19,6 +19,7 @@ from heddle.compiler.options import DeviceOptions
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
 from heddle.ir.verify import verify
+from heddle.launches import LaunchShapes
 from heddle.llvm.nvptx import optimise_for_all_targets
 from heddle.llvm.reader import ModuleReader
 from heddle.passes.bulk_memory import expand_bulk_memory, forward_parameters
@@ -60,7 +61,10 @@ _PASSES: tuple[Callable[[Module], None], ...] = (
 class _Build:
     """Each property is a stage, run when first wanted. A stage may change the module of the one before."""
 
-    def __init__(self, llvm_ir: str, options: DeviceOptions) -> None:
+    def __init__(
+        self, llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes]
+    ) -> None:
+        self.launch_shapes = launch_shapes
         self.source = llvm_ir
         self.options = options
         self.target = resolve(options.cpu)
@@ -89,9 +93,10 @@ class _Build:
     @cached_property
     def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
         options = self.options
-        kernels = lower_module(
-            self.ir, CpuOptions(self.target, options.engine, options.debug, options.flush_denormals)
+        settings = CpuOptions(
+            self.target, options.engine, options.debug, options.flush_denormals, self.launch_shapes()
         )
+        kernels = lower_module(self.ir, settings)
         self._checked(self.ir)
         return kernels
 
@@ -147,14 +152,23 @@ _DUMPS: dict[str, Callable[[_Build], str]] = {
 STAGES = tuple(_DUMPS)
 
 
-def compile_device(llvm_ir: str, options: DeviceOptions, module_symbol: str) -> bytes:
-    """A relocatable object with the CPU kernels, the fat binary, and the record named `module_symbol`."""
-    return _Build(llvm_ir, options).object(module_symbol)
+def compile_device(
+    llvm_ir: str, options: DeviceOptions, module_symbol: str, launch_shapes: Callable[[], LaunchShapes] = dict
+) -> bytes:
+    """A relocatable object with the CPU kernels, the fat binary, and the record named `module_symbol`.
+
+    `launch_shapes` is called as late as can be, since it may wait for the host pass.
+    """
+    return _Build(llvm_ir, options, launch_shapes).object(module_symbol)
 
 
-def dump_stage(llvm_ir: str, options: DeviceOptions, stage: str) -> str:
-    return _DUMPS[stage](_Build(llvm_ir, options))
+def dump_stage(
+    llvm_ir: str, options: DeviceOptions, stage: str, launch_shapes: Callable[[], LaunchShapes] = dict
+) -> str:
+    return _DUMPS[stage](_Build(llvm_ir, options, launch_shapes))
 
 
-def explain(llvm_ir: str, options: DeviceOptions) -> list[KernelReport]:
-    return [report for _, report in _Build(llvm_ir, options).cpu_kernels]
+def explain(
+    llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes] = dict
+) -> list[KernelReport]:
+    return [report for _, report in _Build(llvm_ir, options, launch_shapes).cpu_kernels]

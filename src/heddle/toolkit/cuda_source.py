@@ -18,14 +18,17 @@ from heddle.errors import HeddleError
 from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import Dialect
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
+from heddle.frontend.cuda.launch_shapes import find_launch_shapes
 from heddle.frontend.cuda.registration import register_module
 from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.tools import HostToolchain, clang
+from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, run_tool
 from heddle.toolkit import search_paths
 from heddle.toolkit.invocation import Invocation
 
 # The device pass reads host code too, so it needs the host flags that change a type or a predefined macro.
+_WARNING_FLAGS = ("-W", "-w", "-pedantic")
 _MEANING_FLAGS = (
     *("-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct"),
     *("-fno-exceptions", "-fno-rtti", "-pthread"),
@@ -59,6 +62,7 @@ class CudaSource:
 
     def start(self, pool: Executor) -> None:
         self._passes = [pool.submit(self._device_pass), pool.submit(self._host_pass)]
+        self._passes.append(pool.submit(self._compile_host))
 
     def finish(self) -> list[Path]:
         """Runs the device pipeline on this thread, and returns the host object and the device object."""
@@ -68,7 +72,8 @@ class CudaSource:
         device_object = self._scratch / "device.o"
         try:
             if self._passes[0].exception() is None:
-                code = compile_device(self._read("device.ll"), self._invocation.device, self._module_symbol)
+                llvm_ir, options = self._read("device.ll"), self._invocation.device
+                code = compile_device(llvm_ir, options, self._module_symbol, self._launch_shapes)
                 device_object.write_bytes(code)
         except HeddleError:
             self._report()
@@ -76,11 +81,14 @@ class CudaSource:
         self._report()
         return [self._host_object, device_object]
 
-    def device_ir(self, pool: Executor) -> str:
-        """Runs the device pass alone."""
-        self._passes = [pool.submit(self._device_pass)]
+    def device_ir(self, pool: Executor) -> tuple[str, LaunchShapes]:
+        """Runs clang's passes alone, and gives what the device pipeline would get."""
+        self._passes = [pool.submit(self._device_pass), pool.submit(self._host_pass)]
         self._report()
-        return self._read("device.ll")
+        return self._read("device.ll"), self._launch_shapes()
+
+    def _launch_shapes(self) -> LaunchShapes:
+        return {} if self._passes[1].exception() else find_launch_shapes(self._read("host.ll"))
 
     def dependencies(self) -> list[str]:
         return [
@@ -98,12 +106,19 @@ class CudaSource:
         return self._run_pass("device", [*self._dialect.device_pass(), *flags], silencers)
 
     def _host_pass(self) -> str:
-        warnings = [flag for flag in self._host_flags if flag.startswith(("-W", "-w", "-pedantic"))]
-        flags = [flag for flag in self._host_flags if flag not in warnings]
-        said = self._run_pass("host", [*self._dialect.host_pass(), *flags], warnings)
+        warnings = [flag for flag in self._host_flags if flag.startswith(_WARNING_FLAGS)]
+        return self._run_pass("host", [*self._dialect.host_pass(), *self._host_code_flags], warnings)
+
+    def _compile_host(self) -> str:
+        if self._passes[1].exception():
+            return ""
         registered = self._scratch / "registered.ll"
         registered.write_text(register_module(self._read("host.ll"), self._module_symbol), "latin-1")
-        return said + run_tool([*clang(), *flags, "-w", "-c", registered, "-o", self._host_object])
+        return run_tool([*clang(), *self._host_code_flags, "-w", "-c", registered, "-o", self._host_object])
+
+    @property
+    def _host_code_flags(self) -> list[str]:
+        return [flag for flag in self._host_flags if not flag.startswith(_WARNING_FLAGS)]
 
     def _run_pass(self, side: str, command: list[str], warnings: list[str]) -> str:
         arguments = [

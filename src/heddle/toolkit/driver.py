@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import HostToolchain, host_toolchain
+from heddle.launches import LaunchShapes
 from heddle.processes import tool_pool
 from heddle.toolkit.cuda_source import CudaSource
 from heddle.toolkit.files import Input, check_output, checked_inputs, discard_output, install
@@ -58,8 +59,8 @@ def build(invocation: Invocation) -> list[str]:
         return [*(item.path for item in inputs), *headers, *library_candidates(invocation)]
 
 
-def device_ir(invocation: Invocation) -> str:
-    """The device code of the command line's one CUDA source, as the pipeline gets it."""
+def device_ir(invocation: Invocation) -> tuple[str, LaunchShapes]:
+    """The device code of the command line's one CUDA source, and the shapes it is launched with."""
     paths = [item.path for item in checked_inputs(invocation) if item.language == "cu"]
     if len(paths) != 1:
         raise HeddleError(f"expected one CUDA source, but got {len(paths)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from heddle.backend.cpu.abi import CpuKernel, KernelFlags, Version, VersionKind
@@ -18,6 +18,7 @@ from heddle.errors import CompileError
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.types import F64
+from heddle.launches import LaunchShapes
 from heddle.passes.call_graph import CallGraph, remove_unused_symbols
 from heddle.passes.float_modes import flush_denormals
 
@@ -28,6 +29,7 @@ class CpuOptions:
     engine: Literal["auto", "vector", "fiber"] = "auto"
     debug: bool = False
     flush_denormals: bool = False
+    launch_shapes: LaunchShapes = field(default_factory=dict)
 
 
 def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, KernelReport]]:
@@ -45,7 +47,7 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         obstacle = find_obstacle(kernel, graph)
         versions, report = _build_versions(kernel, module, obstacle, options)
         callees = graph.reachable(kernel)
-        called_from_fibers.update(callees if report.engine == "fiber" else ())
+        called_from_fibers.update(callees if versions[-1].kind is VersionKind.FIBERS else ())
         flags = KernelFlags.MAY_WAIT if obstacle and obstacle.waits else KernelFlags(0)
         flags |= KernelFlags.FLUSH_DENORMALS if kernel in flushed_by_processor else 0
         stack = sum(i.attrs["size"] for f in [kernel, *callees] for i in f.instructions() if i.op == "alloca")
@@ -77,14 +79,13 @@ def _apply_flushing(module: Module, graph: CallGraph) -> set[Function]:
 def _build_versions(
     kernel: Function, module: Module, obstacle: Obstacle | None, options: CpuOptions
 ) -> tuple[list[Version], KernelReport]:
-    source = clone_function(kernel)
+    if obstacle and options.engine == "vector":
+        raise CompileError(
+            f"the vector engine cannot run {obstacle.what}",
+            obstacle.location or kernel.location,
+            "unset HEDDLE_ENGINE, and this kernel will run on fibers",
+        )
     if options.debug or options.engine == "fiber" or obstacle:
-        if obstacle and options.engine == "vector":
-            raise CompileError(
-                f"the vector engine cannot run {obstacle.what}",
-                obstacle.location or kernel.location,
-                "unset HEDDLE_ENGINE, and this kernel will run on fibers",
-            )
         reason = (
             "-G asks for it"
             if options.debug
@@ -92,17 +93,25 @@ def _build_versions(
             if obstacle
             else "HEDDLE_ENGINE asks for it"
         )
-        source.name += ".fiber"
-        lower_to_thread_code(source, module, may_yield=True)
-        return [Version(source, VersionKind.FIBERS)], KernelReport(
-            kernel.name, "fiber", reason, kernel.location
-        )
-    geometries = choose_geometries(source)
+        return [_fiber_version(kernel, module)], KernelReport(kernel.name, "fiber", reason, kernel.location)
+    source = clone_function(kernel)
+    geometries = choose_geometries(
+        source, options.launch_shapes.get(kernel.name, ()), options.engine == "auto"
+    )
     prepare_for_gangs(source, geometries[0].lanes)
-    versions, slow_accesses = zip(
-        *(build_version(source, module, g, options.target) for g in geometries), strict=True
+    built = [build_version(source, module, geometry, options.target) for geometry in geometries]
+    versions = [version for version, _ in built]
+    reason = (
+        f"its warps can run in lockstep, as gangs of {' or '.join(geometry.name for geometry in geometries)}"
     )
-    reason = f"its warps can run in lockstep; built for gangs of {', '.join(g.name for g in geometries)}"
-    return list(versions), KernelReport(
-        kernel.name, "vector", reason, kernel.location, tuple(slow_accesses[0])
-    )
+    if versions[-1].kind is VersionKind.WHOLE_WARPS:
+        versions.append(_fiber_version(kernel, module))
+        reason += "; a block that does not divide into these would run on fibers"
+    return versions, KernelReport(kernel.name, "vector", reason, kernel.location, tuple(built[0][1]))
+
+
+def _fiber_version(kernel: Function, module: Module) -> Version:
+    entry = clone_function(kernel)
+    entry.name += ".fiber"
+    lower_to_thread_code(entry, module, may_yield=True)
+    return Version(entry, VersionKind.FIBERS)

@@ -20,7 +20,10 @@ _FINISHED = -1
 class GangLoop:
     """With barriers, the gangs are taken in phases. In each, every gang runs on to its next barrier."""
 
-    def __init__(self, function: Function, geometry: Geometry, has_barriers: bool) -> None:
+    def __init__(
+        self, function: Function, geometry: Geometry, has_barriers: bool, specials: set[str]
+    ) -> None:
+        """`specials` are the special registers that the kernel reads."""
         self.builder = Builder(function)
         self.geometry = geometry
         self.has_barriers = has_barriers
@@ -32,6 +35,8 @@ class GangLoop:
         self.frame: Value
         self.dispatch: Block
         self.suspended: Block
+        self._identity: dict[str, int] = {}
+        self._needed = specials | {"mask"}
         self._frame_size = self.builder.block.add(Instr("context", I32, (), {"name": "frame_bytes"}))
         self._waiting, self._votes, self._tally = (self.builder.alloca(4, 4) for _ in range(3))
 
@@ -66,38 +71,56 @@ class GangLoop:
 
     def build(self, body: Body) -> None:
         builder = self.builder
+        first = self.frame = builder.op("context", type=PTR, name="scratch")
         if not self.has_barriers:
-            self._each_gang(body)
+            self._each_gang(first, lambda frame, mask: body(mask))
         else:
+            end = self._each_gang(first, self._enrol)
             builder.store(self._votes, Const(I32, 0))
-            builder.loop([Const(I32, 0)], lambda resuming: self._phase(resuming, body))
+            builder.loop([], lambda: self._phase(first, end, body))
         builder.end("return")
 
     def finish(self) -> None:
         self.frame_bytes = round_up(self.frame_bytes, self.frame_align)
         self.builder.function.replace({self._frame_size: Const(I32, self.frame_bytes * self.has_barriers)})
 
-    def _phase(self, resuming: Value, body: Body) -> tuple[Value, Sequence[Value]]:
+    def _enrol(self, frame: Value, mask: Value) -> None:
+        """Writes a gang's identity to its frame, so that a phase is one flat loop over frames."""
+        builder = self.builder
+        builder.store(frame, Const(I32, 0))
+        for name, value in {**self.indices, "mask": mask}.items():
+            if not isinstance(value, Const) and name in self._needed:
+                self._identity[name] = self.reserve_offset(value.type.size, min(value.type.size, 64))
+                builder.store(builder.offset(frame, self._identity[name]), value)
+        self.indices["mask"] = mask
+
+    def _phase(self, first: Value, end: Value, body: Body) -> tuple[Value, Sequence[Value]]:
         builder, function = self.builder, self.builder.function
         builder.store(self._tally, builder.load(I32, self._votes))
         builder.store(self._votes, Const(I32, 0))
         builder.store(self._waiting, Const(I32, 0))
 
-        def take_turn(mask: Value) -> None:
+        def take_turn(frame: Value) -> tuple[Value, Sequence[Value]]:
             start, self.suspended, self.dispatch = function.new_block(), function.new_block(), builder.block
-            # In the first phase the frame holds nothing yet, and every gang starts at the top.
-            place = builder.op("and", builder.load(I32, self.frame), resuming)
-            builder.end("switch", place, targets=[self.suspended, start], cases=(0,))
+            self.frame = frame
+            builder.end("switch", builder.load(I32, frame), targets=[self.suspended, start], cases=(0,))
             builder.block = start
-            body(mask)
-            builder.store(self.frame, Const(I32, _FINISHED))
+            for name, offset in self._identity.items():
+                self.indices[name] = builder.load(
+                    self.indices[name].type, builder.offset(frame, offset), pure=True
+                )
+            body(self.indices.pop("mask"))
+            builder.store(frame, Const(I32, _FINISHED))
             builder.jump(self.suspended)
             builder.block = self.suspended
+            following = builder.offset(frame, self._frame_size)
+            return builder.compare("ne", following, end), [following]
 
-        self._each_gang(take_turn)
-        return builder.compare("ne", builder.load(I32, self._waiting), 0), [Const(I32, -1)]
+        builder.loop([first], take_turn)
+        return builder.compare("ne", builder.load(I32, self._waiting), 0), []
 
-    def _each_gang(self, body: Body) -> None:
+    def _each_gang(self, first: Value, visit: Callable[[Value, Value], None]) -> Value:
+        """Calls `visit` with each gang's frame and mask. Returns the end of the frames."""
         builder, geometry = self.builder, self.geometry
         sizes = [builder.special(f"ntid.{axis}") for axis in "xyz"]
         steps = [geometry.columns, geometry.rows, 1]
@@ -108,9 +131,9 @@ class GangLoop:
 
         def nest(axis: int, origin: list[Value], state: Sequence[Value]) -> Sequence[Value]:
             if axis < 0:
-                self.frame, number = state
-                body(self._enter(origin, sizes, limits, number))
-                return [builder.offset(state[0], self._frame_size), builder.op("add", number, 1)]
+                frame, number = state
+                visit(frame, self._enter(origin, sizes, limits, number))
+                return [builder.offset(frame, self._frame_size), builder.op("add", number, 1)]
 
             def step(position: Value, *inner: Value) -> tuple[Value, Sequence[Value]]:
                 after = nest(axis - 1, [position, *origin], inner)
@@ -119,7 +142,7 @@ class GangLoop:
 
             return builder.loop([Const(I32, 0), *state], step)[1:]
 
-        nest(len(limits) - 1, [], [builder.op("context", type=PTR, name="scratch"), Const(I32, 0)])
+        return nest(len(limits) - 1, [], [first, Const(I32, 0)])[0]
 
     def _enter(self, origin: list[Value], sizes: list[Value], limits: list[Value], number: Value) -> Value:
         """Sets the gang's indices, and gives the lanes that hold a thread."""
@@ -134,7 +157,8 @@ class GangLoop:
             self._unrank(origin[0], sizes)
 
         def lowest_bits(count: Value) -> Value:
-            return builder.invert(builder.op("shl", Const(mask_type, -1), builder.resize(count, mask_type)))
+            unused = builder.resize(builder.op("sub", geometry.lanes, count), mask_type)
+            return builder.op("lshr", Const(mask_type, -1), unused, bounded=True)
 
         columns = builder.op("umin", builder.op("sub", limits[0], origin[0]), geometry.columns)
         if geometry.rows == 1:

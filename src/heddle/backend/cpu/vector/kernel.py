@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heddle.backend.cpu.abi import Version, VersionKind
-from heddle.backend.cpu.environment import bind_parameters, lower_environment
+from heddle.backend.cpu.environment import bind_parameters, lower_environment, takes_thread
 from heddle.backend.cpu.report import SlowAccess
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.gang import Gang
@@ -48,7 +48,7 @@ def build_version(
 
     entry = Function(f"{kernel.name}.{geometry.name}", kernel.params)
     entry.location = kernel.location
-    gangs = GangLoop(entry, geometry, has_barriers)
+    gangs = GangLoop(entry, geometry, has_barriers, _specials_read(source))
     gang = Gang(gangs.builder, geometry, target, uniformity)
     gangs.build(lambda mask: Lineariser(Instructions(gang, source, module, gangs)).emit(mask))
     remove_unreachable_blocks(entry)
@@ -80,6 +80,12 @@ def _analyse(source: Function, geometry: Geometry, has_barriers: bool) -> Unifor
         simplify(source)
         return analyse()
     return uniformity
+
+
+def _specials_read(kernel: Function) -> set[str]:
+    names = {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}
+    has_call = any(instr.op == "call" and takes_thread(instr.args[0]) for instr in kernel.instructions())
+    return names | {"tid.x", "tid.y", "tid.z"} if has_call else names
 
 
 def _is_special(value: Value, name: str) -> bool:

@@ -35,8 +35,8 @@ def cut_at_barriers(function: Function, gangs: GangLoop) -> None:
 
 
 def _is_cheap(instr: Instr) -> bool:
-    if instr.op == "splat":
-        return True
+    if instr.op in ("splat", "load"):
+        return instr.is_pure
     if instr.op == "bitcast":
         return not instr.args[0].type.lanes
     if instr.op == "permute":
@@ -127,9 +127,11 @@ class _Frame:
                 if (
                     isinstance(value, Instr)
                     and value in self.saved
-                    and self._may_share(phi, value, shared_with, sources)
+                    and shared_with.keys().isdisjoint((phi, value))
                 ):
-                    shared_with[value], shared_with[phi] = phi, phi
+                    edges = [source for source, arg in zip(phi.targets, inputs, strict=True) if arg is value]
+                    if self._may_share(phi, value, edges, sources):
+                        shared_with[value], shared_with[phi] = phi, phi
         for value, reads in self.saved.items():
             owner, type = shared_with.get(value, value), _stored_type(value.type)
             if owner not in places:
@@ -143,22 +145,28 @@ class _Frame:
                 self._write(value, value.block, position, places[owner])
 
     def _may_share(
-        self, phi: Instr, value: Instr, shared_with: dict[Instr, Instr], sources: dict[Block, list[Block]]
+        self, phi: Instr, value: Instr, edges: list[Block], sources: dict[Block, list[Block]]
     ) -> bool:
         """Whether the phi is dead once `value` is made, and `value` is wanted by nothing that follows the phi."""
-        if value is phi or value in shared_with or phi in shared_with or value.block is phi.block:
+        if value.block is phi.block:
             return False
         if any(len(self.uncut[source]) > 1 for source in phi.targets):
             return False
 
-        def is_wanted_from(wanted: Instr, block: Block) -> bool:
-            uses = [address.block for address in self.saved[wanted]]
-            return block in reachable(
-                [use for use in uses if use is not wanted.block],
-                lambda b: [s for s in sources[b] if s is not wanted.block],
-            )
+        def wanted_on_entry(wanted: Instr, uses: list[Block]) -> set[Block]:
+            later = [use for use in uses if use is not wanted.block]
+            return reachable(later, lambda block: [s for s in sources[block] if s is not wanted.block])
 
-        return not is_wanted_from(phi, value.block) and not is_wanted_from(value, phi.block)
+        after_value = (
+            value.block.body[value.block.body.index(value) :] if value.op != "phi" else value.block.body
+        )
+        if not set(after_value).isdisjoint(self.saved[phi]):
+            return False
+        phi_wanted = wanted_on_entry(phi, [read.block for read in self.saved[phi]])
+        value_uses = [read.block for read in self.saved[value]] + edges
+        return phi_wanted.isdisjoint(self.uncut[value.block]) and phi.block not in wanted_on_entry(
+            value, value_uses
+        )
 
     def _write_other_inputs(
         self, phi: Instr, inputs: list[Value], shared_with: dict[Instr, Instr], place: int
