@@ -3,8 +3,6 @@
 #pragma once
 
 #include <cstdio>
-#include <map>
-#include <random>
 #include <vector>
 
 #include "formats.cuh"
@@ -52,7 +50,7 @@ inline Expected near(double number, double relative, double absolute = 0) {
 }
 
 struct Verdicts {
-  std::map<int, int> checked, wrong;
+  int cases = 0, checked[kMostCases] = {}, wrong[kMostCases] = {};
 };
 
 class Ledger {
@@ -65,6 +63,7 @@ class Ledger {
   // `format` is null for an integer.
   void compare(int line, const char* text, int size, const Format* format, Expected expected) {
     int number = count_++;
+    verdicts_->cases = count_;
     u64 found = results_[kSamples * number], wanted = expected.bits & ~u64(0) >> (64 - 8 * size);
     verdicts_->checked[number] += expected.applies;
     if (!expected.applies || agrees(found, wanted, size, format, expected) || verdicts_->wrong[number]++ >= 3)
@@ -145,7 +144,7 @@ class Sampler {
   Sample operator()(u32 index) {
     Sample s;
     s.index = index_ = index, s.lane = index % 32;
-    s.a = whole(32, 0), s.b = whole(32, 1), s.c = whole(32, 2), s.d = random_();
+    s.a = whole(32, 0), s.b = whole(32, 1), s.c = whole(32, 2), s.d = next();
     s.la = whole(64, 0), s.lb = whole(64, 1), s.lc = whole(64, 2);
     s.ha = whole(16, 0), s.hb = whole(16, 1), s.hc = whole(16, 2);
     s.n = amount(), s.m = amount();
@@ -161,18 +160,21 @@ class Sampler {
  private:
   u64 pick(const std::vector<u64>& edges, int position, u64 otherwise) {
     size_t count = edges.size();
-    if (index_ >= count * count) return random_() % 16 ? otherwise : edges[random_() % count];
-    return edges[(position == 0 ? index_ : position == 1 ? index_ / count : random_()) % count];
+    if (index_ >= count * count) return next() % 16 ? otherwise : edges[next() % count];
+    return edges[(position == 0 ? index_ : position == 1 ? index_ / count : next()) % count];
   }
 
   u64 whole(int bits, int position) {
-    u64 top = u64(1) << (bits - 1), root = u64(1) << bits / 2, number = random_();
-    if (random_() % 2) number = s64(number) >> random_() % 64;
+    u64 top = u64(1) << (bits - 1), root = u64(1) << bits / 2, number = next();
+    if (next() % 2) number = s64(number) >> next() % 64;
     return pick({0, 1, 2, ~u64(0), ~u64(1), top, top - 1, top + 1, root, root - 1, 127, 128, 255, 1 << 23},
                 position, number);
   }
 
-  u32 amount() { return random_() % 8 ? random_() % 68 : (1 << random_() % 18) - random_() % 2; }
+  u32 amount() {
+    u32 power = 1 << next() % 18;
+    return next() % 8 ? next() % 68 : power - next() % 2;
+  }
 
   u64 real(const Format& format, int position) {
     u64 sign = u64(1) << (format.bits - 1), normal = u64(1) << format.fraction, infinity = sign - normal;
@@ -181,11 +183,11 @@ class Sampler {
       edges.push_back(format.encode(number));
     for (size_t i = 0, count = edges.size(); i < count; i++) edges.push_back(edges[i] | sign);
     // Few digits make ties and exact results likely; nearby exponents make sums interesting.
-    u64 bits = random_() & (2 * sign - 1);
-    if (random_() % 2) bits &= ~u64(0) << random_() % format.fraction;
-    int spread = random_() % 2 ? 4 : std::min(format.bias(), 30);
-    u64 exponent = format.bias() - spread + random_() % (2 * spread + 1);
-    if (random_() % 4) bits = (bits & ~infinity) | exponent << format.fraction;
+    u64 bits = next() & (2 * sign - 1);
+    if (next() % 2) bits &= ~u64(0) << next() % format.fraction;
+    int spread = next() % 2 ? 4 : std::min(format.bias(), 30);
+    u64 exponent = format.bias() - spread + next() % (2 * spread + 1);
+    if (next() % 4) bits = (bits & ~infinity) | exponent << format.fraction;
     return pick(edges, position, bits);
   }
 
@@ -194,7 +196,15 @@ class Sampler {
     return low | real(format, 2) << 16;
   }
 
-  std::mt19937_64 random_{1};
+  // SplitMix64, since <random> takes longer to compile than the rest of a program.
+  u64 next() {
+    u64 bits = state_ += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+  }
+
+  u64 state_ = 1;
   size_t index_ = 0;
 };
 
@@ -223,8 +233,10 @@ int main() {
     Ledger ledger(results.data(), sample, &verdicts);
     sample.cases(ledger);
   }
-  for (auto [number, count] : verdicts.checked) {
-    if (count < kBlock) printf("case %d applies to only %d samples\n", number, count);
+  int wrong = 0;
+  for (int i = 0; i < verdicts.cases; i++) {
+    if (verdicts.checked[i] < kBlock) printf("case %d applies to only %d samples\n", i, verdicts.checked[i]);
+    wrong += verdicts.wrong[i] > 0;
   }
-  printf("%zu cases, %zu wrong\n", verdicts.checked.size(), verdicts.wrong.size());
+  printf("%d cases, %d wrong\n", verdicts.cases, wrong);
 }
