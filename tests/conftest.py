@@ -43,7 +43,7 @@ def pytest_configure(config: pytest.Config) -> None:
     cache = os.environ.get("HEDDLE_CACHE") or str(REPOSITORY / "build" / "cache")
     for name in [name for name in os.environ if name.startswith("HEDDLE_")]:
         del os.environ[name]
-    os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1")
+    os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1", HEDDLE_VERIFY="1")
     if folder := config.getoption("--prebuild"):
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -128,7 +129,7 @@ class Loops:
             latches = [source for source in sources[header] if dominators.dominates(header, source)]
             if not latches:
                 continue
-            blocks = reachable([header, *latches], lambda b, header=header: [] if b is header else sources[b])  # type: ignore[misc]
+            blocks = reachable([header, *latches], ChainMap({header: []}, sources).__getitem__)
             loop = Loop(header, latches, blocks, self.innermost.get(header))
             if loop.parent:
                 loop.parent.children.append(loop)

@@ -131,7 +131,7 @@ class _Parser:
     def parse(self) -> Module:
         try:
             lines = self._each_line()
-            bodies = [body for line in lines if (body := self._top_level(line, lines))]
+            bodies = [found for line in lines if (found := self._top_level(line, lines))]
             for variable, pointers in self._pointers():
                 variable.pointers = [(at, self._symbol(name), addend) for at, name, addend in pointers]
             for function, names, body in bodies:

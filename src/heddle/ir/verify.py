@@ -55,8 +55,8 @@ def _signature_fault(function: Function, instr: Instr) -> str | None:
     if instr.op == "return" and results(tuple(types)) is not function.result:
         return f"the function returns {function.result}"
     if instr.op == "call" and isinstance(callee := instr.args[0], Function):
-        if types[1:] != [param.type for param in callee.params] or instr.type is not callee.result:
-            return f"does not match {callee}"
+        matches = types[1:] == [param.type for param in callee.params] and instr.type is callee.result
+        return None if matches else f"does not match {callee}"
     return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import FALSE, Const, Value, unsigned
@@ -151,7 +152,7 @@ def _mask_pointer(site: CallSite) -> Value:
 
 @_rule(r"mem(cpy|move|set)(?:\.inline)?")
 def _bulk_memory(site: CallSite, kind: str) -> None:
-    attrs = {"overlap": True} if kind == "move" else {}
+    attrs: dict[str, Any] = {"overlap": True} if kind == "move" else {}
     site.builder.op("fill" if kind == "set" else "copy", *site.args[:3], align=site.alignment, **attrs)
 
 
@@ -269,9 +270,9 @@ def _load_uniform(site: CallSite) -> list[Value]:
 
 @_rule(r"nvvm\.atomic\.(\w+)\.gen\.([if])\.(cta|sys)\..*")
 def _scoped_atomic(site: CallSite, name: str, kind: str, scope: str) -> Value:
-    attrs = {"order": "relaxed", "scope": "block" if scope == "cta" else "system"}
+    attrs: dict[str, Any] = {"order": "relaxed", "scope": "block" if scope == "cta" else "system"}
     if name == "cas":
-        return site.builder.op("cas", *site.args, type=None, **attrs)
+        return site.builder.op("cas", *site.args, **attrs)
     names = {"exch": "exchange", "max": "smax", "min": "smin", "inc": "increment", "dec": "decrement"}
     operation = "fadd" if kind == "f" else names.get(name, name)
-    return site.builder.op("atomic", *site.args, type=None, operation=operation, **attrs)
+    return site.builder.op("atomic", *site.args, operation=operation, **attrs)

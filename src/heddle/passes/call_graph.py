@@ -16,7 +16,7 @@ class CallGraph:
             if isinstance(symbol, Function)
         }
         for function in module.functions.values():
-            callees = {}
+            callees: dict[Function, None] = {}
             for instr in function.instructions():
                 for index, arg in enumerate(instr.args):
                     is_callee = index == 0 and instr.op == "call"

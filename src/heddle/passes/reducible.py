@@ -49,9 +49,13 @@ def _cycles(region: Sequence[Block]) -> Iterator[list[Block]]:
     left, root = set(region), Block()
     order = reverse_postorder(root, lambda b: region if b is root else [s for s in b.successors if s in left])
     sources = predecessors(region)
+
+    def earlier(block: Block) -> list[Block]:
+        return [source for source in sources[block] if source in left]
+
     for block in order[1:]:
         if block in left:
-            component = reachable([block], lambda b: [source for source in sources[b] if source in left])
+            component = reachable([block], earlier)
             left -= component
             if len(component) > 1:
                 yield [member for member in region if member in component]

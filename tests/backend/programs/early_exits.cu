@@ -1,0 +1,65 @@
+// A barrier waits for the threads that are on their way out, and so shows what they wrote.
+#include "expect.cuh"
+
+constexpr int N = 96;
+
+__global__ void leave_first(int* out) {
+  __shared__ int seen[N];
+  int t = threadIdx.x;
+  if (t % 2) {
+    seen[t] = 10 * t;
+    return;
+  }
+  __syncthreads();
+  seen[t] = seen[N - 1 - t];
+  out[t] = seen[t];
+}
+
+// Thread t leaves in round t, and those that stay add up what the leavers wrote.
+__global__ void leave_one_by_one(int* out) {
+  __shared__ int parting[N];
+  int t = threadIdx.x, sum = 0;
+  for (int round = 0;; ++round) {
+    if (round == t) break;
+    __syncthreads();
+    sum += parting[round];
+  }
+  parting[t] = t * t;
+  out[t] = sum;
+}
+
+// Two values trade places across a barrier in every round, so they cannot share storage.
+__global__ void swap_across(int* out, int rounds) {
+  int a = threadIdx.x, b = out[threadIdx.x] + 1000;
+  for (int round = 0; round < rounds; ++round) {
+    __syncthreads();
+    int next = a + b;
+    __syncthreads();
+    a = b, b = next ^ round;
+  }
+  out[threadIdx.x] = a - b;
+}
+
+int main() {
+  std::vector<int> wanted(N);
+  int* out = managed<int>(N);
+  leave_first<<<1, N>>>(out);
+  for (int t = 0; t < N; t += 2) wanted[t] = 10 * (N - 1 - t);
+  expect_equal("leave first", out, wanted);
+
+  leave_one_by_one<<<1, N>>>(out);
+  for (int t = 0, sum = 0; t < N; sum += t * t, ++t) wanted[t] = sum;
+  expect_equal("leave one by one", out, wanted);
+
+  swap_across<<<1, N>>>(out, 5);
+  for (int t = 0; t < N; ++t) {
+    int a = t, b = wanted[t] + 1000;
+    for (int round = 0; round < 5; ++round) {
+      int next = a + b;
+      a = b, b = next ^ round;
+    }
+    wanted[t] = a - b;
+  }
+  expect_equal("swap", out, wanted);
+  return finish();
+}

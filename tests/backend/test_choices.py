@@ -1,0 +1,100 @@
+"""What the CPU back end chooses to do, as `heddle explain` and `heddle pipeline` show it."""
+
+import json
+import re
+
+import pytest
+
+ACCESSES = """
+struct Point { float x, y, z; };
+__global__ void regular(const float* a, const Point* p, float* out, int n) {
+  __shared__ float tile[16][17];
+  int i = blockIdx.x * blockDim.x + threadIdx.x, own[8];
+  tile[threadIdx.x / 16][threadIdx.x % 16] = a[n - i] + a[2 * i] + a[threadIdx.x / 4] + a[threadIdx.x ^ 1];
+  for (int k = 0; k < n; ++k) own[k & 7] = k + i;
+  __syncthreads();
+  for (size_t j = i; j < n; j += gridDim.x * blockDim.x) out[j] = p[j].x + p[j].z + own[n & 7] + tile[0][n];
+}
+__global__ void irregular(const float* a, const int* index, float* out, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float picked = a[index[i]];
+  out[i * n] = picked;
+}
+"""
+
+LOOPS = """
+__global__ void lock(int* m, int* x) { while (atomicCAS(m, 0, 1)) {} ++*x; atomicExch(m, 0); }
+__global__ void flag(volatile int* f) { while (!*f) {} }
+__global__ void polled(int* f) { while (atomicAdd(f, 0) < 3) {} }
+__global__ void lock_with_flag(int* m, int* x) {
+  for (bool done = false; !done;) if (!atomicExch(m, 1)) { ++*x; done = true; atomicExch(m, 0); }
+}
+__global__ void waits_in_turn(int* turn) { while (atomicCAS(turn, threadIdx.x, threadIdx.x + 1) != threadIdx.x) {} }
+__global__ void part_of_block() { asm volatile("bar.sync 1, 64;"); }
+__global__ void retry(int* p, int v) {
+  int old = *p, assumed;
+  do { assumed = old; old = atomicCAS(p, assumed, assumed * v); } while (old != assumed);
+}
+__global__ void tickets(int* next, int* out, int n) { for (int i; (i = atomicAdd(next, 1)) < n;) out[i] = i; }
+__global__ void probe(int* table, int key) {
+  for (int slot = key % 1000; atomicCAS(table + slot, 0, key); slot = (slot + 1) % 1000) {}
+}
+__global__ void counted(volatile int* v, int n) { for (int i = 0; i < n; ++i) if (*v) v[1] = i; }
+"""
+
+
+@pytest.fixture
+def explain(heddle, tmp_path):
+    def run(source):
+        (tmp_path / "k.cu").write_text(source)
+        kernels = json.loads(heddle("explain", "k.cu", "--json").stdout)["kernels"]
+        return {re.search(r"\w+(?=\()", kernel["name"])[0]: kernel for kernel in kernels}
+
+    return run
+
+
+def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explain):
+    kernels = explain(ACCESSES)
+    assert kernels["regular"]["slow_accesses"] == []
+    gather, scatter = kernels["irregular"]["slow_accesses"]
+    assert (gather["kind"], gather["line"], scatter["kind"], scatter["line"]) == ("gather", 13, "scatter", 14)
+    assert "depends on data" in gather["cause"]
+    assert "not known when compiling" in scatter["cause"]
+
+
+def test_fibers_run_only_what_lockstep_cannot(explain):
+    on_fibers = {name for name, kernel in explain(LOOPS).items() if kernel["engine"] == "fiber"}
+    assert on_fibers == {"lock", "flag", "polled", "lock_with_flag", "waits_in_turn", "part_of_block"}
+
+
+@pytest.mark.parametrize(
+    ("launch", "gangs"),
+    [
+        ("k<<<1, dim3(16, 16)>>>(p);", "16x2"),
+        ("dim3 b; b.x = 8; b.y = 64 / b.x; k<<<1, b>>>(p);", "8x4"),
+        ("k<<<1, n>>>(p);", "32x1"),
+        ("k<<<1, dim3(32, 8)>>>(p); k<<<1, dim3(8, 8)>>>(p);", "32x1 or 8x4"),
+        ("k<<<1, dim3(n, n)>>>(p);", "32x1 or 16x2 or 8x4"),
+    ],
+)
+def test_versions_follow_the_launches_in_the_file(explain, launch, gangs):
+    source = f"__global__ void k(int* p) {{ p[threadIdx.y] = 1; }}\nvoid f(int* p, int n) {{ {launch} }}"
+    assert explain(source)["k"]["reason"].endswith(f"gangs of {gangs}")
+
+
+@pytest.mark.parametrize(
+    ("body", "env", "message"),
+    [
+        ("*p = missing(1);", {}, "`missing(int)` is used here but not defined"),
+        ("while (atomicCAS(p, 0, 1)) {}", {"HEDDLE_ENGINE": "vector"}, "cannot run a loop that may wait"),
+        ("*p = __nvvm_read_ptx_sreg_pm0();", {}, "`%pm0` is not supported on the CPU"),
+        ("__shared__ int big[13000]; *p = big[*p]; big[p[1]] = 1;", {}, "52000 bytes of shared memory"),
+    ],
+)
+def test_what_cannot_run_is_named_with_its_line(heddle, tmp_path, body, env, message):
+    (tmp_path / "k.cu").write_text(f"__device__ int missing(int);\n__global__ void k(int* p) {{ {body} }}\n")
+    result = heddle("cc", "-c", "k.cu", env=env, check=False)
+    assert result.returncode == 1
+    assert "k.cu:2" in result.stderr
+    assert message in result.stderr
+    assert not (tmp_path / "k.o").exists()

@@ -1,0 +1,92 @@
+"""Programs that check themselves, on each engine and at each CPU level."""
+
+from pathlib import Path
+
+import pytest
+from support.programs import VECTOR
+
+from heddle.backend.cpu.target import LEVELS, resolve
+
+PROGRAMS = Path(__file__).with_name("programs")
+FLAGS = ["-std=c++17", "--extended-lambda", "-w"]
+HOST = resolve("native").level
+RUNNABLE_LEVELS = [HOST] if HOST == "neon" else list(LEVELS)[1 : list(LEVELS).index(HOST) + 1]
+
+
+@pytest.mark.parametrize(("name", "checks"), [("arithmetic", 13), ("early_exits", 3), ("calls", 1)])
+def test_results_are_the_devices(cuda, target, name, checks):
+    assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == f"{checks} checks\n"
+
+
+@pytest.mark.parametrize("level", RUNNABLE_LEVELS)
+@pytest.mark.parametrize("element", ["char", "float", "double"])
+def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element):
+    flags = [*FLAGS, f"-DELEMENT={element}"]
+    assert (
+        cuda.run(PROGRAMS / "addressing.cu", VECTOR, flags=flags, env={"HEDDLE_CPU": level}).stdout
+        == "24 checks\n"
+    )
+
+
+@pytest.mark.parametrize("flag", ["-G", "-lineinfo"])
+def test_debug_builds_compute_the_same(cuda, flag):
+    assert cuda.run(PROGRAMS / "calls.cu", flags=[*FLAGS, flag]).stdout == "1 checks\n"
+
+
+FLOAT_MODES = r"""
+#include <cstdio>
+__global__ void compute(float* f, double* d) {
+  f[0] = f[0] * f[0] - 1.0f;
+  f[1] = f[1] * 0.5f;
+#ifdef WITH_DOUBLE
+  d[0] *= 0.5;
+#endif
+}
+int main() {
+  float* f; double* d;
+  cudaMallocManaged(&f, 8); cudaMallocManaged(&d, 8);
+  f[0] = 1 + 0x1p-13f; f[1] = 0x1p-126f; d[0] = 0x1p-1022;
+  compute<<<1, 1>>>(f, d);
+  cudaDeviceSynchronize();
+  printf("%a %a %d\n", f[0], f[1], d[0] > 0);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "printed"),
+    [
+        ([], "0x1.0004p-12 0x1p-127 1"),
+        (["-fmad=false"], "0x1p-12 0x1p-127 1"),
+        (["-ftz=true"], "0x1.0004p-12 0x0p+0 1"),
+        (["--use_fast_math", "-DWITH_DOUBLE"], "0x1.0004p-12 0x0p+0 1"),
+    ],
+)
+def test_float_modes_are_honoured_and_spare_doubles(cuda, target, flags, printed):
+    assert cuda.run(FLOAT_MODES, target, flags=flags).stdout.strip() == printed
+
+
+SPLIT_WARP = r"""
+#include <cstdio>
+__global__ void meet(int* out) {
+  int t = threadIdx.x;
+  if (out[t] == t % 2) out[t] = __shfl_xor_sync(~0u, t, 1); else out[t] = 100 + __shfl_xor_sync(~0u, -t, 3);
+}
+int main() {
+  int* out;
+  cudaMallocManaged(&out, 128);
+  cudaMemset(out, 0, 128);
+  meet<<<1, 32>>>(out);
+  if (cudaDeviceSynchronize()) return 1;
+  printf("%d %d\n", out[2], out[5]);
+}
+"""
+
+
+def test_lanes_may_meet_at_shuffles_in_two_arms_of_a_branch(cuda, target):
+    result = cuda.run(SPLIT_WARP, target, check=False)
+    if target == VECTOR:
+        assert result.returncode == 1
+        assert "HEDDLE_ENGINE=fiber" in result.stderr
+    else:
+        assert result.stdout == "-3 106\n"
