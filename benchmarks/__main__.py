@@ -18,9 +18,7 @@ def on_cpu(options: argparse.Namespace, folder: Path) -> None:
     contenders = []
     if not options.only_heddle:
         if not (options.intel and options.pocl):
-            raise BenchmarkError(
-                "name the peers with --intel and --pocl (see README.md), or pass --only-heddle"
-            )
+            raise BenchmarkError("name the peers with --intel and --pocl (see README.md), or pass --only-heddle")
         contenders.append(opencl_contender("Intel", options.intel, folder))
         contenders.append(opencl_contender("PoCL", options.pocl, folder))
     if not options.only_peers:

@@ -24,9 +24,7 @@ def print_running_costs(heddle: Compiler, folder: Path) -> None:
     for blocks in (1, 64):
         median, tail = map(float, run([latency, str(blocks)], HEDDLE_DEVICE="cpu").split())
         print_row(f"Empty launch and synchronise, {blocks} x 256", f"{median:.2f} µs (99% under {tail:.2f})")
-    print_row(
-        "Peak resident memory beyond allocations", f"{float(run([memory], HEDDLE_DEVICE='cpu')):.1f} MiB"
-    )
+    print_row("Peak resident memory beyond allocations", f"{float(run([memory], HEDDLE_DEVICE='cpu')):.1f} MiB")
 
 
 def time_build(compiler: Compiler, program: str, folder: Path) -> float:

@@ -41,9 +41,7 @@ class Output:
         if wrong.size <= self.outliers * expected.size:
             return None
         first = wrong[0]
-        return (
-            f"{wrong.size} of {expected.size} values are wrong, first {actual[first]} for {expected[first]}"
-        )
+        return f"{wrong.size} of {expected.size} values are wrong, first {actual[first]} for {expected[first]}"
 
 
 Argument = Array | Output | np.generic

@@ -163,9 +163,7 @@ def black_scholes(rng: Generator, n: int) -> Problem:
     d1 = (np.log(s / k) + (rate + volatility**2 / 2) * t) / spread
     call = s * normal_cdf(d1) - k * np.exp(-rate * t) * normal_cdf(d1 - spread)
     result = Output(n, np.float32, call, at=chosen, tolerance=1e-5)
-    return Problem.linear(
-        n, spot, strike, years, result, np.int32(n), np.float32(rate), np.float32(volatility)
-    )
+    return Problem.linear(n, spot, strike, years, result, np.int32(n), np.float32(rate), np.float32(volatility))
 
 
 @benchmark(cpu=64 * K, gpu=2 * M)

@@ -41,9 +41,7 @@ def opencl_contender(name: str, library: Path, folder: Path) -> Contender:
     (vendors / "peer.icd").write_text(f"{library}\n")
     search_path = filter(None, [str(library.parent), os.environ.get("LD_LIBRARY_PATH")])
     variables = {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
-    return Contender(
-        name, [sys.executable, Path(__file__).resolve().with_name("opencl_worker.py")], variables
-    )
+    return Contender(name, [sys.executable, Path(__file__).resolve().with_name("opencl_worker.py")], variables)
 
 
 def stage(kernel: str, problem: Problem, folder: Path) -> str:

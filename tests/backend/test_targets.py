@@ -45,9 +45,7 @@ def test_a_gang_fills_the_widest_registers(level, instruction, register):
     kernel.versions[0].entry.attrs["exported"] = True
     verify(module)
     assembly = codegen.load(codegen.to_llvm(module, target, line_info=False), target, debug=False).assembly()
-    products = [
-        line for line in assembly.splitlines() if line.split()[:1] == [instruction] and register in line
-    ]
+    products = [line for line in assembly.splitlines() if line.split()[:1] == [instruction] and register in line]
     assert len(products) == 32 * 4 // target.vector_bytes
 
 
@@ -58,9 +56,7 @@ def test_the_records_are_laid_out_as_in_the_header():
     claims += [f"HEDDLE_{name.upper()} == {number}" for number, name in enumerate(abi.REDUCTIONS)]
     for record in (abi.BLOCK, abi.THREAD, abi.VERSION, abi.KERNEL, abi.VARIABLE, abi.MODULE):
         claims.append(f"sizeof({record.name}) == {record.size}")
-        claims += [
-            f"__builtin_offsetof({record.name}, {name}) == {at}" for name, (at, _) in record.fields.items()
-        ]
+        claims += [f"__builtin_offsetof({record.name}, {name}) == {at}" for name, (at, _) in record.fields.items()]
     source = '#include "abi.h"\n' + "".join(f"static_assert({claim});\n" for claim in claims)
     command = [*clang(), "-xc++", "-std=c++17", "-ffreestanding", "-S", "-o", "-", "-"]
     folder = REPOSITORY / "src/heddle/native/runtime"

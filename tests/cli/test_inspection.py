@@ -2,8 +2,9 @@
 
 import json
 
-from heddle.compiler.pipeline import STAGES
 from support.sources import HELLO, write
+
+from heddle.compiler.pipeline import STAGES
 
 GATHER = """template <int Scale>
 __global__ void gather(float* out, const float* in, const int* at) {

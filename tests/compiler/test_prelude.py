@@ -20,9 +20,7 @@ def test_macros_and_folders_that_it_cannot_see_share_one(tmp_path):
 
 
 def test_a_macro_that_it_tests_takes_effect(heddle, tmp_path):
-    write(
-        tmp_path / "checked.cu", "#include <vector>\n#ifndef _GLIBCXX_DEBUG_VECTOR\n#error unchecked\n#endif"
-    )
+    write(tmp_path / "checked.cu", "#include <vector>\n#ifndef _GLIBCXX_DEBUG_VECTOR\n#error unchecked\n#endif")
     assert "unchecked" in heddle("cc", "-c", "checked.cu", check=False).stderr
     heddle("cc", "-c", "checked.cu", "-D_GLIBCXX_DEBUG")
 
@@ -40,9 +38,7 @@ def test_ndebug_turns_assertions_off_on_both_sides(cuda, how):
     __global__ void kernel() { assert(false); }
     int main() { assert(false); kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }
     """
-    program = (
-        cuda.build(source, flags=["-DNDEBUG"]) if how == "flag" else cuda.build(f"#define NDEBUG{source}")
-    )
+    program = cuda.build(source, flags=["-DNDEBUG"]) if how == "flag" else cuda.build(f"#define NDEBUG{source}")
     assert program.run(check=False).returncode == 0
 
 

@@ -25,9 +25,7 @@ def each_program(options: argparse.Namespace, work: Callable[[list[Kernel]], T])
     batches = [seeds[start : start + options.batch] for start in range(0, len(seeds), options.batch)]
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        for batch, result in zip(
-            batches, pool.map(lambda it: work([*map(generate, it)]), batches), strict=True
-        ):
+        for batch, result in zip(batches, pool.map(lambda it: work([*map(generate, it)]), batches), strict=True):
             print(f"done with seeds {batch[0]} to {batch[-1]}", file=sys.stderr)
             yield result
     finally:
@@ -44,9 +42,7 @@ def summarise(count: int, findings: list[Finding]) -> int:
 def run_engines(options: argparse.Namespace) -> int:
     def work(kernels: list[Kernel]) -> tuple[list[Finding], int]:
         found = compare(kernels)
-        sound = [
-            kernel for kernel in kernels if kernel.seed not in {it.seed for it in found if not it.blocks}
-        ]
+        sound = [kernel for kernel in kernels if kernel.seed not in {it.seed for it in found if not it.blocks}]
         return found, vectorised(sound) if sound and options.explain else 0
 
     findings, on_vectors = [], 0
@@ -121,20 +117,14 @@ def parse_arguments() -> argparse.Namespace:
 
     run = command("run", run_engines, "compare the vector engine with the fiber engine")
     command("show", show, "print the program for some seeds").add_argument("seeds", type=int, nargs="+")
-    command("shrink", shrink_seed, "print a small program that fails as a seed does").add_argument(
-        "seed", type=int
-    )
+    command("shrink", shrink_seed, "print a small program that fails as a seed does").add_argument("seed", type=int)
     build = command("prebuild", prebuild, "build with Heddle and with nvcc, for `gpu`")
     on_gpu = command("gpu", run_prebuilt, "compare prebuilt programs on a machine with a card")
     for each in (run, build):
         each.add_argument("count", type=positive, help="how many kernels")
         each.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
-        each.add_argument(
-            "--batch", type=positive, default=20, help="kernels a program (default: %(default)s)"
-        )
-        each.add_argument(
-            "--jobs", type=positive, default=1, help="programs at a time (default: %(default)s)"
-        )
+        each.add_argument("--batch", type=positive, default=20, help="kernels a program (default: %(default)s)")
+        each.add_argument("--jobs", type=positive, default=1, help="programs at a time (default: %(default)s)")
     for each in (build, on_gpu):
         each.add_argument("folder", type=Path)
     run.add_argument("--no-explain", dest="explain", action="store_false", help="do not count engines")

@@ -89,9 +89,7 @@ class Side:
 
 
 def engine(name: str) -> Side:
-    return Side(
-        name, (*HEDDLE, "cc"), {"HEDDLE_ENGINE": name, "HEDDLE_TARGETS": "cpu", "HEDDLE_DEVICE": "cpu"}
-    )
+    return Side(name, (*HEDDLE, "cc"), {"HEDDLE_ENGINE": name, "HEDDLE_TARGETS": "cpu", "HEDDLE_DEVICE": "cpu"})
 
 
 ENGINES = (engine("fiber"), engine("vector"))
@@ -121,9 +119,7 @@ def compare(kernels: Sequence[Kernel], sides: Sequence[Side] = ENGINES) -> list[
             return [Finding(seeds[0], failure.summary, failure.detail)]
         half = len(kernels) // 2
         alone = compare(kernels[:half], sides) + compare(kernels[half:], sides)
-        return alone or [
-            Finding(seeds[0], f"{failure.summary}, only together with {seeds[1:]}", failure.detail)
-        ]
+        return alone or [Finding(seeds[0], f"{failure.summary}, only together with {seeds[1:]}", failure.detail)]
     return list(differences(first, second, f"{sides[0].name} and {sides[1].name} differ"))
 
 

@@ -15,9 +15,7 @@ MAX_TRIPS = 5
 
 def assignable(context: Context, level: Level) -> list[Variable]:
     """The variables that stay as uniform as declared if given a value of this level here."""
-    return [
-        it for it in context.scope.variables if it.level.admits(level) and it.level.admits(context.control)
-    ]
+    return [it for it in context.scope.variables if it.level.admits(level) and it.level.admits(context.control)]
 
 
 def keep(context: Context, result: str, kind: Type, level: Level = Level.THREAD) -> str:
@@ -31,11 +29,7 @@ def keep(context: Context, result: str, kind: Type, level: Level = Level.THREAD)
 def assign(context: Context, variable: Variable, new: str) -> str:
     name, kind = variable.name, variable.type
     if context.chance(0.5):  # Carried round a loop, it is an induction variable or a reduction.
-        new = (
-            f"{name} + {new}"
-            if kind in FLOATS
-            else f"({kind})(({kind.wrapping}){name} + ({kind.wrapping}){new})"
-        )
+        new = f"{name} + {new}" if kind in FLOATS else f"({kind})(({kind.wrapping}){name} + ({kind.wrapping}){new})"
     return f"{name} = {storable(new, kind)};"
 
 
@@ -173,9 +167,7 @@ def jump(context: Context) -> Statement | None:
     allowed = [it for it in context.jumps if (it.control, it.mask) == (inner.control, inner.mask)]
     if not allowed:
         return None
-    return Statement(
-        f"if {condition(context, level)} {{", [assignment(inner)], context.pick(*allowed).text, "}"
-    )
+    return Statement(f"if {condition(context, level)} {{", [assignment(inner)], context.pick(*allowed).text, "}")
 
 
 def farewell(context: Context) -> list[str]:

@@ -53,9 +53,7 @@ def constant(context: Context, kind: Type) -> str:
 
 def operands(context: Context, kind: Type, level: Level, depth: int) -> list[str]:
     """One of the full level and one that is often more uniform, in either order."""
-    other = (
-        constant(context, kind) if context.chance(0.3) else value(context, kind, context.level(level), depth)
-    )
+    other = constant(context, kind) if context.chance(0.3) else value(context, kind, context.level(level), depth)
     return context.rng.sample([value(context, kind, level, depth), other], 2)
 
 

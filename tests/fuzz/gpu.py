@@ -41,9 +41,7 @@ def compare_prebuilt(path: Path, seeds: Sequence[int]) -> Iterator[Finding]:
     try:
         expected = Side("nvcc", (), {}).run(path.with_suffix(".nvcc"), seeds)
         results = {
-            device: Side(f"Heddle {device}", (), {"HEDDLE_DEVICE": device}).run(
-                path.with_suffix(".heddle"), seeds
-            )
+            device: Side(f"Heddle {device}", (), {"HEDDLE_DEVICE": device}).run(path.with_suffix(".heddle"), seeds)
             for device in ("cuda", "cpu")
         }
     except CommandFailed as failure:

@@ -128,9 +128,7 @@ def choose_rules(rng: Random, uses_warps: bool) -> dict[Rule, int]:
 def choose_launches(rng: Random, whole_warps: bool) -> list[tuple[Shape, Shape]]:
     families = WHOLE_WARP_BLOCKS if whole_warps else WHOLE_WARP_BLOCKS + RAGGED_BLOCKS
     blocks = [rng.choice(family) for family in families]
-    return [
-        (rng.choice([it for it in GRIDS if prod(it) * prod(block) <= MAX_THREADS]), block) for block in blocks
-    ]
+    return [(rng.choice([it for it in GRIDS if prod(it) * prod(block) <= MAX_THREADS]), block) for block in blocks]
 
 
 def generate(seed: int) -> Kernel:
@@ -139,9 +137,7 @@ def generate(seed: int) -> Kernel:
     scope = Scope(rng, choose_rules(rng, uses_warps=mask is not None), budget=rng.randint(8, 28))
     context = Context(scope, mask, may_return_alone=mask is None)
 
-    scope.declarations.append(
-        Statement(f"u64* result = {scope.allocate(U64, MAX_THREADS)};", "u64 hash = 0;")
-    )
+    scope.declarations.append(Statement(f"u64* result = {scope.allocate(U64, MAX_THREADS)};", "u64 hash = 0;"))
     if mask == "live":
         scope.declarations.append(Statement("u32 live = existing_lanes(tid, threads);"))
     declare_variables(context)

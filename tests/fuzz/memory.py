@@ -27,9 +27,7 @@ def initial(kind: Type, position: str) -> str:
 def declare_region(context: Context) -> None:
     scope, kind = context.scope, context.pick(*INTEGERS, *VECTORS)
     region = Region(scope.name("global"), kind, *indices.own_in_grid(context))
-    scope.declarations.append(
-        Statement(f"{kind}* {region.name} = {scope.allocate(kind, indices.REGION_ELEMENTS)};")
-    )
+    scope.declarations.append(Statement(f"{kind}* {region.name} = {scope.allocate(kind, indices.REGION_ELEMENTS)};"))
     scope.regions.append(region)
 
 
@@ -47,12 +45,8 @@ def declare_exchange(context: Context) -> None:
     array = Array(scope.name("exchange"), kind, MAX_BLOCK)
     storage = f"__shared__ {kind} {array.name}[{array.size}];"
     if context.chance(0.25):
-        storage = (
-            f"{kind}* {array.name} = {scope.allocate(kind, MAX_BLOCKS * array.size)} + block * {array.size};"
-        )
-    fill = (
-        f"for (int i = tid; i < {array.size}; i += threads) {array.name}[i] = {initial(kind, 'block + i')};"
-    )
+        storage = f"{kind}* {array.name} = {scope.allocate(kind, MAX_BLOCKS * array.size)} + block * {array.size};"
+    fill = f"for (int i = tid; i < {array.size}; i += threads) {array.name}[i] = {initial(kind, 'block + i')};"
     scope.declarations.append(Statement(storage, fill, "__syncthreads();"))
     scope.exchanges.append(array)
 

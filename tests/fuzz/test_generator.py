@@ -11,9 +11,7 @@ from fuzz.shrink import shrink, statements
 
 def test_a_seed_gives_the_same_kernel_in_another_process() -> None:
     variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "1"}
-    shown = subprocess.check_output(
-        [sys.executable, "-m", "fuzz", "show", "7", "8"], env=variables, text=True
-    )
+    shown = subprocess.check_output([sys.executable, "-m", "fuzz", "show", "7", "8"], env=variables, text=True)
     assert shown == program([generate(7), generate(8)])
 
 

@@ -26,9 +26,7 @@ def test_text_round_trips():
 
 
 @pytest.mark.parametrize("stage", ["ir", "gangs"])
-@pytest.mark.parametrize(
-    "program", ["conformance/programs/core_symbols_filter.cu", "backend/programs/calls.cu"]
-)
+@pytest.mark.parametrize("program", ["conformance/programs/core_symbols_filter.cu", "backend/programs/calls.cu"])
 def test_what_the_compiler_prints_round_trips(heddle, program, stage):
     text = heddle("pipeline", REPOSITORY / "tests" / program, "--stage", stage).stdout
     module = parse_module(text)

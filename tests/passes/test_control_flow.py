@@ -56,9 +56,7 @@ def interpret(function, argument):
             elif instr.op == "load":
                 values[instr] = numbers[0]
             elif instr.op != "alloca":
-                values[instr] = (
-                    evaluate(instr.op, numbers, instr.args[-1].type.bits, instr.attrs) % 2**instr.type.bits
-                )
+                values[instr] = evaluate(instr.op, numbers, instr.args[-1].type.bits, instr.attrs) % 2**instr.type.bits
         end = block.terminator
         number = read(end.args[0]) if end.args else 1
         if end.op == "return":
@@ -83,7 +81,5 @@ def test_results_survive_and_the_promised_form_holds(seed):
         start = position[loop.header]
         assert sorted(map(position.get, loop.blocks)) == list(range(start, start + len(loop.blocks)))
         assert [position[latch] for latch in loop.latches] == [start + len(loop.blocks) - 1]
-        outside = [
-            instr for instr in function.instructions() if instr.block not in loop.blocks and instr.op != "phi"
-        ]
+        outside = [instr for instr in function.instructions() if instr.block not in loop.blocks and instr.op != "phi"]
         assert not any(getattr(arg, "block", None) in loop.blocks for instr in outside for arg in instr.args)

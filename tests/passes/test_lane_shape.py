@@ -21,10 +21,7 @@ def random_value(rng):
     )
     groups = tuple(lane // columns for lane in range(LANES)) if rng.random() < 0.5 else (0,) * LANES
     shape = Shape(groups, tuple(start + lane % columns * stride for lane in range(LANES)), rng.randrange(7))
-    bases = [
-        rng.choice([0, ONES, ONES >> 1, rng.getrandbits(BITS)]) >> shape.align << shape.align
-        for _ in range(4)
-    ]
+    bases = [rng.choice([0, ONES, ONES >> 1, rng.getrandbits(BITS)]) >> shape.align << shape.align for _ in range(4)]
     return shape, [bases[group] + offset & ONES for group, offset in zip(groups, shape.offsets, strict=True)]
 
 

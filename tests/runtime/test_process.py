@@ -37,17 +37,13 @@ def test_workers_follow_affinity(build):
 def test_a_bad_worker_count_is_an_error(build, value):
     result = build(SOURCE, CPU).run("describe", env={"HEDDLE_THREADS": value})
     assert result.stdout == "cudaErrorInitializationError, 0 devices\npassed\n"
-    assert (
-        result.stderr == f"heddle: HEDDLE_THREADS is '{value}', but must be a whole number from 1 to 1024\n"
-    )
+    assert result.stderr == f"heddle: HEDDLE_THREADS is '{value}', but must be a whole number from 1 to 1024\n"
 
 
 def test_an_unknown_device_is_an_error(build):
     result = build(SOURCE, CPU).run("describe", env={"HEDDLE_DEVICE": "gpu"})
     assert result.stdout == "cudaErrorNoDevice, 0 devices\npassed\n"
-    assert (
-        result.stderr == "heddle: HEDDLE_DEVICE is 'gpu', but this runtime's devices are 'cpu' and 'cuda'\n"
-    )
+    assert result.stderr == "heddle: HEDDLE_DEVICE is 'gpu', but this runtime's devices are 'cpu' and 'cuda'\n"
 
 
 def test_an_absent_card_is_an_error_and_not_a_fallback(build):
@@ -63,8 +59,7 @@ def test_by_default_a_program_runs_where_it_has_code(build, device):
 
 def test_the_api_works_from_c(cuda, device):
     assert (
-        cuda.run(Path(__file__).parent / "programs" / "from_c.c", device).stdout
-        == "1010101 12080 12080 cudaSuccess\n"
+        cuda.run(Path(__file__).parent / "programs" / "from_c.c", device).stdout == "1010101 12080 12080 cudaSuccess\n"
     )
 
 

@@ -33,6 +33,4 @@ def test_a_double_free_is_named(program):
 
 
 def test_a_stack_overflow_is_named(program):
-    assert (
-        "recurse(int*, int), in block [0,0,0], overflowed its stack" in program.run("stack_overflow").stderr
-    )
+    assert "recurse(int*, int), in block [0,0,0], overflowed its stack" in program.run("stack_overflow").stderr

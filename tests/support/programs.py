@@ -143,6 +143,4 @@ class Cuda:
         """The same on another machine, where the checkout and the scratch folder are elsewhere."""
         texts = [item.read_bytes() if isinstance(item, Path) else item.encode() for item in sources]
         places = re.compile(f"{re.escape(str(self.folder))}|{re.escape(str(REPOSITORY))}")
-        return hashlib.sha256(repr((texts, [places.sub("", str(s)) for s in settings])).encode()).hexdigest()[
-            :24
-        ]
+        return hashlib.sha256(repr((texts, [places.sub("", str(s)) for s in settings])).encode()).hexdigest()[:24]

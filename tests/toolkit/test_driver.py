@@ -156,9 +156,7 @@ def test_no_file_of_another_toolkit_is_opened(heddle, tmp_path):
     assert result.stdout == "hello 0\nhello 1\n"
     opened = re.findall(r'(?:open|execve)\w*\((?:\w+, )?"([^"]*)"', (tmp_path / "trace").read_text())
     assert "hello.cu" in opened
-    assert [
-        path for path in opened if re.search(r"/cuda-\d|/local/cuda|libcuda\.|libdevice|/nvvm", path)
-    ] == []
+    assert [path for path in opened if re.search(r"/cuda-\d|/local/cuda|libcuda\.|libdevice|/nvvm", path)] == []
 
 
 def test_builds_where_there_is_no_system_compiler(heddle, tmp_path):

@@ -40,8 +40,6 @@ def test_the_folder_is_laid_out_like_cuda(heddle):
 def test_exports_keep_odd_paths_as_text_and_can_be_repeated(monkeypatch):
     folder = Path("/it's a $(folder)")
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{folder}/bin")
-    home, path = execute(
-        ["sh", "-c", f'{shell_exports(folder)} echo "$CUDA_HOME"; echo "$PATH"']
-    ).stdout.splitlines()
+    home, path = execute(["sh", "-c", f'{shell_exports(folder)} echo "$CUDA_HOME"; echo "$PATH"']).stdout.splitlines()
     assert home == str(folder)
     assert path.startswith(f"{folder}/bin:") and path.count(str(folder)) == 1

@@ -41,6 +41,4 @@ def test_a_prefix_with_cuda_among_other_things_comes_last():
 
 def test_variables_are_vetted_like_flags(monkeypatch):
     monkeypatch.setenv("CPATH", "alias/include:cuda-project/include")
-    assert search_paths.preprocessing(Invocation(DeviceOptions())).include_folders == (
-        "cuda-project/include",
-    )
+    assert search_paths.preprocessing(Invocation(DeviceOptions())).include_folders == ("cuda-project/include",)

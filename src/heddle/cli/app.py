@@ -29,9 +29,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
 
@@ -65,9 +63,7 @@ def explain(
 @app.command(context_settings=_WITH_NVCC_FLAGS)
 def pipeline(
     command_line: CommandLine,
-    stage: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Print one stage: llvm, ir, cpu, ptx...")
-    ] = None,
+    stage: Annotated[str | None, typer.Option(metavar="NAME", help="Print one stage: llvm, ir, cpu, ptx...")] = None,
 ) -> None:
     """Print device code after each stage of the compiler."""
     from heddle.cli.pipeline import main

@@ -32,8 +32,7 @@ def _record(report: KernelReport) -> dict[str, object]:
         "reason": report.reason,
         **_place(report.location),
         "slow_accesses": [
-            {"kind": access.kind, "cause": access.cause, **_place(access.location)}
-            for access in report.slow_accesses
+            {"kind": access.kind, "cause": access.cause, **_place(access.location)} for access in report.slow_accesses
         ],
     }
 

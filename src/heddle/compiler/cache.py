@@ -149,9 +149,7 @@ def _publish(draft: Path, key: str) -> Path:
 def _trim(shelf: Path) -> None:
     import shutil
 
-    items = [
-        (item.stat().st_mtime, item.path) for item in os.scandir(shelf) if not item.name.endswith(".lock")
-    ]
+    items = [(item.stat().st_mtime, item.path) for item in os.scandir(shelf) if not item.name.endswith(".lock")]
     total = 0
     for used, path in sorted(items, reverse=True):
         total += _size(path)

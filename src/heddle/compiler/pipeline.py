@@ -40,9 +40,7 @@ def _each_function(run: Callable[[Function], None], kernels_only: bool = False) 
 
 
 def _keep_what_the_host_reaches(module: Module) -> None:
-    visible: list[Symbol] = [
-        variable for variable in module.variables.values() if "visible" in variable.flags
-    ]
+    visible: list[Symbol] = [variable for variable in module.variables.values() if "visible" in variable.flags]
     remove_unused_symbols(module, [*module.kernels, *visible])
 
 
@@ -61,9 +59,7 @@ _PASSES: tuple[Callable[[Module], None], ...] = (
 class _Build:
     """Each property is a stage, run when first wanted. A stage may change the module of the one before."""
 
-    def __init__(
-        self, llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes]
-    ) -> None:
+    def __init__(self, llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes]) -> None:
         self.launch_shapes = launch_shapes
         self.source = llvm_ir
         self.options = options
@@ -93,9 +89,7 @@ class _Build:
     @cached_property
     def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
         options = self.options
-        settings = CpuOptions(
-            self.target, options.engine, options.debug, options.flush_denormals, self.launch_shapes()
-        )
+        settings = CpuOptions(self.target, options.engine, options.debug, options.flush_denormals, self.launch_shapes())
         kernels = lower_module(self.ir, settings)
         self._checked(self.ir)
         return kernels
@@ -124,18 +118,14 @@ class _Build:
             )
             for signature in self.reader.kernel_signatures()
         )
-        images = (
-            (fatbin.PtxImage(self.options.architecture, self.ptx),) if "cuda" in self.options.targets else ()
-        )
+        images = (fatbin.PtxImage(self.options.architecture, self.ptx),) if "cuda" in self.options.targets else ()
         return fatbin.encode(fatbin.FatBinary(kernels, images))
 
     def object(self, module_symbol: str) -> bytes:
         on_cpu = "cpu" in self.options.targets
         module = self.gangs if on_cpu else Module()
         kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
-        add_descriptor(
-            module, module_symbol, self.fat_binary(), self.target.level if on_cpu else None, kernels
-        )
+        add_descriptor(module, module_symbol, self.fat_binary(), self.target.level if on_cpu else None, kernels)
         return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
 
 
@@ -144,9 +134,7 @@ _DUMPS: dict[str, Callable[[_Build], str]] = {
     "ir": lambda build: print_module(build.ir),
     "gangs": lambda build: print_module(build.gangs),
     "cpu": lambda build: build.cpu_llvm(build.gangs),
-    "asm": lambda build: codegen.load(
-        build.cpu_llvm(build.gangs), build.target, build.options.debug
-    ).assembly(),
+    "asm": lambda build: codegen.load(build.cpu_llvm(build.gangs), build.target, build.options.debug).assembly(),
     "ptx": lambda build: build.ptx,
 }
 STAGES = tuple(_DUMPS)

@@ -14,7 +14,7 @@ from heddle.processes import run_tool, tool_pool
 SYSTEM_LIBRARIES = ("-lpthread", "-ldl")
 """What a link needs after the runtime."""
 
-_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-ffunction-sections", "-fdata-sections")
+_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
 _ARCHIVE = "libcudart_static.a"
 _OBJECT = "runtime.o"
 

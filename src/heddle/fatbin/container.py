@@ -30,9 +30,7 @@ class FatBinaryError(HeddleError):
 
     @classmethod
     def newer(cls, what: str, found: int, known: int) -> FatBinaryError:
-        return cls(
-            f"the fat binary has {what} version {found}, but this Heddle reads {known}; upgrade Heddle"
-        )
+        return cls(f"the fat binary has {what} version {found}, but this Heddle reads {known}; upgrade Heddle")
 
 
 class Section(NamedTuple):

@@ -102,9 +102,7 @@ class Builder:
 
     def permute(self, first: Value, indices: Iterable[int], second: Value | None = None) -> Value:
         indices = tuple(indices)
-        return self.op(
-            "permute", first, second or first, type=first.type.vector(len(indices)), indices=indices
-        )
+        return self.op("permute", first, second or first, type=first.type.vector(len(indices)), indices=indices)
 
     def concatenate(self, parts: Sequence[Value]) -> Value:
         """Joins a power of two of vectors of one type."""
@@ -162,9 +160,7 @@ class Builder:
         self.block = after
         return [self.phi(pair[0].type, zip(ends, pair, strict=True)) for pair in zip(*results, strict=True)]
 
-    def loop(
-        self, initial: Sequence[Value], body: Callable[..., tuple[Value, Sequence[Value]]]
-    ) -> Sequence[Value]:
+    def loop(self, initial: Sequence[Value], body: Callable[..., tuple[Value, Sequence[Value]]]) -> Sequence[Value]:
         """A do-while loop. `body` takes the carried values, and gives whether to go on and the next ones."""
         before, header = self.block, self.function.new_block()
         self.jump(header)
@@ -200,6 +196,15 @@ def _result_type(letters: Sequence[str], result: str, args: Sequence[Value]) -> 
     if result == "B":
         return args[0].type.with_scalar(I1)
     return NAMED_TYPES.get(result) or args[letters.index(result)].type
+
+
+@contextmanager
+def at_start(function: Function, block: Block | None = None) -> Iterator[Builder]:
+    """Builds straight-line code ahead of a block's body; by default, the entry's."""
+    block = block or function.blocks[0]
+    body, block.body = block.body, []
+    yield Builder(function, block)
+    block.body += body
 
 
 def rewrite(function: Function, rule: Callable[[Builder, Instr], Value | None]) -> None:

@@ -161,6 +161,11 @@ def is_op(value: Value, *ops: str) -> Instr | None:
     return value if isinstance(value, Instr) and value.op in ops else None
 
 
+def moved_type(access: Instr) -> Type:
+    """What a load or a store moves."""
+    return access.type if access.op == "load" else access.args[1].type
+
+
 class Block:
     """A phi has one argument for each predecessor, however many edges come from it."""
 

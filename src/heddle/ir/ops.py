@@ -50,9 +50,7 @@ def _rows(names: str, signature: str, effect: Effect = Effect.NONE, attributes: 
     for entry in names.split():
         name, in_llvm, spelling = entry.partition("=")
         llvm = (spelling or name) if in_llvm else None
-        OPS[name] = Op(
-            name, tuple(operands.split()), result.strip(), effect, frozenset(attributes.split()), llvm
-        )
+        OPS[name] = Op(name, tuple(operands.split()), result.strip(), effect, frozenset(attributes.split()), llvm)
 
 
 _MEMORY = Effect.READS | Effect.WRITES
@@ -64,9 +62,7 @@ _rows("add= sub= mul=", "I I -> I", attributes="nsw nuw")
 _rows("shl=", "I I -> I", attributes="nsw nuw bounded")
 _rows("lshr= ashr= sdiv= udiv= srem= urem=", "I I -> I", attributes="bounded")
 _rows("and= or= xor= smin=llvm.smin smax=llvm.smax umin=llvm.umin umax=llvm.umax", "I I -> I")
-_rows(
-    "sadd_sat=llvm.sadd.sat uadd_sat=llvm.uadd.sat ssub_sat=llvm.ssub.sat usub_sat=llvm.usub.sat", "I I -> I"
-)
+_rows("sadd_sat=llvm.sadd.sat uadd_sat=llvm.uadd.sat ssub_sat=llvm.ssub.sat usub_sat=llvm.usub.sat", "I I -> I")
 _rows("abs=llvm.abs popcount=llvm.ctpop", "I -> I")
 _rows("clz=llvm.ctlz ctz=llvm.cttz", "I -> I", attributes="nonzero")
 _rows("bitreverse=llvm.bitreverse bswap=llvm.bswap", "I -> I")
@@ -107,6 +103,7 @@ _rows("cas", "ptr T T -> T", _MEMORY, "order scope")
 _rows("fence", "-> void", _MEMORY, "scope")
 _rows("copy", "ptr ptr I -> void", _MEMORY, "align overlap")
 _rows("fill", "ptr i8 I -> void", Effect.WRITES, "align")
+_rows("prefetch", "ptr -> void", Effect.WRITES)  # never faults
 _rows("in_space", "ptr -> i1", attributes="space")
 _rows("shared_offset", "ptr -> i32")
 _rows("shared_pointer", "i32 -> ptr")

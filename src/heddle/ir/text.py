@@ -66,8 +66,7 @@ def print_function(function: Function) -> str:
     names: dict[Value | Block, str] = {value: f"%{index}" for index, value in enumerate(defined)}
     names.update({block: f"b{index}" for index, block in enumerate(function.blocks)})
     params = ", ".join(
-        f"{names[p]}: {p.type}" + (f" size {p.size} align {p.align}" if p.size else "")
-        for p in function.params
+        f"{names[p]}: {p.type}" + (f" size {p.size} align {p.align}" if p.size else "") for p in function.params
     )
     head = f"function @{json.dumps(function.name)}({params}) -> {function.result}"
     head += _print_tail(function.attrs, function.location)
@@ -114,17 +113,13 @@ def parse_type(text: str) -> Type:
     if text.startswith("("):
         return results(tuple(map(parse_type, text[1:-1].split())))
     name, _, lanes = text.partition("x")
-    scalar = {"void": VOID, "ptr": PTR, "bf16": BF16}.get(name) or {"i": integer, "f": floating}[name[0]](
-        int(name[1:])
-    )
+    scalar = {"void": VOID, "ptr": PTR, "bf16": BF16}.get(name) or {"i": integer, "f": floating}[name[0]](int(name[1:]))
     return scalar.vector(int(lanes or 0))
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.lines = [
-            (number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()
-        ]
+        self.lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
         self.number = 0
         self.module = Module()
 
@@ -154,9 +149,7 @@ class _Parser:
     ) -> tuple[Function, dict[str, Value], list[tuple[int, str]]] | None:
         if match := _VARIABLE.fullmatch(line):
             name, fields = json.loads(match[1]), json.loads(match[2])
-            variable = Variable(
-                name, fields["space"], fields["size"], fields["align"], fields.get("flags", ())
-            )
+            variable = Variable(name, fields["space"], fields["size"], fields["align"], fields.get("flags", ()))
             variable.data = bytes.fromhex(fields.get("data", ""))
             self.module.variables[name] = variable
             return None
@@ -178,7 +171,7 @@ class _Parser:
     def _body(self, function: Function, names: dict[str, Value], body: list[tuple[int, str]]) -> None:
         blocks: dict[str, Block] = {}
         pending = []
-        for self.number, line in body:  # noqa: B020
+        for self.number, line in body:
             if line.endswith(":"):
                 blocks[line[:-1]] = function.new_block()
                 continue
@@ -186,12 +179,10 @@ class _Parser:
             if not match or match[3] not in OPS:
                 raise ValueError("expected an instruction")
             attrs, location = _parse_tail(*match.groups()[4:])
-            instr = function.blocks[-1].add(
-                Instr(match[3], parse_type(match[2] or "void"), (), attrs, (), location)
-            )
+            instr = function.blocks[-1].add(Instr(match[3], parse_type(match[2] or "void"), (), attrs, (), location))
             names[match[1]] = instr
             pending.append((self.number, instr, _OPERAND.findall(match[4])))
-        for self.number, instr, operands in pending:  # noqa: B020
+        for self.number, instr, operands in pending:
             instr.targets = [blocks[operand] for operand in operands if operand in blocks]
             instr.args = [self._operand(operand, names) for operand in operands if operand not in blocks]
 
@@ -209,11 +200,8 @@ class _Parser:
         return Const(parse_type(type), tuple(int(lane, 0) for lane in bits.strip("[]").split()))
 
 
-def _parse_tail(
-    attrs: str | None, file: str | None, line: str, column: str
-) -> tuple[dict[str, Any], Location | None]:
+def _parse_tail(attrs: str | None, file: str | None, line: str, column: str) -> tuple[dict[str, Any], Location | None]:
     parsed = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in json.loads(attrs or "{}").items()
+        key: tuple(value) if isinstance(value, list) else value for key, value in json.loads(attrs or "{}").items()
     }
     return parsed, Location(json.loads(file), int(line), int(column)) if file else None

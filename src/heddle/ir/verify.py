@@ -27,9 +27,7 @@ def verify_function(function: Function) -> None:
     positions = {instr: index for index, instr in enumerate(function.instructions())}
     for block in dominators.order:
         for instr in block:
-            fault = _signature_fault(function, instr) or _flow_fault(
-                function, block, instr, dominators, positions
-            )
+            fault = _signature_fault(function, instr) or _flow_fault(function, block, instr, dominators, positions)
             if fault:
                 raise InternalError(f"@{function.name}: {instr}: {fault}")
 
@@ -77,9 +75,7 @@ def _flow_fault(
         live = [source for source in instr.targets if source in dominators.rank]
         if len(set(live)) != len(live) or set(live) != set(dominators.predecessors[block]):
             return "arguments do not match the predecessors"
-    elif len(instr.targets) != _TARGET_COUNTS.get(
-        instr.op, len(instr.attrs.get("cases", ())) + (instr.op == "switch")
-    ):
+    elif len(instr.targets) != _TARGET_COUNTS.get(instr.op, len(instr.attrs.get("cases", ())) + (instr.op == "switch")):
         return "wrong number of targets"
     for index, arg in enumerate(instr.args):
         if isinstance(arg, Param) and arg not in function.params:
@@ -90,9 +86,7 @@ def _flow_fault(
         if arg not in positions or arg.block not in dominators.rank:
             return f"uses {arg}, which is not in the function"
         if not (
-            positions[arg] < positions[use]
-            if arg.block is use.block
-            else dominators.dominates(arg.block, use.block)
+            positions[arg] < positions[use] if arg.block is use.block else dominators.dominates(arg.block, use.block)
         ):
             return f"uses {arg}, which does not dominate it"
     return None

@@ -6,9 +6,7 @@ from heddle.ir.builder import Builder
 from heddle.ir.nodes import Value
 
 
-def shuffle_source(
-    builder: Builder, mode: str, lane: Value, amount: Value, control: Value
-) -> tuple[Value, Value]:
+def shuffle_source(builder: Builder, mode: str, lane: Value, amount: Value, control: Value) -> tuple[Value, Value]:
     """The lane that `lane` reads, and whether that was in range rather than `lane` itself."""
     amount = builder.op("and", amount, 31)
     segment = builder.op("and", builder.op("lshr", control, 8), 31)

@@ -113,9 +113,7 @@ def _number(token: str, type: Type) -> Const:
     if token[:3] in ("0xH", "0xR"):
         return Const(type, int(token[3:], 16))
     # Floats are written as the doubles that they widen to.
-    bits = (
-        int(token, 16) if token.startswith("0x") else struct.unpack("<Q", struct.pack("<d", float(token)))[0]
-    )
+    bits = int(token, 16) if token.startswith("0x") else struct.unpack("<Q", struct.pack("<d", float(token)))[0]
     if type is F64:
         return Const(type, bits)
     if type is F32 and bits >> 52 & 0x7FF == 0x7FF:

@@ -37,9 +37,7 @@ Leaves = list[Value]
 _LABEL = re.compile(rf"^({NAME}):.*$", re.MULTILINE)
 _TARGET = re.compile(rf"label (%{NAME})")
 _SWITCH_LINE = re.compile(r"\n(?:    (?=i\d)|  (?=\]))")
-_FLAGS = frozenset(
-    "nsw nuw exact disjoint nneg samesign nnan ninf nsz arcp contract afn reassoc fast".split()
-)
+_FLAGS = frozenset("nsw nuw exact disjoint nneg samesign nnan ninf nsz arcp contract afn reassoc fast".split())
 _ORDERS = {"unordered": "relaxed", "monotonic": "relaxed"} | {
     name: name for name in ("acquire", "release", "acq_rel", "seq_cst")
 }
@@ -105,9 +103,7 @@ class FunctionReader:
                 self.prologue.op("copy", copy, next(params), Const(I64, declared.size), align=declared.align)
                 self.values[declared.name] = [copy]
             elif self.signature.is_kernel and not declared.is_scalar:
-                self.values[declared.name] = self._load_leaves(
-                    declared.type, next(params), declared.align, {}
-                )
+                self.values[declared.name] = self._load_leaves(declared.type, next(params), declared.align, {})
             else:
                 self.values[declared.name] = [next(params) for _ in declared.type.leaves]
 
@@ -132,8 +128,7 @@ class FunctionReader:
             while tokens.accept("["):
                 start = tokens.position
                 while not (
-                    tokens.items[tokens.position + 2] == "]"
-                    and tokens.items[tokens.position + 1] in self.blocks
+                    tokens.items[tokens.position + 2] == "]" and tokens.items[tokens.position + 1] in self.blocks
                 ):
                     tokens.position += 1
                 after = tokens.position + 3
@@ -182,6 +177,8 @@ class FunctionReader:
         operands = [left] if opcode == "fneg" else [left, self._value(tokens, type)]
         if "disjoint" in flags:
             opcode, flags = "add", {"nsw", "nuw"}
+        if "arcp" in flags:
+            flags.add("approximate")
         if opcode == "frem":
             name = "__heddle_fmodf" if left[0].type.bits == 32 else "__heddle_fmod"
             return [self._site([], type).library(name, *pair) for pair in zip(*operands, strict=True)]
@@ -202,15 +199,10 @@ class FunctionReader:
             opcode = "shared_offset" if source == Scalar(PTR, SHARED_SPACE) else "ptrtoint"
         elif opcode == "inttoptr" and result == Scalar(PTR, SHARED_SPACE):
             opcode = "shared_pointer"
-        return [
-            _convert(self.builder, opcode, leaf, type, attrs)
-            for leaf, type in zip(leaves, types, strict=True)
-        ]
+        return [_convert(self.builder, opcode, leaf, type, attrs) for leaf, type in zip(leaves, types, strict=True)]
 
     def _freeze(self, opcode: str, tokens: Tokens) -> Leaves:
-        return [
-            Const(leaf.type, 0) if leaf is undef(leaf.type) else leaf for leaf in self._operand(tokens)[1]
-        ]
+        return [Const(leaf.type, 0) if leaf is undef(leaf.type) else leaf for leaf in self._operand(tokens)[1]]
 
     def _select(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.words(_FLAGS)
@@ -247,9 +239,7 @@ class FunctionReader:
         index = self._scalar(tokens)
         hits = [self.builder.compare("eq", index, position) for position in range(len(leaves))]
         if inserted is not None:
-            return [
-                self.builder.op("select", hit, inserted, leaf) for hit, leaf in zip(hits, leaves, strict=True)
-            ]
+            return [self.builder.op("select", hit, inserted, leaf) for hit, leaf in zip(hits, leaves, strict=True)]
         result = leaves[0]
         for hit, leaf in zip(hits, leaves, strict=True):
             result = self.builder.op("select", hit, leaf, result)
@@ -265,9 +255,7 @@ class FunctionReader:
         type, count = tokens.type(), 1
         if tokens.accept(",") and tokens.peek() != "align":
             if (constant := unsigned(self._scalar(tokens))) is None:
-                raise CompileError(
-                    "an array or `alloca` whose size is only known at run time is not supported"
-                )
+                raise CompileError("an array or `alloca` whose size is only known at run time is not supported")
             count = constant
         slot = self.builder.alloca(type.size * count, int(tokens.after("align") or type.align))
         return [slot]
@@ -307,11 +295,7 @@ class FunctionReader:
             return self._load_leaves(type, pointer, align, attrs)
         for (start, leaf), value in zip(type.leaves, stored, strict=True):
             pieces = _pieces(leaf)
-            parts = (
-                [value]
-                if pieces == [(0, leaf)]
-                else _repack(self.builder, [value], [part for _, part in pieces])
-            )
+            parts = [value] if pieces == [(0, leaf)] else _repack(self.builder, [value], [part for _, part in pieces])
             for (at, _), part in zip(pieces, parts, strict=True):
                 address = self.builder.offset(pointer, start + at)
                 self.builder.store(address, part, _alignment(align, start + at), **attrs)
@@ -341,10 +325,7 @@ class FunctionReader:
             raise CompileError(f"the atomic operation `{operation}` is not supported in device code")
         attrs = {"operation": _ATOMICS[operation], **self._ordering(tokens)}
         places = [self.builder.offset(pointer, at) for at, _ in type.leaves]
-        return [
-            self.builder.op("atomic", place, value, **attrs)
-            for place, value in zip(places, values, strict=True)
-        ]
+        return [self.builder.op("atomic", place, value, **attrs) for place, value in zip(places, values, strict=True)]
 
     def _fence(self, opcode: str, tokens: Tokens) -> Leaves:
         self.builder.op("fence", scope=self._ordering(tokens).get("scope", "system"))
@@ -386,9 +367,7 @@ class FunctionReader:
     # Calls
 
     def _site(self, args: Leaves, result: LlvmType) -> CallSite:
-        return CallSite(
-            self.builder, args, [leaf for _, leaf in result.leaves], self.context.library_function
-        )
+        return CallSite(self.builder, args, [leaf for _, leaf in result.leaves], self.context.library_function)
 
     def _call(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.skip_to_type()
@@ -404,9 +383,7 @@ class FunctionReader:
             return self._intrinsic(symbol_name(tokens.take()), tokens, result)
         (callee,) = self._value(tokens, Scalar(PTR))
         type = results(tuple(leaf for _, leaf in result.leaves))
-        return unpack(
-            self.builder, self.builder.op("call", callee, *_flatten(self._arguments(tokens)), type=type)
-        )
+        return unpack(self.builder, self.builder.op("call", callee, *_flatten(self._arguments(tokens)), type=type))
 
     def _intrinsic(self, name: str, tokens: Tokens, result: LlvmType) -> Leaves:
         if is_ignored(name):
@@ -426,11 +403,7 @@ class FunctionReader:
         args = []
         while not tokens.accept(")"):
             type = tokens.type()
-            while (
-                tokens.peek()[0].isalpha()
-                and tokens.peek() not in CONSTANT_STARTS
-                and tokens.peek()[:2] != 'c"'
-            ):
+            while tokens.peek()[0].isalpha() and tokens.peek() not in CONSTANT_STARTS and tokens.peek()[:2] != 'c"':
                 if not tokens.accept("align") or tokens.peek() != "(":
                     tokens.skip()
             args.append(self._value(tokens, type))

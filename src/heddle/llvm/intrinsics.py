@@ -33,9 +33,7 @@ _DIRECT |= {
         "maximumnum": "fmax",
     }.items()
 }
-LIBRARY_MATH = (
-    "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp frexp modf"
-)
+LIBRARY_MATH = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp frexp modf"
 """Intrinsics that no target has an instruction for; `llvm.sin.f32` is the library's `__heddle_sinf`."""
 
 
@@ -70,9 +68,7 @@ def _identity(site: CallSite) -> Value:
 
 @_rule(r"(is\.constant|objectsize)")
 def _compile_time_query(site: CallSite, name: str) -> Value:
-    return (
-        FALSE if name == "is.constant" else Const(site.result_types[0], 0 if unsigned(site.args[1]) else -1)
-    )
+    return FALSE if name == "is.constant" else Const(site.result_types[0], 0 if unsigned(site.args[1]) else -1)
 
 
 @_rule(f"({LIBRARY_MATH.replace(' ', '|')})")
@@ -112,9 +108,7 @@ def _checked_arithmetic(site: CallSite, sign: str, op: str) -> list[Value]:
 @_rule(r"([su])cmp")
 def _three_way_compare(site: CallSite, sign: str) -> Value:
     builder = site.builder
-    above, below = (
-        builder.resize(builder.compare(sign + p, *site.args), site.result_types[0]) for p in ("gt", "lt")
-    )
+    above, below = (builder.resize(builder.compare(sign + p, *site.args), site.result_types[0]) for p in ("gt", "lt"))
     return builder.op("sub", above, below)
 
 
@@ -137,9 +131,7 @@ def _classify(site: CallSite) -> Value:
     for index, (start, end) in enumerate(runs):
         if wanted >> index & 1:
             tested = builder.op("and", bits, sign - 1) if index < 2 else bits
-            result = builder.op(
-                "or", result, builder.compare("ult", builder.op("sub", tested, start), end - start)
-            )
+            result = builder.op("or", result, builder.compare("ult", builder.op("sub", tested, start), end - start))
     return result
 
 
@@ -262,10 +254,7 @@ def _in_space(site: CallSite, space: str) -> Value:
 @_rule(r"nvvm\.ldu\.global\..*")
 def _load_uniform(site: CallSite) -> list[Value]:
     builder = site.builder
-    return [
-        builder.load(type, builder.offset(site.args[0], i, type.size))
-        for i, type in enumerate(site.result_types)
-    ]
+    return [builder.load(type, builder.offset(site.args[0], i, type.size)) for i, type in enumerate(site.result_types)]
 
 
 @_rule(r"nvvm\.atomic\.(\w+)\.gen\.([if])\.(cta|sys)\..*")

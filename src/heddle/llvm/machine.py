@@ -85,9 +85,7 @@ class LlvmModule:
         manager = binding.create_new_module_pass_manager()
         for name in names:
             getattr(manager, f"add_{name}_pass")()
-        manager.run(
-            self._module, binding.create_pass_builder(self._machine, binding.create_pipeline_tuning_options())
-        )
+        manager.run(self._module, binding.create_pass_builder(self._machine, binding.create_pipeline_tuning_options()))
 
     def assembly(self) -> str:
         return str(self._machine.emit_assembly(self._module))

@@ -7,9 +7,7 @@ import re
 from heddle.llvm.machine import LlvmModule, Machine, set_options
 from heddle.llvm.syntax import NAME
 
-_FLOAT_TO_INT = re.compile(
-    rf"^  (%{NAME}) = (fpto[su]i) (half|bfloat|float|double) (\S+) to i(\d+)(.*)$", re.MULTILINE
-)
+_FLOAT_TO_INT = re.compile(rf"^  (%{NAME}) = (fpto[su]i) (half|bfloat|float|double) (\S+) to i(\d+)(.*)$", re.MULTILINE)
 _SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 # Like nvcc, inline nearly everything: it is what frees structs and arrays from memory.
 _INLINING_THRESHOLD = 2000
@@ -43,7 +41,9 @@ def _saturate_casts(text: str) -> str:
         call = f"call {wide} {name}({source} {operand}){rest}"
         if int(bits) >= 32:
             return f"  {result} = {call}"
-        return f"  %saturated.{match.start()} = {call}\n  {result} = trunc i32 %saturated.{match.start()} to i{bits}{rest}"
+        return (
+            f"  %saturated.{match.start()} = {call}\n  {result} = trunc i32 %saturated.{match.start()} to i{bits}{rest}"
+        )
 
     saturated = _FLOAT_TO_INT.sub(saturate, text)
     return "\n".join([saturated, *(line for name, line in declarations.items() if f"{name}(" not in text)])

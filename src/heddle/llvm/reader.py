@@ -57,9 +57,7 @@ class ModuleReader:
 
     def kernel_signatures(self) -> list[Signature]:
         heads = (item["head"] for item in self._heads.values())
-        return [
-            self._signature(head) for head in heads if head.startswith("define") and " ptx_kernel " in head
-        ]
+        return [self._signature(head) for head in heads if head.startswith("define") and " ptx_kernel " in head]
 
     def read(self) -> Module:
         for name, definition in self._variables.items():
@@ -86,11 +84,7 @@ class ModuleReader:
         if self._library is None and self._library_text is not None:
             self._library = ModuleReader(self._library_text(), _user=self)
         library = self._library
-        if (
-            library is None
-            or name not in library._heads
-            or library._heads[name]["head"].startswith("declare")
-        ):
+        if library is None or name not in library._heads or library._heads[name]["head"].startswith("declare"):
             return None
         function = library.symbol(name)
         assert isinstance(function, Function)
@@ -135,9 +129,7 @@ class ModuleReader:
             self._symbols[name] = self.symbol(symbol_name(next(t for t in tokens.items if t.startswith("@"))))
             return
         type = tokens.type()
-        variable = Variable(
-            self._own_name(name), _SPACES[space], type.size, int(tokens.after("align") or type.align)
-        )
+        variable = Variable(self._own_name(name), _SPACES[space], type.size, int(tokens.after("align") or type.align))
         self._symbols[name] = self.module.variables[variable.name] = variable
         if "externally_initialized" in words:
             variable.flags.add("visible")
@@ -156,9 +148,7 @@ class ModuleReader:
             if isinstance(leaf, Address):
                 variable.pointers.append((position, leaf.symbol, leaf.addend))
             elif isinstance(leaf, Const):
-                data[position : position + leaf.type.size] = (unsigned(leaf) or 0).to_bytes(
-                    leaf.type.size, "little"
-                )
+                data[position : position + leaf.type.size] = (unsigned(leaf) or 0).to_bytes(leaf.type.size, "little")
             elif not isinstance(leaf, Undef):
                 raise CompileError(f"the initialiser of `{variable.name}` does arithmetic on an address")
         variable.data = bytes(data).rstrip(b"\0")

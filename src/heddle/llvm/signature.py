@@ -29,9 +29,7 @@ class Parameter:
 
     @property
     def align(self) -> int:
-        return (
-            self.stated_align if self.by_value and self.stated_align else (self.by_value or self.type).align
-        )
+        return self.stated_align if self.by_value and self.stated_align else (self.by_value or self.type).align
 
 
 @dataclass

@@ -72,9 +72,7 @@ class Repeated:
 
     @cached_property
     def align(self) -> int:
-        return (
-            1 << (self.element.size * self.count - 1).bit_length() if self.is_vector else self.element.align
-        )
+        return 1 << (self.element.size * self.count - 1).bit_length() if self.is_vector else self.element.align
 
     @cached_property
     def size(self) -> int:

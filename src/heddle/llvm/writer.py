@@ -14,7 +14,7 @@ from heddle.errors import InternalError
 from heddle.ir.cfg import reverse_postorder
 from heddle.ir.nodes import Block, Const, Function, Instr, Module, Symbol, Undef, Value, Variable, to_signed
 from heddle.ir.ops import OPS
-from heddle.ir.types import F32, F64, I1, VOID, Type
+from heddle.ir.types import F32, F64, I1, I32, VOID, Type
 from heddle.llvm.line_table import LineTable
 from heddle.llvm.syntax import quote
 
@@ -25,6 +25,7 @@ _ATOMICS = {
     "increment": "uinc_wrap",
     "decrement": "udec_wrap",
 }
+_READ_INTO_NEAREST_CACHE = (Const(I32, 0), Const(I32, 3), Const(I32, 1))
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
 
@@ -154,12 +155,8 @@ class _Writer:
         self.steps.append(f"%t{self.temporaries} = {text}")
         return f"%t{self.temporaries}"
 
-    def intrinsic(
-        self, name: str, result: Type, args: Sequence[Value], align: tuple[int, int] | None = None
-    ) -> str:
-        self.declarations[name] = (
-            f"declare {_type(result)} @{name}({', '.join(_type(arg.type) for arg in args)})"
-        )
+    def intrinsic(self, name: str, result: Type, args: Sequence[Value], align: tuple[int, int] | None = None) -> str:
+        self.declarations[name] = f"declare {_type(result)} @{name}({', '.join(_type(arg.type) for arg in args)})"
         operands = [self.operand(arg) for arg in args]
         if align:
             pointer = args[align[0]]
@@ -205,13 +202,7 @@ class _Writer:
         return f"extractvalue {{{_type(instr.type)}, i1}} {pair}, 0"
 
     def bulk(self, instr: Instr) -> str:
-        name = (
-            "memset.p0"
-            if instr.op == "fill"
-            else "memmove.p0.p0"
-            if "overlap" in instr.attrs
-            else "memcpy.p0.p0"
-        )
+        name = "memset.p0" if instr.op == "fill" else "memmove.p0.p0" if "overlap" in instr.attrs else "memcpy.p0.p0"
         return self.intrinsic(f"llvm.{name}.{instr.args[2].type}", VOID, [*instr.args, Const(I1, 0)])
 
     def splat(self, instr: Instr) -> str:
@@ -278,9 +269,8 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
         "alloca": _Writer.alloca,
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
-        "fence": lambda w, i: (
-            "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst"
-        ),
+        "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",
+        "prefetch": lambda w, i: w.intrinsic("llvm.prefetch.p0", VOID, [*i.args, *_READ_INTO_NEAREST_CACHE]),
         "copy fill": _Writer.bulk,
         "field": lambda w, i: f"extractvalue {w.operands(i.args)}, {i.attrs['index']}",
         "splat": _Writer.splat,

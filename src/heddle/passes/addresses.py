@@ -45,12 +45,7 @@ def split_inductions(function: Function) -> None:
     replacements: dict[Value, Value] = {}
     for loop in Loops(Dominators(function.blocks[0])).all:
         for phi in list(loop.header.phis):
-            if (
-                phi.type not in (PTR, I64)
-                or phi not in dependent
-                or len(phi.args) != 2
-                or len(loop.latches) != 1
-            ):
+            if phi.type not in (PTR, I64) or phi not in dependent or len(phi.args) != 2 or len(loop.latches) != 1:
                 continue
             latch = loop.latches[0]
             step = is_op(phi.incoming(latch), "offset", "add")
@@ -89,9 +84,7 @@ def split_addresses(function: Function) -> None:
             return None
         root, earlier = parts.get(instr.args[0], (instr.args[0], _Sum()))
         total = _Sum(earlier.constant, list(earlier.terms))
-        _expand(
-            instr.args[1], instr.attrs["scale"], "small" if instr in small else "signed", total, dependent, 0
-        )
+        _expand(instr.args[1], instr.attrs["scale"], "small" if instr in small else "signed", total, dependent, 0)
         pointer = root
         if instr in small:
             pointer = _add_small_terms(builder, root, total, dependent)
@@ -124,18 +117,14 @@ def _add_small_terms(builder: Builder, pointer: Value, total: _Sum, dependent: s
     return builder.offset(pointer, index, small=True)
 
 
-def _expand(
-    value: Value, scale: int, widening: Widening, total: _Sum, dependent: set[Value], depth: int
-) -> None:
+def _expand(value: Value, scale: int, widening: Widening, total: _Sum, dependent: set[Value], depth: int) -> None:
     if isinstance(value, Const):
         total.constant += scale * ((unsigned if widening == "unsigned" else signed)(value) or 0)
         return
     if isinstance(value, Instr) and depth < _MAX_DEPTH:
         if inner := _inside_widening(value, widening):
             return _expand(value.args[0], scale, inner, total, dependent, depth + 1)
-        if (inner := _distributes(value, widening)) and (
-            operands := _linear_operands(value, inner, dependent)
-        ):
+        if (inner := _distributes(value, widening)) and (operands := _linear_operands(value, inner, dependent)):
             for operand, factor in operands:
                 _expand(operand, scale * factor, inner, total, dependent, depth + 1)
             return None

@@ -20,11 +20,7 @@ def forward_parameters(kernel: Function) -> None:
         for copy in users[param] if param.size else ():
             slot = is_op(copy.args[0], "alloca") if copy.op == "copy" else None
             web = derived_pointers(slot, users) if slot else None
-            if (
-                slot
-                and web
-                and all(u is copy or u in web or _only_reads(u, p) for p in web for u in users[p])
-            ):
+            if slot and web and all(u is copy or u in web or _only_reads(u, p) for p in web for u in users[p]):
                 replacements[slot] = replacements[copy] = param
     kernel.replace(replacements)
     for load in kernel.instructions():

@@ -32,9 +32,7 @@ class CallGraph:
         work = [root]
         while work:
             caller = work.pop()
-            for callee in self.direct[caller] + (
-                list(self.address_taken) if caller in self.calls_pointer else []
-            ):
+            for callee in self.direct[caller] + (list(self.address_taken) if caller in self.calls_pointer else []):
                 if callee not in found:
                     found[callee] = None
                     work.append(callee)
@@ -65,9 +63,7 @@ def remove_unused_symbols(module: Module, roots: list[Symbol]) -> None:
         symbol = work.pop()
         mentioned = [target for _, target, _ in symbol.pointers] if isinstance(symbol, Variable) else []
         if isinstance(symbol, Function):
-            mentioned = [
-                arg for instr in symbol.instructions() for arg in instr.args if isinstance(arg, Symbol)
-            ]
+            mentioned = [arg for instr in symbol.instructions() for arg in instr.args if isinstance(arg, Symbol)]
         work += set(mentioned) - used
         used.update(mentioned)
     module.functions = {name: function for name, function in module.functions.items() if function in used}

@@ -6,6 +6,8 @@ barrier or a warp op.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from heddle.ir.cfg import clone_blocks, split_block
 from heddle.ir.nodes import Function, Instr, Module, Value, is_op
 from heddle.ir.ops import BARRIERS, WARP_OPS
@@ -24,33 +26,36 @@ def inline_calls(module: Module) -> None:
     for function in graph.bottom_up():
         if not function.blocks:
             continue
-        instructions = list(function.instructions())
-        size = len(instructions)
-        replacements: dict[Value, Value] = {}
-        # From the end, so that each split moves only the stretch up to the next call.
-        for call in reversed(instructions):
+        size = sum(1 for _ in function.instructions())
+        calls = []
+        for call in function.instructions():
             callee = callee_of(call)
-            if callee in sizes and (callee in collective or size + sizes[callee] <= _SIZE_LIMIT):
-                assert callee is not None
-                replacements[call] = _inline(function, call, callee)
+            if callee and callee in sizes and (callee in collective or size + sizes[callee] <= _SIZE_LIMIT):
+                calls.append(call)
                 size += sizes[callee]
-        for field in instructions:
-            if field.op == "field" and (whole := is_op(replacements.get(field.args[0], field), "return")):
-                replacements[field] = whole.args[field.attrs["index"]]
-        function.replace(replacements)
+        inline_at(function, calls)
         promote(function)
         simplify(function)
         if any(instr.op in BARRIERS | WARP_OPS for instr in function.instructions()):
             collective.add(function)
-        if ("cold" not in function.attrs or function in collective) and function not in graph.reachable(
-            function
-        ):
+        if ("cold" not in function.attrs or function in collective) and function not in graph.reachable(function):
             sizes[function] = size
 
 
-def _inline(caller: Function, call: Instr, callee: Function) -> Value:
+def inline_at(caller: Function, calls: Sequence[Instr]) -> None:
+    fields = [instr for instr in caller.instructions() if instr.op == "field"]
+    # From the end, so that each split moves only the stretch up to the next call.
+    replacements: dict[Value, Value] = {call: _inline(caller, call) for call in reversed(calls)}
+    for field in fields:
+        if whole := is_op(replacements.get(field.args[0], field), "return"):
+            replacements[field] = whole.args[field.attrs["index"]]
+    caller.replace(replacements)
+
+
+def _inline(caller: Function, call: Instr) -> Value:
     """Gives the call's one result, or else a detached `return` of all its results."""
-    before = call.block
+    before, callee = call.block, call.args[0]
+    assert isinstance(callee, Function)
     position = before.body.index(call)
     del before.body[position]
     after = split_block(caller, before, position)

@@ -45,9 +45,7 @@ class Shape:
     def is_stepped(self) -> bool:
         """Whether the lanes of each group are all equal."""
         pairs = zip(self.groups, self.offsets, strict=True)
-        return not self.guarded and all(
-            offset == self.offsets[self.leaders[group]] for group, offset in pairs
-        )
+        return not self.guarded and all(offset == self.offsets[self.leaders[group]] for group, offset in pairs)
 
     @cached_property
     def is_uniform(self) -> bool:
@@ -115,9 +113,7 @@ def scaled(shape: Shape, factor: int, bits: int) -> Shape:
     return replace(shape, offsets=_wrapped((offset * factor for offset in shape.offsets), bits), align=align)
 
 
-def evaluated(
-    op: str, operands: Sequence[Shape], bits: int, result_bits: int, attrs: Mapping[str, Any]
-) -> Shape:
+def evaluated(op: str, operands: Sequence[Shape], bits: int, result_bits: int, attrs: Mapping[str, Any]) -> Shape:
     """An op on operands that are known in every lane."""
     columns = zip(*(shape.offsets for shape in operands), strict=True)
     return known(_wrapped((evaluate(op, column, bits, attrs) for column in columns), result_bits))
@@ -140,6 +136,19 @@ def bitwise(op: str, shape: Shape, operand: Shape, bits: int) -> Shape | None:
     return Shape(groups, offsets, max(align - operands[0], 0) if is_shift else align) if groups else None
 
 
+def compares_alike(shape: Shape, bound: Shape, predicate: str, constant: int | None) -> bool:
+    """Whether each group lies wholly on one side of a uniform bound, as a warp does in `threadIdx.x < 64`."""
+    if shape.guarded or predicate in ("eq", "ne"):
+        return False
+    if predicate[1:] in ("lt", "ge"):
+        align = bound.lane_align
+    else:
+        align = 0 if constant is None else trailing_zeros(constant + 1)
+    window = 1 << min(shape.align, align, 6)
+    spans = map(shape.offsets_in, range(len(shape.leaders)))
+    return all(min(offsets) // window == max(offsets) // window for offsets in spans)
+
+
 @cache
 def widened(shape: Shape, bits: int, cannot_wrap: bool) -> tuple[Shape, tuple[int, ...]]:
     """The shape after sign or zero extension, and for each group the anchor: the offset that joins its base.
@@ -150,9 +159,7 @@ def widened(shape: Shape, bits: int, cannot_wrap: bool) -> tuple[Shape, tuple[in
     spans = [(min(offsets), max(offsets)) for offsets in map(shape.offsets_in, range(len(shape.leaders)))]
     exact = all(first // window == last // window for first, last in spans)
     anchors = tuple(0 if cannot_wrap else first - first % window if exact else first for first, _ in spans)
-    offsets = tuple(
-        offset - anchors[group] for offset, group in zip(shape.offsets, shape.groups, strict=True)
-    )
+    offsets = tuple(offset - anchors[group] for offset, group in zip(shape.offsets, shape.groups, strict=True))
     align = min(shape.align, *map(trailing_zeros, anchors))
     return Shape(shape.groups, offsets, align, shape.guarded or not (exact or cannot_wrap)), anchors
 
@@ -164,8 +171,4 @@ def joined(first: Shape, second: Shape, bits: int) -> Shape | None:
         return None
     gaps = _wrapped((b - a for a, b in zip(first.offsets, second.offsets, strict=True)), bits)
     groups = partition(first.groups, second.groups, gaps)
-    return (
-        Shape(groups, first.offsets, min(first.align, second.align, *map(trailing_zeros, gaps)))
-        if groups
-        else None
-    )
+    return Shape(groups, first.offsets, min(first.align, second.align, *map(trailing_zeros, gaps))) if groups else None

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import Dominators
-from heddle.ir.nodes import Block, Function, Instr, Value, signed, undef
+from heddle.ir.nodes import Block, Function, Instr, Value, moved_type, signed, undef
 from heddle.ir.types import PTR, VOID, Type
 from heddle.passes.simplify import remove_unreachable_blocks
 
@@ -34,14 +34,10 @@ def promote(function: Function) -> None:
         if places and _are_separable(places):
             for access, at in places.items():
                 slot_of[access] = (alloca, at)
-                types.setdefault((alloca, at), _moved_type(access))
+                types.setdefault((alloca, at), moved_type(access))
     if slot_of:
         _convert_types(function, slot_of, types)
         _rename(function, slot_of, types)
-
-
-def _moved_type(access: Instr) -> Type:
-    return access.type if access.op == "load" else access.args[1].type
 
 
 def _accesses(alloca: Instr, users: Mapping[Value, list[Instr]]) -> dict[Instr, int] | None:
@@ -59,14 +55,14 @@ def _accesses(alloca: Instr, users: Mapping[Value, list[Instr]]) -> dict[Instr, 
 
 
 def _are_separable(places: Mapping[Instr, int]) -> bool:
-    extents = sorted({(at, _moved_type(access).bits) for access, at in places.items()})
+    extents = sorted({(at, moved_type(access).bits) for access, at in places.items()})
     return all(at + (bits + 7) // 8 <= following for (at, bits), (following, _) in pairwise(extents))
 
 
 def _convert_types(function: Function, slot_of: Mapping[Instr, Slot], types: Mapping[Slot, Type]) -> None:
     """Makes every access to a slot move the same type."""
     converted: dict[Value, Value] = {}
-    odd = {access for access, slot in slot_of.items() if _moved_type(access) is not types[slot]}
+    odd = {access for access, slot in slot_of.items() if moved_type(access) is not types[slot]}
     added: set[Instr] = set()
     for block in {access.block: None for access in odd}:
         body, block.body = block.body, []
@@ -149,9 +145,7 @@ def demote(function: Function) -> None:
                 if isinstance(arg, Instr) and arg not in new and arg.block not in (block, function.blocks[0]):
                     if arg not in homes:
                         homes[arg] = new_slot(arg.type)
-                    instr.args[index] = loads.setdefault(
-                        arg, Instr("load", arg.type, [homes[arg]], {"align": 1})
-                    )
+                    instr.args[index] = loads.setdefault(arg, Instr("load", arg.type, [homes[arg]], {"align": 1}))
         block.body[:0] = loads.values()
     for value, home in homes.items():
         value.block.add(Instr("store", VOID, [home, value], {"align": 1}))

@@ -37,9 +37,7 @@ def make_reducible(function: Function) -> None:
             entries = [block for block in cycle if not members.issuperset(sources[block])]
             if len(entries) > 1:
                 _add_header(function, entries, sources)
-            regions.append(
-                cycle if len(entries) > 1 else [block for block in cycle if block is not entries[0]]
-            )
+            regions.append(cycle if len(entries) > 1 else [block for block in cycle if block is not entries[0]])
     promote(function)
     simplify(function)
 

@@ -51,9 +51,7 @@ class Schedule:
         return children
 
     def _exits(self, loop: Loop) -> list[Block]:
-        targets = {
-            target for block in loop.blocks for target in block.successors if target not in loop.blocks
-        }
+        targets = {target for block in loop.blocks for target in block.successors if target not in loop.blocks}
         return sorted(targets, key=self.position.__getitem__)
 
     def _find_equivalent_blocks(self) -> dict[Block, Block]:
@@ -86,9 +84,7 @@ class Schedule:
                 assert loop is not None
                 waiting.update(self.exits[loop])
             result.waiting[block] = frozenset(waiting)
-            targets = [
-                target for target in live_targets(block) if self.position[target] > self.position[block]
-            ]
+            targets = [target for target in live_targets(block) if self.position[target] > self.position[block]]
             result.joins.update(waiting.intersection(targets))
             together = block in divergent_branches
             for chosen in [targets] if together or not targets else [[target] for target in targets]:

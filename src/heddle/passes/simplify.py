@@ -59,9 +59,7 @@ def _number_values(function: Function) -> bool:
         for phi in block.phis:
             distinct = {replacements.get(arg, arg) for arg in phi.args} - {phi}
             defined = distinct - {undef(phi.type)}
-            if len(distinct) <= 1 or (
-                len(defined) == 1 and _precedes(next(iter(defined)), block, dominators)
-            ):
+            if len(distinct) <= 1 or (len(defined) == 1 and _precedes(next(iter(defined)), block, dominators)):
                 replacements[phi] = next(iter(defined), undef(phi.type))
                 again = again or len(phi.args) > 1
         for instr in block.body:
@@ -83,9 +81,7 @@ def _number_values(function: Function) -> bool:
 
 
 def _precedes(value: Value, block: Block, dominators: Dominators) -> bool:
-    return not isinstance(value, Instr) or (
-        value.block is not block and dominators.dominates(value.block, block)
-    )
+    return not isinstance(value, Instr) or (value.block is not block and dominators.dominates(value.block, block))
 
 
 def _fold_branches(function: Function) -> bool:

@@ -38,13 +38,9 @@ def _divide(builder: Builder, instr: Instr) -> Value | None:
     is_signed, is_quotient = instr.op[0] == "s", instr.op.endswith("div")
     if instr.type.lanes and instr.type.bits <= 32:
         quotient = _divide_as_floats(builder, dividend, divisor, is_signed)
-        result = (
-            quotient if is_quotient else builder.op("sub", dividend, builder.op("mul", quotient, divisor))
-        )
+        result = quotient if is_quotient else builder.op("sub", dividend, builder.op("mul", quotient, divisor))
     else:
-        by_minus_one = (
-            builder.compare("eq", divisor, -1) if is_signed else Const(divisor.type.with_scalar(I1), 0)
-        )
+        by_minus_one = builder.compare("eq", divisor, -1) if is_signed else Const(divisor.type.with_scalar(I1), 0)
         unsafe = builder.op("or", by_minus_one, builder.compare("eq", divisor, 0))
         result = builder.op(instr.op, dividend, builder.op("select", unsafe, 1, divisor), bounded=True)
         if is_quotient:

@@ -62,11 +62,7 @@ class Uniformity:
 
     def as_addend(self, value: Value) -> Shape | None:
         """Beside a value that is not uniform, a constant goes into the offsets and keeps the base aligned."""
-        return (
-            lane_shape.known([signed(value) or 0] * self.lanes)
-            if isinstance(value, Const)
-            else self.shape(value)
-        )
+        return lane_shape.known([signed(value) or 0] * self.lanes) if isinstance(value, Const) else self.shape(value)
 
     def widened(self, value: Value, user: Instr) -> tuple[Shape, tuple[int, ...]]:
         shape = self.shape(value)
@@ -77,9 +73,7 @@ class Uniformity:
         """Whether widening `value` needs a run-time test of its own."""
         shape = self.shape(value)
         assert shape is not None
-        return lane_shape.widened(replace(shape, guarded=False), value.type.bits, self._is_safe(value, user))[
-            0
-        ].guarded
+        return lane_shape.widened(replace(shape, guarded=False), value.type.bits, self._is_safe(value, user))[0].guarded
 
     def _is_safe(self, value: Value, user: Instr) -> bool:
         shape = self.shape(value)
@@ -135,23 +129,20 @@ class Uniformity:
         op, bits = instr.op, instr.type.bits
         addends = [shape for shape in map(self.as_addend, instr.args) if shape]
         if op in FOLDABLE and all(shape.is_known for shape in addends):
-            return Finding(
-                lane_shape.evaluated(op, addends, instr.args[-1].type.bits, bits, instr.attrs), "known"
-            )
+            return Finding(lane_shape.evaluated(op, addends, instr.args[-1].type.bits, bits, instr.attrs), "known")
+        if (
+            op == "icmp"
+            and instr.args[0].type.bits >= 8
+            and shapes[1].is_uniform
+            and lane_shape.compares_alike(shapes[0], shapes[1], instr.attrs["predicate"], unsigned(instr.args[1]))
+        ):
+            return Finding(Shape(shapes[0].groups, self._uniform.offsets), "stepped")
         if op in ("add", "sub"):
-            return Finding(
-                lane_shape.summed(addends[0], addends[1], 1 if op == "add" else -1, bits), "linear"
-            )
+            return Finding(lane_shape.summed(addends[0], addends[1], 1 if op == "add" else -1, bits), "linear")
         if op == "offset" and (index := self.index_shape(instr)):
             return Finding(lane_shape.summed(shapes[0], index, instr.attrs["scale"], bits), "linear")
-        if (
-            op in ("mul", "shl")
-            and (number := unsigned(instr.args[1])) is not None
-            and (op == "mul" or number < bits)
-        ):
-            return Finding(
-                lane_shape.scaled(shapes[0], number if op == "mul" else 1 << number, bits), "linear"
-            )
+        if op in ("mul", "shl") and (number := unsigned(instr.args[1])) is not None and (op == "mul" or number < bits):
+            return Finding(lane_shape.scaled(shapes[0], number if op == "mul" else 1 << number, bits), "linear")
         if op in ("trunc", "ptrtoint", "inttoptr") and bits > 1:
             return Finding(lane_shape.scaled(shapes[0], 1, bits), "linear")
         if op in ("sext", "zext") and not shapes[0].is_stepped and instr.args[0].type.bits > 1:
@@ -166,9 +157,7 @@ class Uniformity:
             return self.is_uniform(instr.args[0])
         if instr.op == "shuffle":
             _, value, amount, control = instr.args
-            is_broadcast = (
-                instr.attrs["mode"] == "idx" and unsigned(control) == 31 and self.is_uniform(amount)
-            )
+            is_broadcast = instr.attrs["mode"] == "idx" and unsigned(control) == 31 and self.is_uniform(amount)
             return is_broadcast or self.is_uniform(value)
         return instr.op in ("alloca", "active_mask", "barrier_count", "clock")
 

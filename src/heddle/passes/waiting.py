@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from heddle.ir.cfg import Dominators, Loop, Loops
-from heddle.ir.nodes import Function, Instr, Value, unsigned
+from heddle.ir.nodes import Block, Function, Instr, Value, unsigned
 from heddle.ir.ops import BARRIERS
 from heddle.passes.pointers import Spaces
 
@@ -26,8 +26,11 @@ def find_wait(function: Function) -> Instr | None:
     for poll in polls:
         if poll.op == "load" and spaces[poll.args[0]] == "local":
             continue
+        retried: set[Block] = set()
         for loop in loops.around(poll.block):
-            if _waits_on(poll, loop, dominators):
+            if _is_retry(poll, loop, dominators):
+                retried = loop.blocks
+            elif _waits_on(poll, loop, dominators, retried):
                 return poll
     return None
 
@@ -38,9 +41,7 @@ def _may_poll(instr: Instr) -> bool:
     return instr.op in ("atomic", "cas") or (instr.op == "load" and instr.is_ordered)
 
 
-def _inputs(
-    values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] = lambda _: False
-) -> set[Instr]:
+def _inputs(values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] = lambda _: False) -> set[Instr]:
     """What the values are computed from, within the loop."""
     found: set[Instr] = set()
     work = list(values)
@@ -52,15 +53,12 @@ def _inputs(
     return found
 
 
-def _waits_on(poll: Instr, loop: Loop, dominators: Dominators) -> bool:
+def _waits_on(poll: Instr, loop: Loop, dominators: Dominators, retried: set[Block]) -> bool:
+    """`retried` are the blocks of an inner loop that is known to end."""
     body = [instr for block in loop.blocks for instr in block]
-    if (
-        any(instr.op in BARRIERS for instr in body)
-        or _moves_on(poll.args[0], loop)
-        or _is_retry(poll, body, loop, dominators)
-    ):
+    if any(instr.op in BARRIERS for instr in body) or _moves_on(poll.args[0], loop):
         return False
-    branches = [block.terminator for block in loop.blocks if len(block.successors) > 1]
+    branches = [block.terminator for block in loop.blocks - retried if len(block.successors) > 1]
     if poll not in _inputs(branches, loop):
         return False
     # An exit that every round meets, and that only counts, ends the loop whatever is read.
@@ -83,15 +81,13 @@ def _moves_on(value: Value, loop: Loop) -> bool:
     )
 
 
-def _is_retry(poll: Instr, body: Iterable[Instr], loop: Loop, dominators: Dominators) -> bool:
+def _is_retry(poll: Instr, loop: Loop, dominators: Dominators) -> bool:
     """A swap that expects what was last read there fails only because another thread has got on."""
-    swaps = [instr for instr in body if instr.op == "cas" and instr.args[0] is poll.args[0]]
+    swaps = [i for block in loop.blocks for i in block.body if i.op == "cas" and i.args[0] is poll.args[0]]
     for swap in swaps:
         inputs = _inputs([swap.args[1]], loop)
         reads = [instr for instr in inputs if instr.op in ("cas", "load") and instr.args[0] is swap.args[0]]
         # A lock also reads and then swaps, but goes round without swapping while the lock is held.
         if reads and all(dominators.dominates(swap.block, latch) for latch in loop.latches):
-            return not any(
-                instr.op in ("and", "select") for instr in _inputs([swap.args[1]], loop, reads.__contains__)
-            )
+            return not any(instr.op in ("and", "select") for instr in _inputs([swap.args[1]], loop, reads.__contains__))
     return False

@@ -55,9 +55,7 @@ class CudaSource:
         # Link-time optimisation would need the system's linker to read clang's bitcode.
         self._host_flags = [flag for flag in invocation.host_flags if not flag.startswith("-flto")]
         settings = repr((self._preprocessing, invocation.device, self._host_flags))
-        self._module_symbol = (
-            f"__heddle_module_{digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)}"
-        )
+        self._module_symbol = f"__heddle_module_{digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)}"
         self._passes: list[Future[str]] = []
 
     def start(self, pool: Executor) -> None:
@@ -91,9 +89,7 @@ class CudaSource:
         return {} if self._passes[1].exception() else find_launch_shapes(self._read("host.ll"))
 
     def dependencies(self) -> list[str]:
-        return [
-            path for side in ("device", "host") for path in read_dependencies(self._scratch / f"{side}.d")
-        ]
+        return [path for side in ("device", "host") for path in read_dependencies(self._scratch / f"{side}.d")]
 
     @property
     def _host_object(self) -> Path:

@@ -84,9 +84,7 @@ def _outputs(invocation: Invocation, inputs: Sequence[Input]) -> list[str]:
     return names
 
 
-def _source(
-    path: str, language: str, invocation: Invocation, toolchain: HostToolchain, scratch: Path
-) -> Source:
+def _source(path: str, language: str, invocation: Invocation, toolchain: HostToolchain, scratch: Path) -> Source:
     scratch.mkdir()
     if language == "cu":
         return CudaSource(path, invocation, toolchain, scratch)

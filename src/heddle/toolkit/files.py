@@ -45,9 +45,7 @@ def _checked_input(path: str, forced_language: str | None) -> Input:
         return Input(argument, None)
     if not (language := forced_language or _LANGUAGES.get(suffix)):
         raise HeddleError(f"cannot tell what '{path}' is from its suffix\nnote: for CUDA C++, add -x cu")
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (
-        len(start) == 4 and b"\0\0" in (start[::2], start[1::2])
-    ):
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (len(start) == 4 and b"\0\0" in (start[::2], start[1::2])):
         raise HeddleError(f"'{path}' is in UTF-16\nnote: save it as UTF-8, or use iconv -f UTF-16 -t UTF-8")
     return Input(argument, language)
 

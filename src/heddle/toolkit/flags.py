@@ -103,9 +103,7 @@ def _warnings_as_errors(invocation: Invocation, kind: str) -> None:
 
 
 def _fast_math(invocation: Invocation, value: str) -> None:
-    loosened = _device(
-        fast_math_functions=True, flush_denormals=True, precise_division=False, precise_sqrt=False
-    )
+    loosened = _device(fast_math_functions=True, flush_denormals=True, precise_division=False, precise_sqrt=False)
     _all(loosened, _feature("__HEDDLE_FAST_MATH__"), _feature("__USE_FAST_MATH__"))(invocation, value)
 
 

@@ -41,9 +41,7 @@ def join_objects(objects: Sequence[Path], output: Path) -> None:
     run_tool([zig(), "ld.lld", "-r", *objects, "-o", output])
 
 
-def link(
-    objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: Path
-) -> None:
+def link(objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: Path) -> None:
     if toolchain.system_compiler is None:
         cache.entry("notices", "zig-c++", lambda _: progress.announce("building a C++ library: no g++ found"))
     command: list[str | Path] = [

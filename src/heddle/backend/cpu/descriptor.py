@@ -31,9 +31,7 @@ def add_descriptor(
         return vars(kernel) | named | {"versions": versions}
 
     visible = [variable for variable in module.variables.values() if "visible" in variable.flags]
-    variables: list[Row] = [
-        {"name": constant(v.name.encode()), "address": v, "bytes": v.size} for v in visible
-    ]
+    variables: list[Row] = [{"name": constant(v.name.encode()), "address": v, "bytes": v.size} for v in visible]
     row: Row = {
         "abi_version": abi.ABI_VERSION,
         "kernel_count": len(kernels),

@@ -32,9 +32,7 @@ def find_obstacle(kernel: Function, graph: CallGraph) -> Obstacle | None:
     for callee in callees:
         for instr in callee.instructions():
             if instr.op in BARRIERS | WARP_OPS or instr.op == "exit":
-                return Obstacle(
-                    "a barrier, warp operation or exit behind a recursive or indirect call", instr.location
-                )
+                return Obstacle("a barrier, warp operation or exit behind a recursive or indirect call", instr.location)
     return None
 
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from heddle.backend.cpu import abi
 from heddle.errors import CompileError
 from heddle.fatbin import Parameter, lay_out_parameters
-from heddle.ir.builder import Builder, rewrite
+from heddle.ir.builder import Builder, at_start, rewrite
 from heddle.ir.nodes import Function, Instr, Module, Param, Value, Variable
 from heddle.ir.types import I1, I8, PTR
 from heddle.names import demangle
@@ -61,9 +58,7 @@ def takes_thread(callee: Value) -> bool:
     return not isinstance(callee, Function) or "library" not in callee.attrs
 
 
-def call_from_thread(
-    builder: Builder, module: Module, call: Instr, thread: Value, args: list[Value]
-) -> Value:
+def call_from_thread(builder: Builder, module: Module, call: Instr, thread: Value, args: list[Value]) -> Value:
     callee, *rest = args
     if isinstance(callee, Function) and not callee.blocks:
         entry = abi.entry_point(module, _C_LIBRARY[callee.name])
@@ -76,20 +71,11 @@ def read_field(builder: Builder, record: abi.Record, pointer: Value, name: str) 
     return builder.load(type, builder.offset(pointer, offset), pure=True)
 
 
-@contextmanager
-def at_start(function: Function) -> Iterator[Builder]:
-    entry, body = function.blocks[0], function.blocks[0].body
-    entry.body = []
-    yield Builder(function, entry)
-    entry.body += body
-
-
 def bind_parameters(kernel: Function, second: Param) -> None:
     """Gives a kernel its entry's signature: the packed parameters, then a block or a thread."""
     packed = Param(PTR)
     places: list[Parameter] = lay_out_parameters(
-        (param.size, param.align) if param.size else (param.type.size, param.type.size)
-        for param in kernel.params
+        (param.size, param.align) if param.size else (param.type.size, param.type.size) for param in kernel.params
     )
     replacements: dict[Value, Value] = {}
     with at_start(kernel) as builder:
@@ -108,9 +94,7 @@ def lower_environment(function: Function, module: Module, block: Value | None) -
     def lower(builder: Builder, instr: Instr) -> Value | None:
         if instr.op in ("context", "special"):
             assert block is not None
-            return read_field(
-                builder, abi.BLOCK, block, BLOCK_FIELDS.get(instr.attrs["name"], instr.attrs["name"])
-            )
+            return read_field(builder, abi.BLOCK, block, BLOCK_FIELDS.get(instr.attrs["name"], instr.attrs["name"]))
         if instr.op == "clock":
             return builder.call(abi.entry_point(module, "cpu_nanoseconds"))
         return instr if instr.op == "sleep" else None
@@ -120,7 +104,5 @@ def lower_environment(function: Function, module: Module, block: Value | None) -
         if ending.terminator.op == "trap":
             builder = Builder(function, ending)
             builder.location = ending.terminator.location
-            builder.call(
-                abi.entry_point(module, "cpu_trap"), abi.TRAPS.index(ending.terminator.attrs["reason"])
-            )
+            builder.call(abi.entry_point(module, "cpu_trap"), abi.TRAPS.index(ending.terminator.attrs["reason"]))
             builder.end("unreachable")

@@ -9,14 +9,13 @@ import zlib
 
 from heddle.backend.cpu import abi
 from heddle.backend.cpu.environment import (
-    at_start,
     bind_parameters,
     call_from_thread,
     lower_environment,
     read_field,
     takes_thread,
 )
-from heddle.ir.builder import Builder, Operand, rewrite
+from heddle.ir.builder import Builder, Operand, at_start, rewrite
 from heddle.ir.nodes import Function, Instr, Module, Param, Value
 from heddle.ir.types import I32, I64, PTR
 from heddle.ir.warp import shuffle_source
@@ -89,9 +88,7 @@ class _ThreadLowering:
                 lane = self._special(builder, "laneid")
                 assert lane is not None
                 source, _ = shuffle_source(builder, instr.attrs["mode"], lane, *args[2:])
-                return builder.bitcast(
-                    scheduler("shuffle", args[0], builder.bitcast(args[1], I32), source), instr.type
-                )
+                return builder.bitcast(scheduler("shuffle", args[0], builder.bitcast(args[1], I32), source), instr.type)
         return None
 
     def _special(self, builder: Builder, name: str) -> Value | None:

@@ -8,6 +8,7 @@ from typing import Literal
 from heddle.backend.cpu.abi import CpuKernel, KernelFlags, Version, VersionKind
 from heddle.backend.cpu.engines import Obstacle, find_obstacle
 from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions
+from heddle.backend.cpu.estimates import use_estimates
 from heddle.backend.cpu.fiber import lower_to_thread_code
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
@@ -59,6 +60,8 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         module.functions.update({version.entry.name: version.entry for version in kernel_code.versions})
         roots += [version.entry for version in kernel_code.versions]
     remove_unused_symbols(module, roots)
+    for function in module.definitions:
+        use_estimates(function, module, options.target)
     return lowered
 
 
@@ -70,9 +73,7 @@ def _apply_flushing(module: Module, graph: CallGraph) -> set[Function]:
         if function not in free and "library" not in function.attrs:
             flush_denormals(function)
     return {
-        kernel
-        for kernel in free
-        if all("library" in f.attrs or f not in with_doubles for f in graph.reachable(kernel))
+        kernel for kernel in free if all("library" in f.attrs or f not in with_doubles for f in graph.reachable(kernel))
     }
 
 
@@ -87,23 +88,15 @@ def _build_versions(
         )
     if options.debug or options.engine == "fiber" or obstacle:
         reason = (
-            "-G asks for it"
-            if options.debug
-            else f"it has {obstacle}"
-            if obstacle
-            else "HEDDLE_ENGINE asks for it"
+            "-G asks for it" if options.debug else f"it has {obstacle}" if obstacle else "HEDDLE_ENGINE asks for it"
         )
         return [_fiber_version(kernel, module)], KernelReport(kernel.name, "fiber", reason, kernel.location)
     source = clone_function(kernel)
-    geometries = choose_geometries(
-        source, options.launch_shapes.get(kernel.name, ()), options.engine == "auto"
-    )
+    geometries = choose_geometries(source, options.launch_shapes.get(kernel.name, ()), options.engine == "auto")
     prepare_for_gangs(source, geometries[0].lanes)
     built = [build_version(source, module, geometry, options.target) for geometry in geometries]
     versions = [version for version, _ in built]
-    reason = (
-        f"its warps can run in lockstep, as gangs of {' or '.join(geometry.name for geometry in geometries)}"
-    )
+    reason = f"its warps can run in lockstep, as gangs of {' or '.join(geometry.name for geometry in geometries)}"
     if versions[-1].kind is VersionKind.WHOLE_WARPS:
         versions.append(_fiber_version(kernel, module))
         reason += "; a block that does not divide into these would run on fibers"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from heddle.errors import CompileError
-from heddle.ir.builder import Builder, rewrite
+from heddle.ir.builder import Builder, at_start, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Module, Value, Variable
 from heddle.ir.types import I1, I32, I64, PTR
 from heddle.llvm.syntax import round_up
@@ -42,9 +42,7 @@ def place_shared_memory(module: Module) -> dict[Function, SharedLayout]:
                     function.location,
                     "use `extern __shared__`, and raise the limit with cudaFuncSetAttribute",
                 )
-            dynamic_offset = round_up(
-                end, max([_CACHE_LINE, *(variable.align for variable in [*own, *reached])])
-            )
+            dynamic_offset = round_up(end, max([_CACHE_LINE, *(variable.align for variable in [*own, *reached])]))
             layouts[function] = SharedLayout(static_bytes, dynamic_offset)
         _lower(function, own, places, dynamic_offset)
     return layouts
@@ -58,30 +56,23 @@ def _shared_variables(function: Function) -> list[Variable]:
 def _place(variables: Iterable[Variable], places: dict[Variable, int], end: int) -> int:
     for variable in variables:
         if variable not in places and "external" not in variable.flags:
-            places[variable] = round_up(
-                end, max(variable.align, _CACHE_LINE if variable.size >= _CACHE_LINE else 1)
-            )
+            places[variable] = round_up(end, max(variable.align, _CACHE_LINE if variable.size >= _CACHE_LINE else 1))
             end = places[variable] + variable.size
     return end
 
 
-def _lower(
-    function: Function, own: list[Variable], places: dict[Variable, int], dynamic_offset: int | None
-) -> None:
+def _lower(function: Function, own: list[Variable], places: dict[Variable, int], dynamic_offset: int | None) -> None:
     ops = {instr.op for instr in function.instructions()}
     if not own and ops.isdisjoint(("in_space", "shared_offset", "shared_pointer")):
         return
     spaces = Spaces(function)
     known = {i: spaces[i.args[0]] for i in function.instructions() if i.op == "in_space"}
-    entry, body = function.blocks[0], function.blocks[0].body
-    entry.body = []
-    prologue = Builder(function, entry)
-    base = prologue.op("context", type=PTR, name="shared")
-    dynamic = prologue.op("context", type=I32, name="dynamic_shared_offset")
-    if dynamic_offset is not None:
-        dynamic = Const(I32, dynamic_offset)
-    addresses: dict[Value, Value] = {v: prologue.offset(base, places.get(v, dynamic)) for v in own}
-    entry.body += body
+    with at_start(function) as prologue:
+        base = prologue.op("context", type=PTR, name="shared")
+        dynamic = prologue.op("context", type=I32, name="dynamic_shared_offset")
+        if dynamic_offset is not None:
+            dynamic = Const(I32, dynamic_offset)
+        addresses: dict[Value, Value] = {v: prologue.offset(base, places.get(v, dynamic)) for v in own}
     function.replace(addresses)
 
     def lower(builder: Builder, instr: Instr) -> Value | None:
@@ -91,11 +82,7 @@ def _lower(
             return builder.resize(_distance(builder, instr.args[0], base), I32)
         if instr.op == "in_space" and known[instr]:
             return Const(I1, known[instr] == instr.attrs["space"])
-        return (
-            _test_space(builder, instr.args[0], instr.attrs["space"], base)
-            if instr.op == "in_space"
-            else None
-        )
+        return _test_space(builder, instr.args[0], instr.attrs["space"], base) if instr.op == "in_space" else None
 
     rewrite(function, lower)
 

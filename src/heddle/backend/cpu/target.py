@@ -28,11 +28,7 @@ class CpuTarget:
     @property
     def triple(self) -> str:
         architecture = "aarch64" if self.level == "neon" else "x86_64"
-        return (
-            f"{architecture}-apple-macosx11"
-            if sys.platform == "darwin"
-            else f"{architecture}-unknown-linux-gnu"
-        )
+        return f"{architecture}-apple-macosx11" if sys.platform == "darwin" else f"{architecture}-unknown-linux-gnu"
 
 
 _V1 = CpuTarget("x86-64", "x86-64", 16)

@@ -72,9 +72,7 @@ def _call_library(text: str) -> str:
     for line in text.split("\n") if _MATH_CALL.search(text) else [text]:
         if match := _MATH_CALL.search(line):
             name = f"__heddle_{match[1]}{'f' * (match[2] == '32')}"
-            line = (
-                "" if line.startswith("declare") and name in declared else line.replace(match[0], f"@{name}(")
-            )
+            line = "" if line.startswith("declare") and name in declared else line.replace(match[0], f"@{name}(")
             declared.update([name] if line.startswith("declare") else [])
         lines.append(line)
     return "\n".join([*lines, *(declaration for name, declaration in wanted.items() if name not in declared)])

@@ -26,9 +26,7 @@ _ARGUMENT = re.compile(r"(%\d+|-?\d+|[^\s,]+)(?:, |$)")
 _FIELD = re.compile(r"(%\d+) = getelementptr [a-z ]*(%struct\.dim3|.*), ptr (%\d+), i32 0, i32 (\d)")
 _LOAD = re.compile(r"(%\d+) = load i(32|64), ptr (%\d+)")
 _STORE = re.compile(r"store i(32|64) (\S+), ptr (%\d+)")
-_ARITHMETIC = re.compile(
-    r"(%\d+) = (add|sub|mul|[su]div|trunc|[sz]ext) [a-z ]*i(?:32|64) ([^\s,]+)(?:, ([^\s,]+))?"
-)
+_ARITHMETIC = re.compile(r"(%\d+) = (add|sub|mul|[su]div|trunc|[sz]ext) [a-z ]*i(?:32|64) ([^\s,]+)(?:, ([^\s,]+))?")
 _OPERATORS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 _MAX_CHOICES = 8
 _MAX_CALL_DEPTH = 3
@@ -53,11 +51,7 @@ def find_launch_shapes(host_ir: str) -> dict[str, frozenset[BlockShape]]:
                 shapes[callee].update(product(width or [None], height or [None]))
     # Every stub is a pointer twice: where it is registered, and in its own call of cudaLaunchKernel.
     counts = Counter(re.findall(r"ptr (@\w*__device_stub__[\w.$]*)", host_ir))
-    return {
-        names[stubs[s]]: frozenset(found)
-        for s, found in shapes.items()
-        if counts[s] <= 2 and stubs[s] in names
-    }
+    return {names[stubs[s]]: frozenset(found) for s, found in shapes.items() if counts[s] <= 2 and stubs[s] in names}
 
 
 def _either(first: _Word, second: _Word) -> _Word:
@@ -85,9 +79,7 @@ class _Program:
         if depth == _MAX_CALL_DEPTH or not re.search(r"\bi(32|64)\b", self.functions[name][0]):
             return []
         callers = [caller for caller, (_, body) in self.functions.items() if f"{name}(" in body]
-        lists = [
-            args for caller in callers for callee, args in self.calls_in(caller, depth + 1) if callee == name
-        ]
+        lists = [args for caller in callers for callee, args in self.calls_in(caller, depth + 1) if callee == name]
         return [
             (reduce(_either, (low for low, _ in column)), reduce(_either, (high for _, high in column)))
             for column in zip(*lists, strict=False)

@@ -101,9 +101,7 @@ class Instruction:
         if operand.prefix == "!" and type == PRED:
             return self.builder.invert(self.read(replace(operand, prefix=""), type))
         if operand.text.startswith("%") and not operand.prefix and not self._environment.find(operand.dotted):
-            return convert_bits(
-                self.builder, special_register(self.builder, shorten(operand.dotted[1:])), type.ir
-            )
+            return convert_bits(self.builder, special_register(self.builder, shorten(operand.dotted[1:])), type.ir)
         register = self._register(operand, type.ir, relaxed)
         return convert_bits(self.builder, register.read(self.builder), type.ir)
 

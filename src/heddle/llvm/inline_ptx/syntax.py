@@ -189,9 +189,7 @@ class _Parser:
             raise unsupported(f"the PTX instruction `{shorten(opcode)}`")
         operands = self._operands(0) if tokens.peek() not in (";", "") else ()
         tokens.expect(";")
-        self.program.items.append(
-            Statement(guard, opcode, modifiers, operands, self.scope, tokens.statement())
-        )
+        self.program.items.append(Statement(guard, opcode, modifiers, operands, self.scope, tokens.statement()))
 
     def _operands(self, depth: int) -> tuple[Operand, ...]:
         operands = [self._operand(depth)]

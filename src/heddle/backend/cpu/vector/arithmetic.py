@@ -15,9 +15,7 @@ _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 def emit_pure(gang: Gang, instr: Instr) -> None:
     shape, method = gang.uniformity.findings[instr]
     if shape is None:
-        is_long_division = (
-            instr.op in _DIVISIONS and instr.type.bits > 32 and not isinstance(instr.args[1], Const)
-        )
+        is_long_division = instr.op in _DIVISIONS and instr.type.bits > 32 and not isinstance(instr.args[1], Const)
         gang.define(instr, _divide_long(gang, instr) if is_long_division else gang.widen(instr))
     elif method in ("stepped", "given"):
         # A group may be wholly idle, or stand for a lane that is, so only a uniform op keeps its promises.
@@ -55,9 +53,7 @@ def _emit_linear(gang: Gang, instr: Instr, shape: Shape) -> None:
     attrs = _without_promises(instr)
     columns = ([form.bases[form.shape.groups[lane]] for form in forms] for lane in shape.leaders)
     bases = [gang.builder.op(instr.op, *args, type=instr.type, **attrs) for args in columns]
-    gang.define(
-        instr, *bases, guard=reduce(lambda a, b: gang.builder.op("and", a, b), (f.guard for f in forms))
-    )
+    gang.define(instr, *bases, guard=reduce(lambda a, b: gang.builder.op("and", a, b), (f.guard for f in forms)))
 
 
 def _bitwise_base(gang: Gang, instr: Instr, lane: int) -> Value:
@@ -77,9 +73,7 @@ def _widened(gang: Gang, value: Value, user: Instr, type: Type, is_signed: bool)
     for group, start in enumerate(starts) if gang.uniformity.may_wrap(value, user) else ():
         room = largest - max(shape.offsets_in(group))
         guard = builder.op("and", guard, builder.compare("sle" if is_signed else "ule", start, room))
-    return Form(
-        shape, [builder.resize(start, type, is_signed) for start in starts], guard if shape.guarded else TRUE
-    )
+    return Form(shape, [builder.resize(start, type, is_signed) for start in starts], guard if shape.guarded else TRUE)
 
 
 def _divide_long(gang: Gang, instr: Instr) -> Value:

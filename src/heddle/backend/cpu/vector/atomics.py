@@ -72,9 +72,7 @@ def _at_one_address(gang: Gang, instr: Instr, operands: Sequence[Value], is_owne
     return results[0]
 
 
-def _updated(
-    builder: Builder, instr: Instr, old: Value, operand: Value, swapped_in: Value | None = None
-) -> Value:
+def _updated(builder: Builder, instr: Instr, old: Value, operand: Value, swapped_in: Value | None = None) -> Value:
     if swapped_in:
         return builder.op("select", builder.compare("eq", old, operand), swapped_in, old)
     match operation := instr.attrs["operation"]:

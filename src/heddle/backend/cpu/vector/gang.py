@@ -15,6 +15,7 @@ from heddle.passes.lane_shape import Shape
 from heddle.passes.uniformity import Uniformity
 
 _WIDEST_WINDOW = 2048
+_MAX_UNROLLINGS = 24
 
 
 class Form(NamedTuple):
@@ -28,9 +29,7 @@ class Form(NamedTuple):
 class Gang:
     """Masks are integers with a bit for each lane: cheap to test, combine and keep, on any vector unit."""
 
-    def __init__(
-        self, builder: Builder, geometry: Geometry, target: CpuTarget, uniformity: Uniformity
-    ) -> None:
+    def __init__(self, builder: Builder, geometry: Geometry, target: CpuTarget, uniformity: Uniformity) -> None:
         self.builder = builder
         self.geometry = geometry
         self.target = target
@@ -41,10 +40,16 @@ class Gang:
         self.mask: Value = self.all_lanes
         self.values: dict[Value, Form | Value] = {}
         self.slow_accesses: dict[SlowAccess, None] = {}
+        self._unrollings = 0
         self._buffers: dict[tuple[str, int], Value] = {}
 
     def note_slow(self, instr: Instr, kind: str, cause: str) -> None:
         self.slow_accesses[SlowAccess(instr.location, kind, cause)] = None
+
+    def may_unroll(self) -> bool:
+        """Spends some of the kernel's allowance of code that is written out for each lane."""
+        self._unrollings += 1
+        return self._unrollings <= _MAX_UNROLLINGS
 
     # Values
 
@@ -122,9 +127,7 @@ class Gang:
         for group, base in enumerate(form.bases):
             lanes = [lane for lane, own in enumerate(form.shape.groups) if own == group]
             flipped = self.lane_bits([lane for lane in lanes if form.shape.offsets[lane] & 1])
-            own = self.builder.op(
-                "select", base, self.builder.op("xor", flipped, self.lane_bits(lanes)), flipped
-            )
+            own = self.builder.op("select", base, self.builder.op("xor", flipped, self.lane_bits(lanes)), flipped)
             bits = self.builder.op("or", bits, own)
         return bits
 
@@ -177,18 +180,14 @@ class Gang:
         scalar of each result type, then the next carried values. Returns the result vectors, then the carried values.
         """
         builder = self.builder
-        sources = [
-            self._spill(f"in{i}", value) if value.type.lanes else value for i, value in enumerate(inputs)
-        ]
+        sources = [self._spill(f"in{i}", value) if value.type.lanes else value for i, value in enumerate(inputs)]
         stored = [_storable(type) for type in result_types]
         outputs = [self.buffer(f"out{i}", type.size * self.lanes) for i, type in enumerate(stored)]
 
         def step(remaining: Value, *state: Value) -> tuple[Value, Sequence[Value]]:
             lane = builder.resize(builder.op("ctz", remaining, nonzero=True), I64)
             scalars = [
-                self._reload(
-                    builder.offset(source, lane, _storable(value.type.scalar).size), value.type.scalar
-                )
+                self._reload(builder.offset(source, lane, _storable(value.type.scalar).size), value.type.scalar)
                 if value.type.lanes
                 else value
                 for value, source in zip(inputs, sources, strict=True)
@@ -200,10 +199,7 @@ class Gang:
             return builder.compare("ne", remaining, 0), [remaining, *results[len(outputs) :]]
 
         _, *final = builder.loop([self.mask, *carried], step)
-        vectors = [
-            self._reload(out, type.vector(self.lanes))
-            for out, type in zip(outputs, result_types, strict=True)
-        ]
+        vectors = [self._reload(out, type.vector(self.lanes)) for out, type in zip(outputs, result_types, strict=True)]
         return vectors + final
 
     def _to_storable(self, value: Value) -> Value:

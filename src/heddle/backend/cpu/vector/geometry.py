@@ -45,16 +45,12 @@ class Geometry:
             column_align = column_align if self.rows == 1 else lane_shape.ZERO_BASE
         return shapes | {
             "tid.x": Shape(one_group, tuple(lane % self.columns for lane in lanes), column_align),
-            "tid.y": Shape(
-                one_group, tuple(lane // self.columns for lane in lanes), trailing_zeros(self.rows)
-            ),
+            "tid.y": Shape(one_group, tuple(lane // self.columns for lane in lanes), trailing_zeros(self.rows)),
             "tid.z": lane_shape.uniform(self.lanes),
         }
 
 
-def choose_geometries(
-    kernel: Function, launched: Collection[BlockShape], allow_fibers: bool
-) -> list[Geometry]:
+def choose_geometries(kernel: Function, launched: Collection[BlockShape], allow_fibers: bool) -> list[Geometry]:
     """Gangs must be warps only if the kernel can tell. Otherwise any tile of threads will do.
 
     Each version costs build time. So the shapes that the kernel is known to be `launched` with decide, and one
@@ -81,9 +77,7 @@ def choose_geometries(
 
 def _tile_width(width: int, height: int) -> int:
     """The widest of those that need the fewest gangs."""
-    return min(
-        _WIDTHS, key=lambda columns: math.ceil(width / columns) * math.ceil(height * columns / WARP_SIZE)
-    )
+    return min(_WIDTHS, key=lambda columns: math.ceil(width / columns) * math.ceil(height * columns / WARP_SIZE))
 
 
 def _warp_width(width: int, height: int) -> int | None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from heddle.backend.cpu.abi import VersionKind
 from heddle.backend.cpu.vector.geometry import Geometry
-from heddle.ir.builder import Builder
+from heddle.ir.builder import Builder, at_start
+from heddle.ir.cfg import reachable
 from heddle.ir.nodes import Block, Const, Function, Instr, Param, Value
 from heddle.ir.types import I32, PTR, integer
 from heddle.llvm.syntax import round_up
@@ -15,14 +17,13 @@ Body = Callable[[Value], None]
 """Builds the kernel for one gang, given the lanes that hold a thread."""
 
 _FINISHED = -1
+_MAX_GUESSES = 2
 
 
 class GangLoop:
     """With barriers, the gangs are taken in phases. In each, every gang runs on to its next barrier."""
 
-    def __init__(
-        self, function: Function, geometry: Geometry, has_barriers: bool, specials: set[str]
-    ) -> None:
+    def __init__(self, function: Function, geometry: Geometry, has_barriers: bool, specials: set[str]) -> None:
         """`specials` are the special registers that the kernel reads."""
         self.builder = Builder(function)
         self.geometry = geometry
@@ -35,6 +36,7 @@ class GangLoop:
         self.frame: Value
         self.dispatch: Block
         self.suspended: Block
+        self._end: Value
         self._identity: dict[str, int] = {}
         self._needed = specials | {"mask"}
         self._frame_size = self.builder.block.add(Instr("context", I32, (), {"name": "frame_bytes"}))
@@ -75,10 +77,44 @@ class GangLoop:
         if not self.has_barriers:
             self._each_gang(first, lambda frame, mask: body(mask))
         else:
-            end = self._each_gang(first, self._enrol)
+            end = self._end = self._each_gang(first, self._enrol)
             builder.store(self._votes, Const(I32, 0))
             builder.loop([], lambda: self._phase(first, end, body))
         builder.end("return")
+
+    def shorten_dispatch(self) -> None:
+        """Nearly always the next gang is where this one was, so test for that before the indirect jump.
+
+        Each piece between barriers then becomes a tight loop over the gangs.
+        """
+        function, switch, frame = self.builder.function, self.dispatch.terminator, self.frame
+        assert isinstance(frame, Instr)
+        end, (_, phase_over) = self._end, self.suspended.terminator.targets
+        origins: dict[Block, list[tuple[int, Block]]] = defaultdict(list)
+        for number, start in zip(switch.attrs["cases"], switch.targets[1:], strict=True):
+            for block in reachable([start], lambda b: [s for s in b.successors if s is not self.suspended]):
+                origins[block].append((number, start))
+        current = self.builder.alloca(8, 8)
+        Builder(function, self.dispatch).store(current, frame)
+        for block in [block for block in function.blocks if block in origins]:
+            with at_start(function, block) as builder:
+                here = builder.load(PTR, current)
+            for instr in block:
+                instr.args = [here if arg is frame else arg for arg in instr.args]
+            if block.successors != [self.suspended]:
+                continue
+            following, builder.location = builder.offset(here, self._frame_size), None
+            builder.store(current, following)
+            more = function.new_block()
+            builder.branch(builder.compare("ne", following, end), more, phase_over)
+            builder.block = more
+            place = builder.load(I32, following)
+            for number, start in origins[block][::-1][:_MAX_GUESSES]:
+                other = function.new_block()
+                builder.branch(builder.compare("eq", place, number), start, other)
+                builder.block = other
+            builder.jump(self.dispatch)
+            frame.add_incoming(builder.block, following)
 
     def finish(self) -> None:
         self.frame_bytes = round_up(self.frame_bytes, self.frame_align)
@@ -106,9 +142,7 @@ class GangLoop:
             builder.end("switch", builder.load(I32, frame), targets=[self.suspended, start], cases=(0,))
             builder.block = start
             for name, offset in self._identity.items():
-                self.indices[name] = builder.load(
-                    self.indices[name].type, builder.offset(frame, offset), pure=True
-                )
+                self.indices[name] = builder.load(self.indices[name].type, builder.offset(frame, offset), pure=True)
             body(self.indices.pop("mask"))
             builder.store(frame, Const(I32, _FINISHED))
             builder.jump(self.suspended)

@@ -11,12 +11,14 @@ from heddle.backend.cpu.vector.atomics import emit_atomic
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.memory import Memory
+from heddle.backend.cpu.vector.prefetch import emit_prefetch
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
 from heddle.ir.nodes import Block, Function, Instr, Module, Value
 from heddle.ir.ops import WARP_OPS
 from heddle.ir.types import I32, VOID
 from heddle.llvm.call_site import unpack
+from heddle.passes.call_graph import callee_of
 from heddle.passes.pointers import Spaces
 
 
@@ -58,6 +60,8 @@ class Instructions:
         elif op == "barrier_count":
             votes = builder.op("popcount", builder.op("and", gang.bits(instr.args[2]), gang.mask))
             gang.define(instr, self.loop.count_at_barrier(builder, builder.resize(votes, I32)))
+        elif op == "prefetch":
+            emit_prefetch(gang, instr)
         elif op == "clock":
             gang.define(instr, builder.op("clock"))
         elif op == "fence":
@@ -85,29 +89,27 @@ class Instructions:
             self._results[instr] = results
         if results:
             gang.define(instr, results[0])
-        callee = instr.args[0]
-        if not (isinstance(callee, Function) and ("cold" in callee.attrs or not callee.blocks)):
-            cause = (
-                "the function is recursive, indirect or very large"
-                if instr.op == "call"
-                else "the size is not small"
-            )
-            gang.note_slow(instr, f"{instr.op} lane by lane", cause)
+        self._explain_lane_by_lane(instr)
+
+    def _explain_lane_by_lane(self, instr: Instr) -> None:
+        callee = callee_of(instr)
+        if instr.op != "call":
+            self.gang.note_slow(instr, f"{instr.op} lane by lane", "its size is large or not known")
+        elif callee and "outlined" in callee.attrs:
+            self.gang.note_slow(instr, "loop lane by lane", "it is mostly gathers, so scalar code is faster")
+        elif not callee or (callee.blocks and "cold" not in callee.attrs):
+            self.gang.note_slow(instr, "call lane by lane", "the function is recursive, indirect or very large")
 
     def _identity(self) -> dict[str, Value]:
         """The fields of each lane's `HeddleThread`."""
         gang, builder = self.gang, self.builder
         shapes = gang.geometry.index_shapes()
         x, y, z = (
-            gang.spread(Form(shape, [self.loop.indices[name]]))
-            if (shape := shapes[name])
-            else self.loop.indices[name]
+            gang.spread(Form(shape, [self.loop.indices[name]])) if (shape := shapes[name]) else self.loop.indices[name]
             for name in ("tid.x", "tid.y", "tid.z")
         )
         width, height = (builder.splat(builder.special(name), gang.lanes) for name in ("ntid.x", "ntid.y"))
-        rank = builder.op(
-            "add", x, builder.op("mul", width, builder.op("add", y, builder.op("mul", height, z)))
-        )
+        rank = builder.op("add", x, builder.op("mul", width, builder.op("add", y, builder.op("mul", height, z))))
         return {"index[0]": x, "index[1]": y, "index[2]": z, "rank": rank, "block": self.loop.block_record}
 
 

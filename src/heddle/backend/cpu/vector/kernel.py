@@ -11,16 +11,20 @@ from heddle.backend.cpu.vector.geometry import Geometry
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.instructions import Instructions
 from heddle.backend.cpu.vector.linearise import Lineariser
+from heddle.backend.cpu.vector.prefetch import add_prefetches
 from heddle.backend.cpu.vector.private import lay_out_private_memory
 from heddle.backend.cpu.vector.resume import cut_at_barriers
+from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Const, Function, Instr, Module, Value, is_op, signed
 from heddle.ir.ops import BARRIERS
 from heddle.ir.types import I32
 from heddle.passes.addresses import split_addresses, split_inductions
+from heddle.passes.call_graph import callee_of
 from heddle.passes.early_exits import retire_early_exits
 from heddle.passes.hoist import hoist_invariants
+from heddle.passes.inline import inline_at
 from heddle.passes.loop_form import lower_switches, put_in_loop_form
 from heddle.passes.promote import promote
 from heddle.passes.simplify import remove_dead_code, remove_unreachable_blocks, simplify
@@ -35,6 +39,8 @@ def prepare_for_gangs(kernel: Function, lanes: int) -> None:
     split_inductions(kernel)
     split_addresses(kernel)
     simplify(kernel)
+    add_prefetches(kernel)
+    simplify(kernel)
     hoist_invariants(kernel)
 
 
@@ -44,7 +50,7 @@ def build_version(
     source = clone_function(kernel)
     has_barriers = any(instr.op in BARRIERS for instr in source.instructions())
     index_bits = _assume_about_indices(source, geometry)
-    uniformity = _analyse(source, geometry, has_barriers)
+    uniformity = _analyse(source, geometry, target, has_barriers)
 
     entry = Function(f"{kernel.name}.{geometry.name}", kernel.params)
     entry.location = kernel.location
@@ -52,10 +58,12 @@ def build_version(
     gang = Gang(gangs.builder, geometry, target, uniformity)
     gangs.build(lambda mask: Lineariser(Instructions(gang, source, module, gangs)).emit(mask))
     remove_unreachable_blocks(entry)
+    inline_at(entry, [i for i in entry.instructions() if (callee := callee_of(i)) and "outlined" in callee.attrs])
     remove_dead_code(entry, keep=gangs.landmarks)
     hoist_invariants(entry)
     if has_barriers:
         cut_at_barriers(entry, gangs)
+        gangs.shorten_dispatch()
     gangs.finish()
     promote(entry)
     lower_environment(entry, module, gangs.block_record)
@@ -68,12 +76,15 @@ def build_version(
     return version, list(gang.slow_accesses)
 
 
-def _analyse(source: Function, geometry: Geometry, has_barriers: bool) -> Uniformity:
+def _analyse(source: Function, geometry: Geometry, target: CpuTarget, has_barriers: bool) -> Uniformity:
     def analyse() -> Uniformity:
         put_in_loop_form(source)
         return Uniformity(source, geometry.lanes, geometry.index_shapes(), _global_indices(source))
 
     uniformity = analyse()
+    if outline_serial_loops(source, uniformity, target):
+        simplify(source)
+        uniformity = analyse()
     waiting = uniformity.divergence.waiting
     may_part = uniformity.divergent_branches | {block for block in waiting if waiting[block]}
     if has_barriers and retire_early_exits(source, may_part):
@@ -97,9 +108,7 @@ def _global_indices(kernel: Function) -> set[Value]:
 
     def is_block_start(value: Value) -> bool:
         product = is_op(value, "mul")
-        return bool(
-            product and all(any(_is_special(a, name) for a in product.args) for name in ("ctaid.x", "ntid.x"))
-        )
+        return bool(product and all(any(_is_special(a, name) for a in product.args) for name in ("ctaid.x", "ntid.x")))
 
     return {
         instr
@@ -115,9 +124,7 @@ def _assume_about_indices(kernel: Function, geometry: Geometry) -> int:
     indices = _global_indices(kernel)
     if geometry.kind is not VersionKind.WHOLE_WARPS:
         users = kernel.users()
-        is_signed = any(
-            u.op != "zext" or "nneg" in u.attrs for i in indices for u in users[i] if u.type.bits == 64
-        )
+        is_signed = any(u.op != "zext" or "nneg" in u.attrs for i in indices for u in users[i] if u.type.bits == 64)
         is_signed = is_signed or any(user.op == "offset" for index in indices for user in users[index])
         return 0 if not indices or geometry.kind is VersionKind.RANKED_GANGS else 31 if is_signed else 32
 

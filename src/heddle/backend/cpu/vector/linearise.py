@@ -72,9 +72,7 @@ class Lineariser:
         values: list[Value] = []
         for phi in block.phis:
             shape = self.uniformity.shape(phi)
-            values += (
-                [undef(phi.type)] * len(shape.leaders) if shape else [undef(phi.type.vector(self.gang.lanes))]
-            )
+            values += [undef(phi.type)] * len(shape.leaders) if shape else [undef(phi.type.vector(self.gang.lanes))]
         return _Waiting(self.gang.no_lanes, tuple(values), False)
 
     def _merge(self, arrivals: Sequence[tuple[Block, _State]]) -> _State:
@@ -100,9 +98,7 @@ class Lineariser:
             merged[block] = _Waiting(meet(masks), tuple(map(meet, zip(*values, strict=True))), all(occupied))
         return merged
 
-    def _take_edge(
-        self, state: _State, source: Block, target: Block, mask: Value, is_occupied: bool
-    ) -> _State:
+    def _take_edge(self, state: _State, source: Block, target: Block, mask: Value, is_occupied: bool) -> _State:
         gang, earlier = self.gang, state.get(target)
         values: list[Value] = []
         for phi in target.phis:
@@ -113,9 +109,7 @@ class Lineariser:
             elif isinstance(value, Undef):
                 values += [value] * len(shape.leaders)
             else:
-                values += [
-                    gang.plus(gang.scalar(value, lane), -shape.offsets[lane]) for lane in shape.leaders
-                ]
+                values += [gang.plus(gang.scalar(value, lane), -shape.offsets[lane]) for lane in shape.leaders]
         if earlier:
             mask, is_occupied = self.builder.op("or", earlier.mask, mask), is_occupied or earlier.is_occupied
         return state | {target: _Waiting(mask, tuple(values), is_occupied)}
@@ -138,12 +132,7 @@ class Lineariser:
 
     def _deserves_full_version(self, loop: Loop) -> bool:
         """Where masks are costly, an inner loop that all lanes go round together gets a copy without them."""
-        if (
-            self.gang.target.mask_registers
-            or self.gang.is_known_full()
-            or loop.children
-            or self._mask_changes(loop)
-        ):
+        if self.gang.target.mask_registers or self.gang.is_known_full() or loop.children or self._mask_changes(loop):
             return False
         body = [instr for block in loop.blocks for instr in block.body]
         if len(body) > _MAX_VERSIONED_LOOP or any(instr.op in BARRIERS for instr in body):
@@ -211,13 +200,9 @@ class Lineariser:
         return self._emit_terminator(block, state, here.is_occupied)
 
     def _may_run_empty(self, block: Block) -> bool:
-        if block.terminator.op == "trap" or any(
-            target in self.schedule.loops.headed_by for target in block.successors
-        ):
+        if block.terminator.op == "trap" or any(target in self.schedule.loops.headed_by for target in block.successors):
             return False
-        return is_cheap(block) and (
-            block.terminator.op != "branch" or block in self.uniformity.divergent_branches
-        )
+        return is_cheap(block) and (block.terminator.op != "branch" or block in self.uniformity.divergent_branches)
 
     def _emit_terminator(self, block: Block, state: _State, is_occupied: bool) -> None:
         gang, builder, end, targets = self.gang, self.builder, block.terminator, live_targets(block)

@@ -9,7 +9,7 @@ from heddle.backend.cpu.abi import BUFFER_SLACK, VersionKind
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, split_address
 from heddle.backend.cpu.vector.windows import Window, find_windows, pick
-from heddle.ir.nodes import Block, Const, Instr, Value, unsigned
+from heddle.ir.nodes import Block, Const, Instr, Value, moved_type, unsigned
 from heddle.ir.types import I1, PTR, Type, integer
 from heddle.passes.lane_shape import Shape
 from heddle.passes.pointers import Spaces, strip_constant_offsets
@@ -39,10 +39,6 @@ class _Fields:
         return self.accesses[0].op == "load"
 
 
-def moved_type(access: Instr) -> Type:
-    return access.type if access.op == "load" else access.args[1].type
-
-
 class Memory:
     def __init__(self, gang: Gang, spaces: Spaces) -> None:
         self.gang = gang
@@ -55,7 +51,7 @@ class Memory:
         open_sets: dict[tuple[Value, int, int], _Fields] = {}
         kind = ""
         for instr in block.body:
-            if instr.is_pure:
+            if instr.is_pure or instr.op == "prefetch":
                 continue
             is_plain = instr.op in ("load", "store") and not instr.is_ordered
             pointer, offset = strip_constant_offsets(instr.args[0]) if is_plain else (instr, 0)
@@ -95,9 +91,7 @@ class Memory:
                 load, self.builder.splat(self.builder.like(load, [gang.scalar(load.args[0])]), gang.lanes)
             )
         addresses = [
-            gang.if_active(
-                gang.scalar(load.args[0], leader), [n for n, own in enumerate(shape.groups) if own == group]
-            )
+            gang.if_active(gang.scalar(load.args[0], leader), [n for n, own in enumerate(shape.groups) if own == group])
             for group, leader in enumerate(shape.leaders)
         ]
         return gang.define(load, *(self.builder.like(load, [address]) for address in addresses))
@@ -117,7 +111,7 @@ class Memory:
         windows = form and self._usable_windows(fields, form.shape, is_owned)
 
         def slow() -> Sequence[Value]:
-            accesses = [ScatteredAccess(gang, access) for access in fields.accesses]
+            accesses = [ScatteredAccess(gang, access, is_owned) for access in fields.accesses]
             if fields.is_load:
                 return [access.load() for access in accesses]
             for access, value in zip(accesses, stored, strict=True):
@@ -126,7 +120,7 @@ class Memory:
 
         if not form or not windows or gang.form(fields.pointer) is None:
             for access in fields.accesses:
-                ScatteredAccess(gang, access).explain(is_tested=bool(windows))
+                ScatteredAccess(gang, access, is_owned).explain(is_tested=bool(windows))
         if not form or not windows:
             results = slow()
         else:
@@ -150,16 +144,14 @@ class Memory:
         base, index, scale = split_address(gang, fields.pointer)
         if base is None or index is None or gang.geometry.kind is VersionKind.RANKED_GANGS:
             return None
-        if not is_computed_index(gang, index) or scale > 4 * fields.size:
+        if not is_computed_index(gang.uniformity, index) or scale > 4 * fields.size:
             return None
         vector = gang.vector(index)
         step = fields.size // scale if scale < fields.size and fields.size % scale == 0 else 1
         lanes = range(gang.lanes)
         firsts = [builder.extract(vector, lane) for lane in lanes[::columns]]
         leaders = builder.permute(vector, [lane - lane % columns for lane in lanes])
-        expected = builder.op(
-            "add", leaders, Const(vector.type, tuple(lane % columns * step for lane in lanes))
-        )
+        expected = builder.op("add", leaders, Const(vector.type, tuple(lane % columns * step for lane in lanes)))
         strays = builder.op("and", gang.to_bits(builder.compare("ne", vector, expected)), gang.mask)
         guard = builder.compare("eq", strays, 0)
         for first in firsts if index.type.bits < 64 else ():
@@ -262,9 +254,7 @@ class _Mover:
             return [builder.splat(pieces[0], count)]
 
         def place(element: int) -> tuple[int, int]:
-            return next(
-                (n, element - start) for n, start in enumerate(window.pieces) if 0 <= element - start < size
-            )
+            return next((n, element - start) for n, start in enumerate(window.pieces) if 0 <= element - start < size)
 
         return [pick(builder, pieces, [place(element) for element in field]) for field in window.elements]
 
@@ -279,9 +269,7 @@ class _Mover:
             value = pick(builder, sources, picks)
             mask = Const(I1.vector(size), tuple(int(choice is not None) for choice in picks))
             needed = mask if is_full else self._window_mask(window)
-            address = builder.offset(
-                self._address(window, is_full or not uses_blend), start, self.fields.size
-            )
+            address = builder.offset(self._address(window, is_full or not uses_blend), start, self.fields.size)
             if unsigned(needed) == 1:
                 builder.store(address, value, self.align)
             elif uses_blend:

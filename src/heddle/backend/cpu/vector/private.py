@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from heddle.ir.builder import Builder, rewrite
-from heddle.ir.nodes import Const, Function, Instr, Undef, Value, undef
+from heddle.ir.nodes import Const, Function, Instr, Undef, Value, moved_type, undef
 from heddle.ir.types import I32, PTR
 from heddle.llvm.syntax import round_up
 from heddle.passes.pointers import derived_pointers
@@ -48,7 +48,7 @@ def lay_out_private_memory(kernel: Function, lanes: int) -> None:
             if storage not in placed:
                 placed.add(kernel.add_at_entry(storage))
             instr.args[0] = builder.offset(
-                storage, _interleave(builder, instr.args[0], _size(instr), word, lanes)
+                storage, _interleave(builder, instr.args[0], moved_type(instr).size, word, lanes)
             )
         return None
 
@@ -60,10 +60,6 @@ def _widened(alloca: Instr, word: int, lanes: int) -> Instr:
     return Instr("alloca", PTR, (), {"size": size, "align": alloca.attrs["align"]}, (), alloca.location)
 
 
-def _size(access: Instr) -> int:
-    return (access.type if access.op == "load" else access.args[1].type).size
-
-
 def _accesses(web: list[Instr], users: Mapping[Value, list[Instr]]) -> dict[Instr, int] | None:
     """The size of each access, if the pointers are only compared and used for aligned loads and stores."""
     members, sizes = set(web), {}
@@ -71,9 +67,9 @@ def _accesses(web: list[Instr], users: Mapping[Value, list[Instr]]) -> dict[Inst
         if (
             user.op in ("load", "store")
             and members.isdisjoint(user.args[1:])
-            and user.attrs["align"] >= _size(user)
+            and user.attrs["align"] >= moved_type(user).size
         ):
-            sizes[user] = _size(user)
+            sizes[user] = moved_type(user).size
         elif user.op != "icmp" or not members.issuperset(user.args):
             return None
     return sizes
@@ -83,9 +79,7 @@ def _to_byte_offsets(pointers: set[Instr], users: Mapping[Value, list[Instr]]) -
     for pointer in pointers:
         pointer.type = I32
         if pointer.op in ("phi", "select"):
-            pointer.args = [
-                undef(I32) if isinstance(arg, Undef) and arg.type is PTR else arg for arg in pointer.args
-            ]
+            pointer.args = [undef(I32) if isinstance(arg, Undef) and arg.type is PTR else arg for arg in pointer.args]
         for user in users[pointer]:
             # An offset, unlike an address, may be below zero.
             if user.op == "icmp" and user.attrs["predicate"][0] == "u":

@@ -90,9 +90,7 @@ class _Frame:
         for loop in self._inner_loops(block) if not value.type.lanes else ():
             block = self.dominators.parent[loop.header]
         if (value, block) not in self.copies:
-            self.copies[value, block] = (
-                self._remake(value, block) if _is_cheap(value) else self._read(value, block)
-            )
+            self.copies[value, block] = self._remake(value, block) if _is_cheap(value) else self._read(value, block)
         return self.copies[value, block]
 
     def _inner_loops(self, block: Block) -> list[Loop]:
@@ -124,11 +122,7 @@ class _Frame:
         shared_with: dict[Instr, Instr] = {}
         for phi, inputs in originals.items():
             for value in inputs if phi in self.saved else ():
-                if (
-                    isinstance(value, Instr)
-                    and value in self.saved
-                    and shared_with.keys().isdisjoint((phi, value))
-                ):
+                if isinstance(value, Instr) and value in self.saved and shared_with.keys().isdisjoint((phi, value)):
                     edges = [source for source, arg in zip(phi.targets, inputs, strict=True) if arg is value]
                     if self._may_share(phi, value, edges, sources):
                         shared_with[value], shared_with[phi] = phi, phi
@@ -144,9 +138,7 @@ class _Frame:
                 position = 0 if value.op == "phi" else value.block.body.index(value) + 1
                 self._write(value, value.block, position, places[owner])
 
-    def _may_share(
-        self, phi: Instr, value: Instr, edges: list[Block], sources: dict[Block, list[Block]]
-    ) -> bool:
+    def _may_share(self, phi: Instr, value: Instr, edges: list[Block], sources: dict[Block, list[Block]]) -> bool:
         """Whether the phi is dead once `value` is made, and `value` is wanted by nothing that follows the phi."""
         if value.block is phi.block:
             return False
@@ -157,20 +149,14 @@ class _Frame:
             later = [use for use in uses if use is not wanted.block]
             return reachable(later, lambda block: [s for s in sources[block] if s is not wanted.block])
 
-        after_value = (
-            value.block.body[value.block.body.index(value) :] if value.op != "phi" else value.block.body
-        )
+        after_value = value.block.body[value.block.body.index(value) :] if value.op != "phi" else value.block.body
         if not set(after_value).isdisjoint(self.saved[phi]):
             return False
         phi_wanted = wanted_on_entry(phi, [read.block for read in self.saved[phi]])
         value_uses = [read.block for read in self.saved[value]] + edges
-        return phi_wanted.isdisjoint(self.uncut[value.block]) and phi.block not in wanted_on_entry(
-            value, value_uses
-        )
+        return phi_wanted.isdisjoint(self.uncut[value.block]) and phi.block not in wanted_on_entry(value, value_uses)
 
-    def _write_other_inputs(
-        self, phi: Instr, inputs: list[Value], shared_with: dict[Instr, Instr], place: int
-    ) -> None:
+    def _write_other_inputs(self, phi: Instr, inputs: list[Value], shared_with: dict[Instr, Instr], place: int) -> None:
         for original, value, source in zip(inputs, phi.args, phi.targets, strict=True):
             if not isinstance(original, Instr) or shared_with.get(original) is not phi:
                 self._write(value, source, len(source.body), place)
@@ -179,8 +165,6 @@ class _Frame:
         rest = block.body[position:]
         del block.body[position:]
         builder, type = Builder(self.function, block), _stored_type(value.type)
-        stored = (
-            builder.resize(value, type.scalar) if type.is_int and type.lanes == value.type.lanes else value
-        )
+        stored = builder.resize(value, type.scalar) if type.is_int and type.lanes == value.type.lanes else value
         builder.store(builder.offset(self.gangs.frame, place), builder.bitcast(stored, type))
         block.body += rest

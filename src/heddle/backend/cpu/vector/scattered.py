@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heddle.backend.cpu.vector.gang import Gang
-from heddle.ir.nodes import Const, Instr, Value, is_op
+from heddle.backend.cpu.abi import BUFFER_SLACK
+from heddle.backend.cpu.vector.gang import Form, Gang
+from heddle.ir.nodes import Const, Instr, Value, is_op, moved_type, undef
 from heddle.ir.types import I32, I64, PTR
 from heddle.passes.pointers import strip_constant_offsets
+from heddle.passes.uniformity import Uniformity
 
 _LOOK_BACK = 64
 
@@ -21,27 +23,22 @@ def split_address(gang: Gang, pointer: Value) -> tuple[Value | None, Value | Non
     return gang.builder.offset(gang.scalar(step.args[0]), constant), step.args[1], step.attrs["scale"]
 
 
-def _origins(gang: Gang, value: Value) -> Iterator[Instr]:
+def _origins(uniformity: Uniformity, value: Value) -> Iterator[Instr]:
     """The varying instructions that a value is computed from, nearest first."""
     found = [value]
     for current in found:
-        if isinstance(current, Instr) and gang.uniformity.shape(current) is None and len(found) < _LOOK_BACK:
+        if isinstance(current, Instr) and uniformity.shape(current) is None and len(found) < _LOOK_BACK:
             yield current
             found += [arg for arg in current.args if arg not in found] if current.op != "load" else []
 
 
-def is_computed_index(gang: Gang, index: Value) -> bool:
+def is_computed_index(uniformity: Uniformity, index: Value) -> bool:
     """Whether the index comes from the thread's own by arithmetic that could keep neighbours together."""
-    origins = list(_origins(gang, index))
+    origins = list(_origins(uniformity, index))
     if any(not (instr.is_pure or instr.op == "phi") or instr.type.is_float for instr in origins):
         return False
-    return any(
-        instr.op != "mul"
-        and not all(
-            gang.uniformity.shape(arg) is None or gang.uniformity.is_uniform(arg) for arg in instr.args
-        )
-        for instr in origins
-    )
+    shapes = (uniformity.shape(arg) for instr in origins if instr.op != "mul" for arg in instr.args)
+    return any(shape and not shape.is_stepped for shape in shapes)
 
 
 class Addresses:
@@ -52,12 +49,7 @@ class Addresses:
         self.offset = offset
         base, index, self.scale = split_address(gang, pointer)
         form = gang.form(pointer)
-        if (
-            form
-            and len(form.bases) == 1
-            and not form.shape.guarded
-            and max(map(abs, form.shape.offsets)) < 1 << 31
-        ):
+        if form and len(form.bases) == 1 and not form.shape.guarded and max(map(abs, form.shape.offsets)) < 1 << 31:
             self.base, self.scale = form.bases[0], 1
             self.lanes: Value = Const(I32.vector(gang.lanes), form.shape.offsets)
         elif base and index:
@@ -75,21 +67,42 @@ class Addresses:
 
 
 class ScatteredAccess:
-    def __init__(self, gang: Gang, access: Instr) -> None:
+    def __init__(self, gang: Gang, access: Instr, is_owned: bool) -> None:
         self.gang = gang
-        self.pointer, self.offset = strip_constant_offsets(access.args[0])
         self.access = access
+        self.is_owned = is_owned
+        self.pointer, self.offset = strip_constant_offsets(access.args[0])
+        self.suits_instruction = moved_type(access).size in (4, 8) and "order" not in access.attrs
 
     def load(self) -> Value:
-        gang, load, addresses = self.gang, self.access, Addresses(self.gang, self.pointer, self.offset)
-        if gang.target.masked_memory and load.type.size in (4, 8) and "order" not in load.attrs:
+        gang, builder, load = self.gang, self.gang.builder, self.access
+        if form := self._form_safe_in_all_lanes():
+            return self._load_at_known_offsets(form)
+        addresses = Addresses(gang, self.pointer, self.offset)
+        if gang.target.masked_memory and self.suits_instruction:
             operands = addresses.of(addresses.lanes), gang.to_vector_mask(gang.mask)
-            return gang.builder.op(
-                "gather", *operands, type=load.type.vector(gang.lanes), align=load.attrs["align"]
-            )
-        return gang.each_lane(
-            [addresses.lanes], [load.type], lambda at: [gang.builder.like(load, [addresses.of(at)])]
-        )[0]
+            return builder.op("gather", *operands, type=load.type.vector(gang.lanes), align=load.attrs["align"])
+        return gang.each_lane([addresses.lanes], [load.type], lambda at: [builder.like(load, [addresses.of(at)])])[0]
+
+    def _form_safe_in_all_lanes(self) -> Form | None:
+        form = self.gang.form(self.pointer)
+        if form is None or form.shape.guarded or not self.gang.may_unroll():
+            return None
+        is_within_slack = len(form.bases) == 1 and max(form.shape.offsets) - min(form.shape.offsets) < BUFFER_SLACK - 8
+        return form if self.gang.is_known_full() or (self.is_owned and is_within_slack) else None
+
+    def _load_at_known_offsets(self, form: Form) -> Value:
+        """With no index to read, scalar loads are three times as fast as a gather."""
+        builder, type = self.gang.builder, self.access.type
+        count = min(16 // type.size, self.gang.lanes)
+        parts = []
+        for first in range(0, self.gang.lanes, count):
+            part = undef(type.vector(count))
+            for lane in range(first, first + count):
+                address = builder.offset(form.bases[form.shape.groups[lane]], form.shape.offsets[lane] + self.offset)
+                part = builder.op("insert", part, builder.like(self.access, [address]), lane - first)
+            parts.append(part)
+        return builder.concatenate(parts)
 
     def store(self, value: Value) -> None:
         gang, addresses = self.gang, Addresses(self.gang, self.pointer, self.offset)
@@ -98,7 +111,11 @@ class ScatteredAccess:
             gang.builder.like(self.access, [addresses.of(at), scalar])
             return []
 
-        gang.each_lane([addresses.lanes, value], [], store_lane)
+        if gang.target.mask_registers and self.suits_instruction:
+            operands = addresses.of(addresses.lanes), gang.to_vector_mask(gang.mask), value
+            gang.builder.op("scatter", *operands, align=self.access.attrs["align"])
+        else:
+            gang.each_lane([addresses.lanes, value], [], store_lane)
 
     def explain(self, is_tested: bool) -> None:
         cause = self._cause() + (", so it is tested for being contiguous each time" if is_tested else "")
@@ -110,10 +127,8 @@ class ScatteredAccess:
             return "the access is atomic"
         if shape := self.gang.uniformity.shape(pointer):
             stride = shape.offsets[1] - shape.offsets[0]
-            return (
-                f"neighbouring threads are {abs(stride)} bytes apart" if stride else "threads share addresses"
-            )
-        origins = list(_origins(self.gang, pointer))
+            return f"neighbouring threads are {abs(stride)} bytes apart" if stride else "threads share addresses"
+        origins = list(_origins(self.gang.uniformity, pointer))
         if read := next((instr for instr in origins if not instr.is_pure and instr.op != "phi"), None):
             return "the address depends on data" + (f" read at {read.location}" if read.location else "")
         if any(instr.op == "phi" for instr in origins):

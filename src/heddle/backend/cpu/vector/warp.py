@@ -43,17 +43,13 @@ def emit_warp_op(gang: Gang, instr: Instr) -> None:
                 return reduce_active_lanes(gang, instr.attrs["operation"], instr.args[1], lanes)
 
             members = instr.args[0]
-            gang.define(
-                instr, reduce(gang.mask) if is_uniform(members) else _for_each_distinct(gang, members, reduce)
-            )
+            gang.define(instr, reduce(gang.mask) if is_uniform(members) else _for_each_distinct(gang, members, reduce))
 
 
 def reduce_active_lanes(gang: Gang, operation: str, value: Value, lanes: Value | None = None) -> Value:
     builder, lanes = gang.builder, lanes or gang.mask
     if operation == "add" and gang.uniformity.is_uniform(value):
-        return builder.op(
-            "mul", gang.scalar(value), builder.resize(builder.op("popcount", lanes), value.type)
-        )
+        return builder.op("mul", gang.scalar(value), builder.resize(builder.op("popcount", lanes), value.type))
     vector = gang.vector(value)
     neutral = Const(vector.type, IDENTITIES[operation](value.type.bits))
     return builder.op("horizontal", gang.blend(lanes, vector, neutral), type=value.type, operation=operation)

@@ -53,17 +53,13 @@ class Window:
 
 
 @cache
-def find_windows(
-    shape: Shape, fields: tuple[int, ...], size: int, register_bytes: int
-) -> tuple[Window, ...] | None:
+def find_windows(shape: Shape, fields: tuple[int, ...], size: int, register_bytes: int) -> tuple[Window, ...] | None:
     """The cheapest cover for accesses of `size` bytes at each of `fields` from an address of this shape."""
     lanes = len(shape.offsets)
     covers = []
     chunk = min(lanes, register_bytes // size)
     while chunk >= min(_SMALLEST_CHUNK, register_bytes // size):
-        found = [
-            _window(shape, range(first, first + chunk), fields, size) for first in range(0, lanes, chunk)
-        ]
+        found = [_window(shape, range(first, first + chunk), fields, size) for first in range(0, lanes, chunk)]
         windows = tuple(window for window in found if window)
         if len(windows) == len(found):
             covers.append(windows)
@@ -75,9 +71,7 @@ def find_windows(
 def _window(shape: Shape, lanes: range, fields: tuple[int, ...], size: int) -> Window | None:
     offsets = [[shape.offsets[lane] + field for lane in lanes] for field in fields]
     start = min(map(min, offsets))
-    if len({shape.groups[lane] for lane in lanes}) > 1 or any(
-        (at - start) % size for row in offsets for at in row
-    ):
+    if len({shape.groups[lane] for lane in lanes}) > 1 or any((at - start) % size for row in offsets for at in row):
         return None
     window = Window(
         lanes, shape.groups[lanes[0]], start, tuple(tuple((at - start) // size for at in r) for r in offsets)
@@ -87,9 +81,7 @@ def _window(shape: Shape, lanes: range, fields: tuple[int, ...], size: int) -> W
 
 def _cost(windows: Sequence[Window]) -> int:
     """Roughly, instructions."""
-    return sum(
-        1 + len(w.pieces) * (1 if w.is_contiguous or w.span == 1 else 1 + len(w.elements)) for w in windows
-    )
+    return sum(1 + len(w.pieces) * (1 if w.is_contiguous or w.span == 1 else 1 + len(w.elements)) for w in windows)
 
 
 def pick(builder: Builder, sources: Sequence[Value], picks: Sequence[tuple[int, int] | None]) -> Value:

@@ -73,9 +73,7 @@ def _update_halves(
 ) -> Value:
     """A compare-and-swap retry, since no target but NVIDIA's has these."""
     builder = ptx.builder
-    combine = (
-        partial(builder.op, "fadd") if operation == "add" else partial(ptx.library, f"nvvm_f{operation}_f")
-    )
+    combine = partial(builder.op, "fadd") if operation == "add" else partial(ptx.library, f"nvvm_f{operation}_f")
 
     def attempt(expected: Value) -> tuple[Value, Sequence[Value]]:
         desired = by_element(builder, combine, [expected, value], type)

@@ -33,9 +33,7 @@ def _three_way_logic(ptx: Instruction, combine: str, type: PtxType) -> None:
     inputs = [ptx.read(operand, type) for operand in operands[1:4]]
     result = _from_truth_table(builder, inputs, ptx.constant(operands[4]))
     if combine:
-        ptx.write_pair(
-            result, builder.op(combine, builder.compare("ne", result, 0), ptx.read(operands[5], PRED))
-        )
+        ptx.write_pair(result, builder.op(combine, builder.compare("ne", result, 0), ptx.read(operands[5], PRED)))
     else:
         ptx.write(ptx.destination, result)
 

@@ -47,9 +47,7 @@ def _ordering(ptx: Instruction, order: str, scope: str, type: PtxType) -> dict[s
 def _places(ptx: Instruction, start: Value, count: int, type: PtxType) -> list[tuple[Value, int]]:
     """The address and alignment of each machine word of an access. PTX aligns a vector as a whole."""
     size = count * type.bits // 8
-    return [
-        (ptx.builder.offset(start, at), at & -at or size) for at in range(0, size, min(type.bits // 8, 8))
-    ]
+    return [(ptx.builder.offset(start, at), at & -at or size) for at in range(0, size, min(type.bits // 8, 8))]
 
 
 @performs(

@@ -22,9 +22,7 @@ _WORD = "u32|s32"
 _RELATION = "|".join(RELATIONS)
 _SECONDARY = "add|min|max?"
 _PART = r"b[0-3]|h[01]"
-_SIMD = "|".join(
-    f"v{name}{count}" for name in ("add", "sub", "avrg", "absdiff", "min", "max") for count in "24"
-)
+_SIMD = "|".join(f"v{name}{count}" for name in ("add", "sub", "avrg", "absdiff", "min", "max") for count in "24")
 _PART_BITS = {"b": 8, "h": 16, "": 32}
 
 
@@ -90,9 +88,7 @@ def _finish_scalar(ptx: Instruction, value: Value, type: PtxType, sat: str, seco
     if sat:
         value = clamp(builder, value, PtxType(type.kind, bits))
     if secondary:
-        value = _combine(
-            builder, secondary, value, builder.resize(ptx.read(operands[3], type), I64, type.is_signed)
-        )
+        value = _combine(builder, secondary, value, builder.resize(ptx.read(operands[3], type), I64, type.is_signed))
     value = builder.resize(value, I32)
     if selector:
         value = _merge(builder, ptx.read(operands[3], type), value, int(selector[1]), bits)
@@ -135,29 +131,21 @@ def _simd_compare(ptx: Instruction, left: PtxType, right: PtxType, relation: str
     _by_element(ptx, relation, U32, (left, right), finish)
 
 
-def _by_element(
-    ptx: Instruction, operation: str, result: PtxType, types: tuple[PtxType, PtxType], finish: str
-) -> None:
+def _by_element(ptx: Instruction, operation: str, result: PtxType, types: tuple[PtxType, PtxType], finish: str) -> None:
     """A source's selector numbers the elements of both sources, and lists the highest result first."""
     builder, count, (destination, *sources, last) = ptx.builder, int(ptx.opcode[-1]), ptx.operands(4)
     bits, letter = 32 // count, "h" if count == 2 else "b"
     target, mask = _selector(ptx, destination, "h1?0?(?<!h)" if count == 2 else "b3?2?1?0?(?<!b)")
     selected = [_selector(ptx, source, f"{letter}[0-{2 * count - 1}]{{{count}}}") for source in sources]
-    pool = [
-        part for register, _ in selected for part in split(builder, ptx.read(register, U32), integer(bits))
-    ]
+    pool = [part for register, _ in selected for part in split(builder, ptx.read(register, U32), integer(bits))]
     word: Value = ptx.read(last, U32)
     for index in map(int, mask[1:]) if mask else range(count):
         a, b = (
-            builder.resize(
-                pool[int(selector[-1 - index]) if selector else side * count + index], I32, type.is_signed
-            )
+            builder.resize(pool[int(selector[-1 - index]) if selector else side * count + index], I32, type.is_signed)
             for side, ((_, selector), type) in enumerate(zip(selected, types, strict=True))
         )
         value = _combine(builder, operation, a, b)
         if finish == "sat":
             value = clamp(builder, value, PtxType(result.kind, bits))
-        word = (
-            builder.op("add", word, value) if finish == "add" else _merge(builder, word, value, index, bits)
-        )
+        word = builder.op("add", word, value) if finish == "add" else _merge(builder, word, value, index, bits)
     ptx.write(target, word)

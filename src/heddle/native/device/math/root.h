@@ -10,6 +10,8 @@ INLINE double rsqrt(double x) { return __nvvm_rsqrt_approx_d(x); }
 #else
 template <class Real>
 INLINE Real rsqrt(Real x) {
+  // The flag lets a back end use its own estimate and one Newton step, which stays within 2 ulp.
+#pragma clang fp reciprocal(on)
   return 1 / sqrt(x);
 }
 #endif
