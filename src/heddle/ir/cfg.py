@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -129,7 +128,7 @@ class Loops:
             latches = [source for source in sources[header] if dominators.dominates(header, source)]
             if not latches:
                 continue
-            blocks = reachable([header, *latches], ChainMap({header: []}, sources).__getitem__)
+            blocks = _natural_loop(header, latches, sources)
             loop = Loop(header, latches, blocks, self.innermost.get(header))
             if loop.parent:
                 loop.parent.children.append(loop)
@@ -145,6 +144,10 @@ class Loops:
             found.append(loop)
             loop = loop.parent
         return found
+
+
+def _natural_loop(header: Block, latches: list[Block], sources: dict[Block, list[Block]]) -> set[Block]:
+    return reachable([header, *latches], lambda block: [] if block is header else sources[block])
 
 
 def merge_edges(function: Function, sources: Sequence[Block], target: Block) -> Block:

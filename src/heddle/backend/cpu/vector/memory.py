@@ -1,4 +1,4 @@
-"""Loads and stores of a gang: as a scalar, then contiguously, then as wide accesses with permutes, and gathered last."""
+"""Loads and stores of a gang: as a scalar, then contiguously, then wide with permutes, and gathered last."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ bool Worker::prepare(const Grid& launch) {
   shared = shared_.begin() + HEDDLE_BUFFER_SLACK;
   scratch = scratch_.begin() + HEDDLE_BUFFER_SLACK;
   // A masked access whose idle lanes lie on a page that was never touched takes hundreds of cycles.
-  for (char* slack : {shared - 1, shared + shared_bytes + HEDDLE_BUFFER_SLACK - 1, scratch - 1}) *slack = 0;
+  shared[-1] = shared[shared_bytes + HEDDLE_BUFFER_SLACK - 1] = scratch[-1] = 0;
   if (launch.version.kind == HEDDLE_FIBERS)
     return fibers.prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes);
   local_begin = scratch_.begin();
