@@ -87,3 +87,23 @@ def test_lanes_may_meet_at_shuffles_in_two_arms_of_a_branch(cuda, target):
         assert "HEDDLE_ENGINE=fiber" in result.stderr
     else:
         assert result.stdout == "-3 106\n"
+
+
+TWINS = r"""
+#include <cstdio>
+__global__ void add(int* x) { x[threadIdx.x] += 5; }
+__global__ void count(int* x) { atomicAdd(x + threadIdx.x, 1); }
+int main() {
+  int* x;
+  cudaMallocManaged(&x, 128);
+  cudaMemset(x, 0, 128);
+  add<<<1, dim3(32, 4, 2)>>>(x);
+  count<<<1, dim3(32, 4, 2)>>>(x);
+  cudaDeviceSynchronize();
+  printf("%d\n", x[31]);
+}
+"""
+
+
+def test_threads_that_cannot_be_told_apart_act_as_one_unless_counted(cuda):
+    assert cuda.run(TWINS, VECTOR).stdout == "13\n"

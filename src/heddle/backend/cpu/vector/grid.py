@@ -16,6 +16,7 @@ from heddle.llvm.syntax import round_up
 Body = Callable[[Value], None]
 """Builds the kernel for one gang, given the lanes that hold a thread."""
 
+_INDICES = ("tid.x", "tid.y", "tid.z")
 _FINISHED = -1
 _MAX_GUESSES = 2
 
@@ -24,7 +25,7 @@ class GangLoop:
     """With barriers, the gangs are taken in phases. In each, every gang runs on to its next barrier."""
 
     def __init__(self, function: Function, geometry: Geometry, has_barriers: bool, specials: set[str]) -> None:
-        """`specials` are the special registers that the kernel reads."""
+        """`specials` are the registers that tell the kernel's threads apart; along other axes only one runs."""
         self.builder = Builder(function)
         self.geometry = geometry
         self.has_barriers = has_barriers
@@ -161,7 +162,9 @@ class GangLoop:
         if geometry.kind is VersionKind.RANKED_GANGS:
             limits = [builder.op("mul", builder.op("mul", sizes[0], sizes[1]), sizes[2])]
         else:
-            limits = sizes
+            limits = [
+                size if name in self._needed else Const(I32, 1) for name, size in zip(_INDICES, sizes, strict=True)
+            ]
 
         def nest(axis: int, origin: list[Value], state: Sequence[Value]) -> Sequence[Value]:
             if axis < 0:
@@ -183,7 +186,7 @@ class GangLoop:
         builder, geometry = self.builder, self.geometry
         mask_type, zero = integer(geometry.lanes), Const(I32, 0)
         self.indices = {"lane": zero, "laneid": zero, "warpid": number}
-        self.indices.update(zip(("tid.x", "tid.y", "tid.z"), origin, strict=False))
+        self.indices.update(zip(_INDICES, origin, strict=False))
         if geometry.kind is VersionKind.WHOLE_WARPS:
             self.indices["tid.x"] = origin[0] if geometry.rows == 1 else zero
             return Const(mask_type, -1)

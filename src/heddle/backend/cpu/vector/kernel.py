@@ -54,7 +54,7 @@ def build_version(
 
     entry = Function(f"{kernel.name}.{geometry.name}", kernel.params)
     entry.location = kernel.location
-    gangs = GangLoop(entry, geometry, has_barriers, _specials_read(source))
+    gangs = GangLoop(entry, geometry, has_barriers, _distinguishing_specials(kernel, geometry))
     gang = Gang(gangs.builder, geometry, target, uniformity)
     gangs.build(lambda mask: Lineariser(Instructions(gang, source, module, gangs)).emit(mask))
     remove_unreachable_blocks(entry)
@@ -93,10 +93,18 @@ def _analyse(source: Function, geometry: Geometry, target: CpuTarget, has_barrie
     return uniformity
 
 
-def _specials_read(kernel: Function) -> set[str]:
+def _distinguishing_specials(kernel: Function, geometry: Geometry) -> set[str]:
+    """Threads that differ only in an index that is never read are twins, and in lockstep they act as one.
+
+    That is a legal schedule, and the one that a GPU comes close to. Programs that launch a 1D kernel with 2D blocks
+    depend on it. It does not hold once something counts the threads.
+    """
     names = {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}
-    has_call = any(instr.op == "call" and takes_thread(instr.args[0]) for instr in kernel.instructions())
-    return names | {"tid.x", "tid.y", "tid.z"} if has_call else names
+    counts_threads = geometry.kind is not VersionKind.TILED_GANGS or any(
+        instr.op in ("atomic", "cas", "barrier_count") or (instr.op == "call" and takes_thread(instr.args[0]))
+        for instr in kernel.instructions()
+    )
+    return names | {"tid.x", "tid.y", "tid.z"} if counts_threads else names
 
 
 def _is_special(value: Value, name: str) -> bool:
