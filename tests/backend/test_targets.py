@@ -30,6 +30,14 @@ b2:
 """
 
 
+def assemble(target):
+    module = parse_module(SCALE)
+    ((kernel, _),) = lower_module(module, CpuOptions(target))
+    kernel.versions[0].entry.attrs["exported"] = True
+    verify(module)
+    return codegen.load(codegen.to_llvm(module, target, line_info=False), target, debug=False).assembly()
+
+
 @pytest.mark.parametrize(
     ("level", "instruction", "register"),
     [
@@ -40,11 +48,8 @@ b2:
     ],
 )
 def test_a_gang_fills_the_widest_registers(level, instruction, register):
-    target, module = LEVELS[level], parse_module(SCALE)
-    ((kernel, _),) = lower_module(module, CpuOptions(target))
-    kernel.versions[0].entry.attrs["exported"] = True
-    verify(module)
-    assembly = codegen.load(codegen.to_llvm(module, target, line_info=False), target, debug=False).assembly()
+    target = LEVELS[level]
+    assembly = assemble(target)
     products = [line for line in assembly.splitlines() if line.split()[:1] == [instruction] and register in line]
     assert len(products) == 32 * 4 // target.vector_bytes
 
@@ -62,3 +67,7 @@ def test_the_records_are_laid_out_as_in_the_header():
     folder = REPOSITORY / "src/heddle/native/runtime"
     result = subprocess.run([*command, f"-I{folder}"], input=source, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_avx2_does_not_move_masks_bit_by_bit():
+    assert "vpinsrb" not in assemble(LEVELS["x86-64-v3"])

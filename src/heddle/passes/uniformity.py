@@ -120,10 +120,11 @@ class Uniformity:
             return Finding(lane_shape.uniform(self.lanes, _result_align(instr, shapes)), "stepped")
         if instr.type.is_float or instr.op == "call" or instr.is_ordered:
             return _VARYING
-        if (finding := self._keep_form(instr, shapes)) and finding.shape:
-            return finding
+        kept = self._keep_form(instr, shapes) or _VARYING
+        if kept.shape and not kept.shape.guarded:
+            return kept
         shape = lane_shape.stepped(shapes, _result_align(instr, shapes))
-        return Finding(shape, "stepped") if shape else _VARYING
+        return Finding(shape, "stepped") if shape else kept if kept.shape else _VARYING
 
     def _keep_form(self, instr: Instr, shapes: tuple[Shape, ...]) -> Finding | None:
         op, bits = instr.op, instr.type.bits

@@ -1,5 +1,5 @@
-// Each pattern of access, on buffers that begin and end at an inaccessible page, so that an idle lane or a wide
-// access that strays outside faults.
+// Each pattern of access, on buffers that begin and end at an inaccessible page, so that an idle lane or a
+// wide access that strays outside faults.
 #include <sys/mman.h>
 
 #include "expect.cuh"
@@ -8,21 +8,22 @@ constexpr size_t PAGE = 4096, BYTES = 16 * PAGE;
 
 template <class T>
 T* fenced() {
-  char* pages = static_cast<char*>(mmap(nullptr, BYTES + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* pages =
+      static_cast<char*>(mmap(nullptr, BYTES + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   mprotect(pages + PAGE, BYTES, PROT_READ | PROT_WRITE);
   return reinterpret_cast<T*>(pages + PAGE);
 }
 
 // Thread (x, y) of a grid `w` wide, in arrays of `n` elements.
-#define PATTERN(name, body)                                                               \
-  struct name {                                                                           \
-    static constexpr const char* label = #name;                                           \
-    template <class T>                                                                    \
+#define PATTERN(name, body)                                                                \
+  struct name {                                                                            \
+    static constexpr const char* label = #name;                                            \
+    template <class T>                                                                     \
     __host__ __device__ static void run(const T* in, T* out, int n, int w, int x, int y) { \
-      int i = y * w + x;                                                                  \
-      unsigned u = i;                                                                     \
-      body;                                                                               \
-    }                                                                                     \
+      int i = y * w + x;                                                                   \
+      unsigned u = i;                                                                      \
+      body;                                                                                \
+    }                                                                                      \
   }
 
 PATTERN(before_the_start, if (u > 0) out[u - 1] = in[u - 1]);
@@ -35,6 +36,8 @@ PATTERN(shared_element, out[i] = in[x / 4] + in[n - 1 - y]);
 PATTERN(idle_rows, if (y == 0) out[x] = in[x - y * n] + in[-y * n]);
 PATTERN(column, if (x < 20 && y < 20) out[x * w + y] = in[x * 33 + y]);
 PATTERN(clamped, out[i] = in[x > 0 ? i - 1 : i] + in[(i + n - 3) % n]);
+PATTERN(along_rows, if (x < 40) for (int k = 0; k < w / 16; ++k) out[i] += in[n - 1 - (x * w + k)]);
+PATTERN(uneven_walk, for (int k = in[i]; k % 8; ++k) out[i] += in[n - 1 - int(in[k]) % 100]);
 PATTERN(by_data, out[i] = in[n - 1 - int(in[i]) % 100]);
 
 template <class Pattern, class T>
@@ -75,7 +78,8 @@ __global__ void across_the_wrap(char* bytes, unsigned first) {
 template <class Index>
 void check_wrap(const char* label, unsigned first) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  char* middle = static_cast<char*>(mmap(nullptr, 7ull << 30, PROT_READ | PROT_WRITE, flags, -1, 0)) + (5ull << 29);
+  char* middle =
+      static_cast<char*>(mmap(nullptr, 7ull << 30, PROT_READ | PROT_WRITE, flags, -1, 0)) + (5ull << 29);
   across_the_wrap<Index><<<1, 32>>>(middle, first);
   cudaDeviceSynchronize();
   std::vector<char> got, wanted;
@@ -88,7 +92,7 @@ void check_wrap(const char* label, unsigned first) {
 
 int main() {
   check_each<ELEMENT, before_the_start, past_the_end, reversed, every_other, three_fields, sum_of_fields,
-             shared_element, idle_rows, column, clamped, by_data>();
+             shared_element, idle_rows, column, clamped, along_rows, uneven_walk, by_data>();
   check_wrap<unsigned>("unsigned wrap", 0xfffffff5);
   check_wrap<int>("signed wrap", 0x7ffffff5);
   return finish();

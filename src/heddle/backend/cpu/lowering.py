@@ -10,6 +10,7 @@ from heddle.backend.cpu.engines import Obstacle, find_obstacle
 from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions
 from heddle.backend.cpu.estimates import use_estimates
 from heddle.backend.cpu.fiber import lower_to_thread_code
+from heddle.backend.cpu.masks import expand_masks
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
 from heddle.backend.cpu.target import CpuTarget
@@ -62,6 +63,8 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     remove_unused_symbols(module, roots)
     for function in module.definitions:
         use_estimates(function, module, options.target)
+        if not options.target.mask_registers:
+            expand_masks(function)
     return lowered
 
 

@@ -9,7 +9,7 @@ from heddle.backend.cpu.report import SlowAccess
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.geometry import Geometry
 from heddle.ir.builder import Builder
-from heddle.ir.nodes import TRUE, Const, Instr, Undef, Value, undef, unsigned
+from heddle.ir.nodes import TRUE, Const, Instr, Undef, Value, is_op, undef, unsigned
 from heddle.ir.types import I1, I32, I64, PTR, VOID, Type, integer
 from heddle.passes.lane_shape import Shape
 from heddle.passes.uniformity import Uniformity
@@ -119,8 +119,12 @@ class Gang:
 
     def bits(self, condition: Value) -> Value:
         """The lanes, idle ones too, in which a condition holds."""
-        form = self.form(condition)
-        return self._bits_of_form(form) if form else self.to_bits(self.vector(condition))
+        if form := self.form(condition):
+            return self._bits_of_form(form)
+        logic = is_op(condition, "and", "or", "xor")
+        if logic and any(map(self.form, logic.args)):
+            return self.builder.op(logic.op, *map(self.bits, logic.args))
+        return self.to_bits(self.vector(condition))
 
     def _bits_of_form(self, form: Form) -> Value:
         bits: Value = self.no_lanes

@@ -197,7 +197,7 @@ class _Mover:
             return self._move(is_full=True)
 
         def partial() -> Sequence[Value]:
-            if self.fields.is_load or gang.target.mask_registers:
+            if gang.target.mask_registers or (self.fields.is_load and self.is_owned):
                 return self._move(is_full=False)
             return builder.either(gang.is_full(), whole, lambda: self._move(is_full=False), likely=0)
 

@@ -22,7 +22,7 @@ _ZERO = Const(I64, 0)
 
 
 def add_prefetches(kernel: Function) -> None:
-    """Accesses in loops are left alone: they stream, or are of data that is already near."""
+    """Only for 2D tiles, outside loops. Elsewhere prefetching was measured to gain nothing, or to lose."""
     if not any(i.op == "special" and i.attrs["name"] == "tid.y" for i in kernel.instructions()):
         return
     spaces, loops = Spaces(kernel), Loops(Dominators(kernel.blocks[0]))

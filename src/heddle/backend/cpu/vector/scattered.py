@@ -41,6 +41,30 @@ def is_computed_index(uniformity: Uniformity, index: Value) -> bool:
     return any(shape and not shape.is_stepped for shape in shapes)
 
 
+def fixed_index(uniformity: Uniformity, load: Instr) -> Value | None:
+    """The varying index of a load like `a[i * n + k]`, in a loop that moves only the uniform base."""
+    step, loop = (
+        is_op(strip_constant_offsets(load.args[0])[0], "offset"),
+        uniformity.schedule.loops.innermost.get(load.block),
+    )
+    if load.op != "load" or not step or not loop or loop in uniformity.divergence.loops:
+        return None
+    base, index = step.args
+    is_fixed = isinstance(index, Instr) and index.block not in loop.blocks and uniformity.shape(index) is None
+    return index if is_fixed and uniformity.is_uniform(base) else None
+
+
+def first_equal_lanes(uniformity: Uniformity, value: Value) -> list[int]:
+    """For each lane, the first that is sure to hold the same."""
+    origins = list(_origins(uniformity, value))
+    inputs = [arg for instr in origins for arg in instr.args if arg not in origins]
+    shapes = [shape for shape in map(uniformity.shape, inputs) if shape]
+    if len(shapes) < len(inputs) or not all(instr.is_pure and instr.args for instr in origins):
+        return list(range(uniformity.lanes))
+    keys = list(zip(*(shape.groups for shape in shapes), *(shape.offsets for shape in shapes), strict=True))
+    return [keys.index(key) for key in keys]
+
+
 class Addresses:
     """The address in each lane, as a scalar base and a vector of narrow indices where possible."""
 
@@ -75,9 +99,16 @@ class ScatteredAccess:
         self.suits_instruction = moved_type(access).size in (4, 8) and "order" not in access.attrs
 
     def load(self) -> Value:
+        gang, builder = self.gang, self.gang.builder
+        if (form := self._form_safe_in_all_lanes()) and gang.may_unroll():
+            pairs = zip(form.shape.groups, form.shape.offsets, strict=True)
+            return self._load_each([builder.offset(form.bases[group], at + self.offset) for group, at in pairs])
+        if (index := fixed_index(gang.uniformity, self.access)) and gang.may_unroll():
+            return builder.either(gang.is_full(), lambda: [self._load_by(index)], lambda: [self._gather()], likely=0)[0]
+        return self._gather()
+
+    def _gather(self) -> Value:
         gang, builder, load = self.gang, self.gang.builder, self.access
-        if form := self._form_safe_in_all_lanes():
-            return self._load_at_known_offsets(form)
         addresses = Addresses(gang, self.pointer, self.offset)
         if gang.target.masked_memory and self.suits_instruction:
             operands = addresses.of(addresses.lanes), gang.to_vector_mask(gang.mask)
@@ -86,21 +117,30 @@ class ScatteredAccess:
 
     def _form_safe_in_all_lanes(self) -> Form | None:
         form = self.gang.form(self.pointer)
-        if form is None or form.shape.guarded or not self.gang.may_unroll():
+        if form is None or form.shape.guarded:
             return None
-        is_within_slack = len(form.bases) == 1 and max(form.shape.offsets) - min(form.shape.offsets) < BUFFER_SLACK - 8
-        return form if self.gang.is_known_full() or (self.is_owned and is_within_slack) else None
+        spread = max(form.shape.offsets) - min(form.shape.offsets)
+        is_within_slack = self.is_owned and len(form.bases) == 1 and spread < BUFFER_SLACK - 8
+        return form if self.gang.is_known_full() or is_within_slack else None
 
-    def _load_at_known_offsets(self, form: Form) -> Value:
-        """With no index to read, scalar loads are three times as fast as a gather."""
+    def _load_by(self, index: Value) -> Value:
+        """Taking the lanes out of the index is hoisted from the loop."""
+        addresses, twins = (
+            Addresses(self.gang, self.pointer, self.offset),
+            first_equal_lanes(self.gang.uniformity, index),
+        )
+        return self._load_each([addresses.of(self.gang.builder.extract(addresses.lanes, lane)) for lane in twins])
+
+    def _load_each(self, addresses: list[Value]) -> Value:
+        """Where no vector of indices has to be taken apart, scalar loads are three times as fast as a gather."""
         builder, type = self.gang.builder, self.access.type
-        count = min(16 // type.size, self.gang.lanes)
+        loaded = {address: builder.like(self.access, [address]) for address in dict.fromkeys(addresses)}
+        count = min(16 // type.size, len(addresses))
         parts = []
-        for first in range(0, self.gang.lanes, count):
+        for first in range(0, len(addresses), count):
             part = undef(type.vector(count))
-            for lane in range(first, first + count):
-                address = builder.offset(form.bases[form.shape.groups[lane]], form.shape.offsets[lane] + self.offset)
-                part = builder.op("insert", part, builder.like(self.access, [address]), lane - first)
+            for lane, address in enumerate(addresses[first : first + count]):
+                part = builder.op("insert", part, loaded[address], lane)
             parts.append(part)
         return builder.concatenate(parts)
 

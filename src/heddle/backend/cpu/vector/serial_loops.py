@@ -8,7 +8,7 @@ lanes in turn is a legal schedule for any loop in which they do not talk to each
 from __future__ import annotations
 
 from heddle.backend.cpu.target import CpuTarget
-from heddle.backend.cpu.vector.scattered import is_computed_index
+from heddle.backend.cpu.vector.scattered import first_equal_lanes, fixed_index, is_computed_index
 from heddle.backend.cpu.vector.windows import find_windows
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import Loop, clone_blocks
@@ -99,6 +99,9 @@ class _Costs:
             return 1, _SCALAR_OP
         if (step := is_op(pointer, "offset")) and not shape and is_computed_index(self.uniformity, step.args[1]):
             return _GATHER / 3, strided_alone
+        if index := fixed_index(self.uniformity, instr):
+            distinct = len(set(first_equal_lanes(self.uniformity, index))) / self.uniformity.lanes
+            return _GATHER / 2 * distinct, _SCALAR_OP
         return _GATHER + _CACHE_MISS * (moves and not is_on_chip) / 2, _SCALAR_OP
 
 
