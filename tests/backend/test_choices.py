@@ -30,6 +30,27 @@ __global__ void lock_with_flag(int* m, int* x) {
   for (bool done = false; !done;) if (!atomicExch(m, 1)) { ++*x; done = true; atomicExch(m, 0); }
 }
 __global__ void waits_in_turn(int* turn) { while (atomicCAS(turn, threadIdx.x, threadIdx.x + 1) != threadIdx.x) {} }
+__global__ void gives_up(int* m, int* x) {
+  for (int i = 0; i < 1000000; ++i) if (!atomicCAS(m, 0, 1)) { ++*x; atomicExch(m, 0); break; }
+}
+__global__ void any_slot(int* m, int* x) {
+  int s = 0;
+  while (atomicCAS(m + s, 0, 1)) s = (s + 1) % 8;
+  ++x[s];
+  atomicExch(m + s, 0);
+}
+__global__ void semaphore(int* s, int* x) { while (atomicSub(s, 1) <= 0) atomicAdd(s, 1); ++*x; atomicAdd(s, 1); }
+__global__ void fenced(int* f) { while (!*f) __threadfence(); }
+__global__ void twin_syncs(int* x, int n) {
+  if (threadIdx.x >= n) { __syncwarp(); return; }
+  x[threadIdx.x] = 1;
+  __syncwarp();
+  x[0] = x[1];
+}
+__global__ void by_warp(int* x) {
+  int t = blockIdx.x * blockDim.x + threadIdx.x;
+  if (x[t / 32]) x[t] = __shfl_xor_sync(~0u, t, 1); else x[t + 1] = __shfl_xor_sync(~0u, x[t], 2);
+}
 __global__ void part_of_block() { asm volatile("bar.sync 1, 64;"); }
 __global__ void retry(int* p, int v) {
   int old = *p, assumed;
@@ -64,7 +85,10 @@ def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explai
 
 def test_fibers_run_only_what_lockstep_cannot(explain):
     on_fibers = {name for name, kernel in explain(LOOPS).items() if kernel["engine"] == "fiber"}
-    assert on_fibers == {"lock", "flag", "polled", "lock_with_flag", "waits_in_turn", "part_of_block"}
+    assert on_fibers == {
+        *("lock", "flag", "polled", "lock_with_flag", "waits_in_turn", "gives_up", "any_slot", "semaphore", "fenced"),
+        *("twin_syncs", "part_of_block"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.programs import VECTOR
+from support.programs import CPU, GPU, VECTOR
 
 from heddle.backend.cpu.target import LEVELS, resolve
 
@@ -13,7 +13,7 @@ HOST = resolve("native").level
 RUNNABLE_LEVELS = [HOST] if HOST == "neon" else list(LEVELS)[1 : list(LEVELS).index(HOST) + 1]
 
 
-@pytest.mark.parametrize(("name", "checks"), [("arithmetic", 13), ("early_exits", 3), ("calls", 1)])
+@pytest.mark.parametrize(("name", "checks"), [("arithmetic", 13), ("early_exits", 3), ("calls", 1), ("uneven_work", 4)])
 def test_results_are_the_devices(cuda, target, name, checks):
     assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == f"{checks} checks\n"
 
@@ -67,7 +67,8 @@ SPLIT_WARP = r"""
 #include <cstdio>
 __global__ void meet(int* out) {
   int t = threadIdx.x;
-  if (out[t] == t % 2) out[t] = __shfl_xor_sync(~0u, t, 1); else out[t] = 100 + __shfl_xor_sync(~0u, -t, 3);
+  unsigned half = 0xffff << (t & 16);
+  if (out[t] == t % 2) out[t] = __shfl_xor_sync(half, t, 1); else out[t] = 100 + __shfl_xor_sync(half, -t, 3);
 }
 int main() {
   int* out;
@@ -80,13 +81,15 @@ int main() {
 """
 
 
-def test_lanes_may_meet_at_shuffles_in_two_arms_of_a_branch(cuda, target):
-    result = cuda.run(SPLIT_WARP, target, check=False)
-    if target == VECTOR:
-        assert result.returncode == 1
-        assert "HEDDLE_ENGINE=fiber" in result.stderr
-    else:
-        assert result.stdout == "-3 106\n"
+@pytest.mark.parametrize("where", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
+def test_lanes_may_meet_at_shuffles_in_two_arms_of_a_branch(cuda, where):
+    assert cuda.run(SPLIT_WARP, where).stdout == "-3 106\n"
+
+
+def test_forced_lockstep_stops_rather_than_miss_such_a_meeting(cuda):
+    result = cuda.run(SPLIT_WARP, VECTOR, check=False)
+    assert result.returncode == 1
+    assert "HEDDLE_ENGINE=fiber" in result.stderr
 
 
 TWINS = r"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -22,6 +23,8 @@ class _Stopped(BaseException):
 
 
 def main() -> NoReturn:
+    # The IR is many small objects that live until exit, so the default collector only wastes time on them.
+    gc.set_threshold(200_000, 20, 20)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -30,6 +30,9 @@ from heddle.passes.promote import promote
 from heddle.passes.reducible import make_reducible
 from heddle.passes.simplify import simplify
 
+_LARGE_FUNCTION = 1500
+_CPU_UNROLL_LIMIT = 500
+
 
 def _each_function(run: Callable[[Function], None], kernels_only: bool = False) -> Callable[[Module], None]:
     def run_on_module(module: Module) -> None:
@@ -76,7 +79,15 @@ class _Build:
 
     @cached_property
     def reader(self) -> ModuleReader:
-        return ModuleReader(self.llvm, lambda: device_library("portable").read_text())
+        text = self.llvm
+        # Widening multiplies code, and gains little from the unrolling that a GPU is asked for.
+        if "llvm.loop.unroll" in self.source and any(
+            f.count("\n  ") > _LARGE_FUNCTION for f in text.split("\ndefine ")
+        ):
+            text = optimise_for_all_targets(
+                self.source, self.options.architecture, self.options.debug, _CPU_UNROLL_LIMIT
+            )
+        return ModuleReader(text, lambda: device_library("portable").read_text())
 
     @cached_property
     def ir(self) -> Module:

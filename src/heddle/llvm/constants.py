@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from heddle.errors import CompileError
 from heddle.ir.nodes import Const, Symbol, Value, signed, undef
 from heddle.ir.types import F32, F64, I8, I64, Type
-from heddle.llvm.syntax import SHARED_SPACE, LlvmType, Repeated, Scalar, Tokens, symbol_name, unescape
+from heddle.llvm.syntax import SHARED_SPACE, LlvmType, Repeated, Scalar, Struct, Tokens, symbol_name, unescape
 
 GEP_FLAGS = frozenset({"inbounds", "nuw", "nusw"})
 CONSTANT_STARTS = frozenset(
@@ -57,6 +57,20 @@ class ConstantParser:
         if token in CONSTANT_STARTS and token != "true":
             return [self._expression(tokens, token, type)]
         return [_number(token, type.type)]
+
+    def placed(self, tokens: Tokens, type: LlvmType, start: int) -> Iterator[tuple[int, Leaf]]:
+        """An initialiser's leaves with their byte offsets. Zeroed parts, which may be huge, are passed over."""
+        if tokens.peek() in ("zeroinitializer", "undef", "poison"):
+            tokens.take()
+        elif isinstance(type, Scalar) or tokens.peek() not in ("[", "<", "{"):
+            yield from zip((start + at for at, _ in type.leaves), self.parse(tokens, type), strict=True)
+        else:
+            brackets = 2 if isinstance(type, Struct) and type.packed else 1
+            tokens.position += brackets
+            for index in range(type.count if isinstance(type, Repeated) else len(type.members)):
+                yield from self.placed(tokens, tokens.type(), start + type.member(index)[0])
+                tokens.accept(",")
+            tokens.position += brackets
 
     def _aggregate(self, tokens: Tokens, opening: str) -> list[Leaf]:
         if opening == "<" and tokens.accept("{"):

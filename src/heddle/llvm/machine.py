@@ -81,12 +81,6 @@ class LlvmModule:
         builder = binding.create_pass_builder(self._machine, tuning)
         builder.getModulePassManager().run(self._module, builder)
 
-    def run_passes(self, *names: str) -> None:
-        manager = binding.create_new_module_pass_manager()
-        for name in names:
-            getattr(manager, f"add_{name}_pass")()
-        manager.run(self._module, binding.create_pass_builder(self._machine, binding.create_pipeline_tuning_options()))
-
     def assembly(self) -> str:
         return str(self._machine.emit_assembly(self._module))
 

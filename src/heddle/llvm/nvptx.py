@@ -11,16 +11,20 @@ _FLOAT_TO_INT = re.compile(rf"^  (%{NAME}) = (fpto[su]i) (half|bfloat|float|doub
 _SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 # Like nvcc, inline nearly everything: it is what frees structs and arrays from memory.
 _INLINING_THRESHOLD = 2000
+UNROLL_LIMIT = 16384
 
 
 def nvptx_machine(architecture: int, level: int = 3) -> Machine:
     return Machine("nvptx64-nvidia-cuda", f"sm_{architecture}", "+ptx87", level)
 
 
-def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool) -> str:
-    """Loops are unrolled only where that removes them; the rest is left to each back end."""
+def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unroll_limit: int = UNROLL_LIMIT) -> str:
+    """Loops are unrolled only where that removes them; the rest is left to each back end.
+
+    `unroll_limit` is the most instructions that `#pragma unroll` may make of a loop.
+    """
     module = LlvmModule(_saturate_casts(llvm_ir), nvptx_machine(architecture, 0 if debug else 3))
-    set_options({"unroll-runtime": False, "unroll-allow-partial": False})
+    set_options({"unroll-runtime": False, "unroll-allow-partial": False, "pragma-unroll-threshold": unroll_limit})
     module.optimise(None if debug else _INLINING_THRESHOLD)
     return str(module)
 
@@ -35,6 +39,8 @@ def _saturate_casts(text: str) -> str:
 
     def saturate(match: re.Match[str]) -> str:
         result, op, source, operand, bits, rest = match.groups()
+        if int(bits) > 64:
+            return match[0]
         wide = f"i{max(int(bits), 32)}"
         name = f"@llvm.{op}.sat.{wide}.{_SUFFIXES[source]}"
         declarations[name] = f"declare {wide} {name}({source})"

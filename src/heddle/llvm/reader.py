@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 
 from heddle.errors import CompileError
-from heddle.ir.nodes import Const, Function, Module, Param, Space, Symbol, Undef, Variable, unsigned
+from heddle.ir.nodes import Const, Function, Module, Param, Space, Symbol, Variable, unsigned
 from heddle.ir.types import PTR, results
 from heddle.llvm.constants import Address, ConstantParser, Expression
 from heddle.llvm.function_reader import FunctionReader
@@ -137,22 +137,18 @@ class ModuleReader:
             variable.flags.add("read_only")
         if words & {"external", "extern_weak"}:
             variable.flags.add("external")
-        elif tokens.peek() not in ("zeroinitializer", "undef", "poison"):
+        else:
             self._initialise(variable, tokens, type)
 
     def _initialise(self, variable: Variable, tokens: Tokens, type: LlvmType) -> None:
-        data = bytearray(variable.size)
-        for (position, _), leaf in zip(type.leaves, self.constants.parse(tokens, type), strict=True):
+        data = bytearray()
+        for position, leaf in self.constants.placed(tokens, type, 0):
             if isinstance(leaf, Expression) and leaf.op in ("ptrtoint", "inttoptr") and leaf.type.size == 8:
                 leaf = leaf.operands[0]
             if isinstance(leaf, Address):
                 variable.pointers.append((position, leaf.symbol, leaf.addend))
             elif isinstance(leaf, Const):
-                data[position : position + leaf.type.size] = (unsigned(leaf) or 0).to_bytes(leaf.type.size, "little")
-            elif not isinstance(leaf, Undef):
+                data += bytes(position - len(data)) + (unsigned(leaf) or 0).to_bytes(leaf.type.size, "little")
+            else:
                 raise CompileError(f"the initialiser of `{variable.name}` does arithmetic on an address")
         variable.data = bytes(data).rstrip(b"\0")
-
-
-def read_module(text: str, library: str | None = None) -> Module:
-    return ModuleReader(text, (lambda: library) if library else None).read()

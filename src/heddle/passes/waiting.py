@@ -1,37 +1,41 @@
 """Finds loops that wait for another thread, which a warp in lockstep could spin in for ever.
 
-A loop waits if whether it ends can depend on an atomic or volatile read of one place, again and again. Three
-common loops do that and yet make progress alone: a compare-and-swap retry, drawing tickets from a counter, and
-a loop with a barrier.
+A loop waits if whether it ends can depend on an atomic, volatile or fenced read of one place, again and again; or if
+it takes a lock. Some loops that look so make progress alone: a compare-and-swap retry, a counted loop, drawing
+tickets from a counter, and a loop with a barrier.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from heddle.ir.cfg import Dominators, Loop, Loops
-from heddle.ir.nodes import Block, Function, Instr, Value, unsigned
+from heddle.ir.cfg import Dominators, Loop, Loops, reachable
+from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_op, unsigned
 from heddle.ir.ops import BARRIERS
-from heddle.passes.pointers import Spaces
+from heddle.passes.pointers import Spaces, strip_constant_offsets
 
 
 def find_wait(function: Function) -> Instr | None:
     """The read that a waiting loop polls. The function must be reducible."""
-    polls = [instr for instr in function.instructions() if _may_poll(instr)]
-    if not polls:
+    if not any(
+        instr.op in ("atomic", "cas", "fence", "sleep") or instr.is_ordered for instr in function.instructions()
+    ):
         return None
     spaces = Spaces(function)
     dominators = Dominators(function.blocks[0])
     loops = Loops(dominators)
-    for poll in polls:
-        if poll.op == "load" and spaces[poll.args[0]] == "local":
+    pausing = {loops.innermost.get(i.block) for i in function.instructions() if i.op in ("fence", "sleep")}
+    for read in function.instructions():
+        if read.op not in ("atomic", "cas", "load") or spaces[read.args[0]] == "local":
             continue
         retried: set[Block] = set()
-        for loop in loops.around(poll.block):
-            if _is_retry(poll, loop, dominators):
+        for loop in loops.around(read.block):
+            if _is_retry(read, loop, dominators):
                 retried = loop.blocks
-            elif _waits_on(poll, loop, dominators, retried):
-                return poll
+            elif not any(instr.op in BARRIERS for block in loop.blocks for instr in block.body):
+                polls = _may_poll(read) or (read.op == "load" and loop in pausing)
+                if (polls and _waits_on(read, loop, dominators, retried)) or _takes_lock(read, loop, function):
+                    return read
     return None
 
 
@@ -39,6 +43,34 @@ def _may_poll(instr: Instr) -> bool:
     if instr.op == "atomic" and instr.attrs["operation"] in ("add", "sub", "increment", "decrement"):
         return unsigned(instr.args[1]) == 0
     return instr.op in ("atomic", "cas") or (instr.op == "load" and instr.is_ordered)
+
+
+def _takes_lock(read: Instr, loop: Loop, function: Function) -> bool:
+    """The loop ends on an atomic's success, and other code sets the same word back: a lock, however it is spelt."""
+    if read.op == "load" or not any(isinstance(arg, Const) for arg in read.args[1:]):
+        return False
+    exits = [block.terminator for block in loop.blocks if not loop.blocks.issuperset(block.successors)]
+    if read not in _inputs(exits, loop):
+        return False
+    later = reachable([read.block])
+    return any(
+        other.op in ("atomic", "cas", "store")
+        and other.block in later
+        and isinstance(other.args[-1], Const)
+        and (other.op, other.attrs, other.args[1:]) != (read.op, read.attrs, read.args[1:])
+        and _word(other.args[0]) == _word(read.args[0])
+        for other in function.instructions()
+    )
+
+
+def _word(pointer: Value) -> tuple[Value, int]:
+    """The array that a pointer is into, and the field."""
+    pointer, field = strip_constant_offsets(pointer)
+    seen = set()
+    while (step := is_op(pointer, "offset", "phi")) and step not in seen:
+        seen.add(step)
+        pointer = step.args[0] if step.op == "offset" else next((a for a in step.args if a not in seen), step)
+    return pointer, field
 
 
 def _inputs(values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] = lambda _: False) -> set[Instr]:
@@ -55,8 +87,7 @@ def _inputs(values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] =
 
 def _waits_on(poll: Instr, loop: Loop, dominators: Dominators, retried: set[Block]) -> bool:
     """`retried` are the blocks of an inner loop that is known to end."""
-    body = [instr for block in loop.blocks for instr in block]
-    if any(instr.op in BARRIERS for instr in body) or _moves_on(poll.args[0], loop):
+    if _moves_on(poll.args[0], loop):
         return False
     branches = [block.terminator for block in loop.blocks - retried if len(block.successors) > 1]
     if poll not in _inputs(branches, loop):

@@ -60,7 +60,7 @@ class _ThreadLowering:
         def scheduler(name: str, *operands: Operand) -> Value:
             return builder.call(abi.entry_point(self.module, f"fiber_{name}"), self.thread, *operands)
 
-        if self.may_yield and (instr.is_ordered or op in ("atomic", "cas", "sleep")):
+        if self.may_yield and (instr.is_ordered or op in ("atomic", "cas", "fence", "sleep")):
             scheduler("yield")
         match op:
             case "special":

@@ -15,7 +15,7 @@ from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.geometry import choose_geometries
-from heddle.backend.cpu.vector.kernel import build_version, prepare_for_gangs
+from heddle.backend.cpu.vector.kernel import build_version, find_split_warp, prepare_for_gangs
 from heddle.errors import CompileError
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Symbol
@@ -89,13 +89,18 @@ def _build_versions(
             obstacle.location or kernel.location,
             "unset HEDDLE_ENGINE, and this kernel will run on fibers",
         )
-    if options.debug or options.engine == "fiber" or obstacle:
-        reason = (
-            "-G asks for it" if options.debug else f"it has {obstacle}" if obstacle else "HEDDLE_ENGINE asks for it"
-        )
+
+    def on_fibers(reason: str) -> tuple[list[Version], KernelReport]:
         return [_fiber_version(kernel, module)], KernelReport(kernel.name, "fiber", reason, kernel.location)
+
+    if obstacle:
+        return on_fibers(f"it has {obstacle}")
+    if options.debug or options.engine == "fiber":
+        return on_fibers("-G asks for it" if options.debug else "HEDDLE_ENGINE asks for it")
     source = clone_function(kernel)
     geometries = choose_geometries(source, options.launch_shapes.get(kernel.name, ()), options.engine == "auto")
+    if options.engine == "auto" and (split := find_split_warp(source, geometries[0])):
+        return on_fibers(f"it has {Obstacle('a warp operation that lanes in another arm may join', split.location)}")
     prepare_for_gangs(source, geometries[0].lanes)
     built = [build_version(source, module, geometry, options.target) for geometry in geometries]
     versions = [version for version, _ in built]

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from heddle.backend.ptx.wide_copies import widen_copies
 from heddle.llvm.intrinsics import LIBRARY_MATH
 from heddle.llvm.machine import LlvmModule, set_options
-from heddle.llvm.nvptx import nvptx_machine, without_debug_info
+from heddle.llvm.nvptx import UNROLL_LIMIT, nvptx_machine, without_debug_info
 
 _MATH_CALL = re.compile(rf"@llvm\.({LIBRARY_MATH.replace(' ', '|')})\.f(32|64)(?:\.i32)?\(")
 _REMAINDER = re.compile(r"= frem (?:[a-z]+ )*?(float|double) (\S+), ([^\s,]+)")
@@ -39,6 +40,9 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
         {
             "unroll-runtime": True,
             "unroll-allow-partial": True,
+            "pragma-unroll-threshold": UNROLL_LIMIT,
+            "expand-fp-convert-bits": 64,  # there is no library to call for wider integers
+            "unroll-partial-threshold": 300,  # as far as nvcc goes; LLVM's own limit costs 10% on a force loop
             "nvptx-fma-level": 2 if options.contract else 0,
             "nvptx-prec-divf32": 2 if options.precise_division else 1,
             "nvptx-prec-sqrtf32": options.precise_sqrt,
@@ -46,7 +50,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     )
     module.optimise()
     # `cvt` saturates by itself. Only now can the casts be plain, for the optimiser would take them as poison.
-    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", str(module))
+    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", widen_copies(str(module)))
     if options.flush_denormals:
         text = re.sub(
             r"^(attributes #\d+ = \{)",

@@ -59,6 +59,8 @@ def choose_geometries(kernel: Function, launched: Collection[BlockShape], allow_
     instructions = list(kernel.instructions())
     specials = {instr.attrs["name"] for instr in instructions if instr.op == "special"}
     sees_warps = not specials.isdisjoint(("laneid", "warpid")) or any(i.op in WARP_OPS for i in instructions)
+    # Old code talks across a warp through volatile memory. In a 1D block, a 32x1 tile is a warp already.
+    sees_warps |= not specials.isdisjoint(("tid.y", "tid.z")) and any("volatile" in i.attrs for i in instructions)
     usual = _WIDTHS if len(instructions) <= _SMALL_KERNEL else _WIDTHS[:2]
     widths: set[int | None] = set()
     for width, height in launched or [(None, None)]:

@@ -96,7 +96,9 @@ class Instructions:
         if instr.op != "call":
             self.gang.note_slow(instr, f"{instr.op} lane by lane", "its size is large or not known")
         elif callee and "outlined" in callee.attrs:
-            self.gang.note_slow(instr, "loop lane by lane", "it is mostly gathers, so scalar code is faster")
+            self.gang.note_slow(
+                instr, "loop lane by lane", "scalar code is faster when it mostly gathers, or few lanes are left"
+            )
         elif not callee or (callee.blocks and "cold" not in callee.attrs):
             self.gang.note_slow(instr, "call lane by lane", "the function is recursive, indirect or very large")
 

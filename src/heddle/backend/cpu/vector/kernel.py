@@ -11,6 +11,7 @@ from heddle.backend.cpu.vector.geometry import Geometry
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.instructions import Instructions
 from heddle.backend.cpu.vector.linearise import Lineariser
+from heddle.backend.cpu.vector.meetings import find_meeting_across_arms, names_lanes
 from heddle.backend.cpu.vector.prefetch import add_prefetches
 from heddle.backend.cpu.vector.private import lay_out_private_memory
 from heddle.backend.cpu.vector.resume import cut_at_barriers
@@ -42,6 +43,15 @@ def prepare_for_gangs(kernel: Function, lanes: int) -> None:
     add_prefetches(kernel)
     simplify(kernel)
     hoist_invariants(kernel)
+
+
+def find_split_warp(kernel: Function, geometry: Geometry) -> Instr | None:
+    """A warp op at which lanes from two arms of a branch may meet."""
+    if sum(map(names_lanes, kernel.instructions())) < 2:
+        return None
+    source = clone_function(kernel)
+    _assume_about_indices(source, geometry)
+    return find_meeting_across_arms(_find_uniformity(source, geometry))
 
 
 def build_version(
@@ -76,20 +86,21 @@ def build_version(
     return version, list(gang.slow_accesses)
 
 
-def _analyse(source: Function, geometry: Geometry, target: CpuTarget, has_barriers: bool) -> Uniformity:
-    def analyse() -> Uniformity:
-        put_in_loop_form(source)
-        return Uniformity(source, geometry.lanes, geometry.index_shapes(), _global_indices(source))
+def _find_uniformity(source: Function, geometry: Geometry) -> Uniformity:
+    put_in_loop_form(source)
+    return Uniformity(source, geometry.lanes, geometry.index_shapes(), _global_indices(source))
 
-    uniformity = analyse()
+
+def _analyse(source: Function, geometry: Geometry, target: CpuTarget, has_barriers: bool) -> Uniformity:
+    uniformity = _find_uniformity(source, geometry)
     if outline_serial_loops(source, uniformity, target):
         simplify(source)
-        uniformity = analyse()
+        uniformity = _find_uniformity(source, geometry)
     waiting = uniformity.divergence.waiting
     may_part = uniformity.divergent_branches | {block for block in waiting if waiting[block]}
     if has_barriers and retire_early_exits(source, may_part):
         simplify(source)
-        return analyse()
+        return _find_uniformity(source, geometry)
     return uniformity
 
 

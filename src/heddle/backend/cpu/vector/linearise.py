@@ -11,9 +11,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from heddle.backend.cpu.vector.instructions import Instructions, is_cheap
-from heddle.ir.cfg import Loop, reachable
+from heddle.backend.cpu.vector.meetings import check_lanes_are_here, names_lanes
+from heddle.ir.cfg import Loop
 from heddle.ir.nodes import Block, Instr, Undef, Value, undef, unsigned
-from heddle.ir.ops import BARRIERS, WARP_OPS
+from heddle.ir.ops import BARRIERS
 from heddle.passes.schedule import live_targets
 
 _MAX_VERSIONED_LOOP = 400
@@ -193,8 +194,8 @@ class Lineariser:
             shape = self.uniformity.shape(phi)
             gang.define(phi, *(next(values) for _ in (shape.leaders if shape else [0])))
         for instr in block.body:
-            if instr.op in WARP_OPS and instr.args:
-                self._check_warp_is_together(instr, state)
+            if names_lanes(instr):
+                check_lanes_are_here(gang, instr, {other: waiting.mask for other, waiting in state.items()})
             self.instructions.emit(instr)
         builder.location = block.terminator.location
         return self._emit_terminator(block, state, here.is_occupied)
@@ -226,20 +227,3 @@ class Lineariser:
             builder.branch(gang.scalar(end.args[0]), *arms)
             for builder.block, target in zip(arms, targets, strict=True):
                 self._go(self._take_edge(state, block, target, gang.mask, is_occupied))
-
-    def _check_warp_is_together(self, instr: Instr, state: _State) -> None:
-        """Lanes may meet at twin ops in the two arms of a branch. Lockstep cannot do that, and must not pretend to."""
-        position = self.schedule.position
-
-        def onward(block: Block) -> list[Block]:
-            return [target for target in live_targets(block) if position[target] > position[block]]
-
-        if not state or not self.uniformity.is_uniform(instr.args[0]):
-            return
-        builder, after = self.builder, reachable([instr.block], onward)
-        for block, waiting in state.items():
-            apart = reachable([block], onward) - after
-            if any(other.op == instr.op and other.attrs == instr.attrs for b in apart for other in b.body):
-                named = builder.op("and", waiting.mask, self.gang.scalar(instr.args[0]))
-                with builder.when(builder.compare("ne", named, 0), likely=1):
-                    builder.end("trap", reason="split_warp")

@@ -1,8 +1,9 @@
 """Finds loops that run faster one lane after another, and moves each into a function of its own.
 
 A gather costs about three cycles a lane, where a scalar load costs a third of one. So a loop that does little but
-follow each thread's own indices, as a walk along a row or down a tree does, loses by being widened. Running the
-lanes in turn is a legal schedule for any loop in which they do not talk to each other.
+follow each thread's own indices, as a walk along a row or down a tree does, loses by being widened. So does the end
+of a loop that only a few lanes are still in. Running the lanes in turn is a legal schedule for any loop in which they
+do not talk to each other.
 """
 
 from __future__ import annotations
@@ -12,20 +13,24 @@ from heddle.backend.cpu.vector.scattered import first_equal_lanes, fixed_index, 
 from heddle.backend.cpu.vector.windows import find_windows
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import Loop, clone_blocks
-from heddle.ir.nodes import Block, Const, Function, Instr, Param, Value, is_op, moved_type, undef
-from heddle.ir.types import I32, results
-from heddle.llvm.call_site import unpack
+from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_op, moved_type
+from heddle.passes.loop_form import put_in_loop_form
+from heddle.passes.outline import outline_loop
 from heddle.passes.pointers import Spaces, strip_constant_offsets
+from heddle.passes.schedule import Schedule
 from heddle.passes.uniformity import Uniformity
 
 # Cycles for one lane, roughly.
 _SCALAR_OP = 0.3
 _GATHER = 3.0
+_DIVISION = 7.0
 _CACHE_MISS = 3.0
 _MISPREDICTION = 3.0
 _SHORTEST_ROUND = 3.0
 
+_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _IDLE_LANES = 1.4
+_FEWEST_STRAGGLERS = 4
 _INNER_ROUNDS = 8
 _MAX_LIVE_VALUES = 24
 
@@ -34,14 +39,41 @@ def outline_serial_loops(kernel: Function, uniformity: Uniformity, target: CpuTa
     """The kernel must be in loop form, and needs analysing again if this returns True."""
     costs = _Costs(kernel, uniformity, target)
     work = [loop for loop in uniformity.schedule.loops.all if not loop.parent]
-    chosen = []
+    headers = []
     while work:
         loop = work.pop()
         if costs.favour_serial(loop):
-            chosen.append(loop)
+            headers.append(loop.header)
+        elif lanes := costs.stragglers(loop):
+            headers.append(_copy_for_stragglers(kernel, loop, uniformity.schedule, lanes))
         else:
             work += loop.children
-    return any([_outline(kernel, loop, uniformity) for loop in chosen])  # noqa: C419
+    if not headers:
+        return False
+    put_in_loop_form(kernel)
+    schedule = Schedule(kernel)
+    for header in headers:
+        outline_loop(kernel, schedule.loops.headed_by[header], schedule)
+    return True
+
+
+def _copy_for_stragglers(kernel: Function, loop: Loop, schedule: Schedule, lanes: int) -> Block:
+    """Once no more than `lanes` are left in the loop, they go on in a copy of it. Returns the copy's header."""
+    values: dict[Value, Value] = {}
+    copies = clone_blocks(kernel, sorted(loop.blocks, key=schedule.position.__getitem__), values)
+    for phi in (phi for exit in schedule.exits[loop] for phi in exit.phis):
+        for source, value in list(zip(phi.targets, phi.args, strict=True)):
+            if source in copies:
+                phi.add_incoming(copies[source], values.get(value, value))
+    latch, header = loop.latches[0], copies[loop.header]
+    for phi, copy in zip(loop.header.phis, header.phis, strict=True):
+        copy.remove_incoming(schedule.dominators.parent[loop.header])
+        copy.add_incoming(latch, phi.incoming(latch))
+    builder = Builder(kernel, latch)
+    builder.branch(
+        builder.compare("ugt", builder.op("popcount", builder.op("active_mask")), lanes), loop.header, header
+    )
+    return header
 
 
 class _Costs:
@@ -51,11 +83,27 @@ class _Costs:
         self.spaces = Spaces(kernel)
 
     def favour_serial(self, loop: Loop) -> bool:
-        body = [instr for block in loop.blocks for instr in block.body]
-        if not all(map(self._can_run_alone, body)):
+        if not self._can_outline(loop):
             return False
         widened, serial = self._of_round(loop)
         return widened > 1.2 * serial
+
+    def stragglers(self, loop: Loop) -> int:
+        """So few lanes are faster one by one than as a gang; 0 if the gang had better go on to the end."""
+        if loop.children or loop not in self.uniformity.divergence.loops or not self._can_outline(loop):
+            return 0
+        widened, serial = self._of_round(loop)
+        lanes = min(int(self.uniformity.lanes * widened / _IDLE_LANES / serial), self.uniformity.lanes // 4)
+        return lanes if lanes >= _FEWEST_STRAGGLERS else 0
+
+    def _can_outline(self, loop: Loop) -> bool:
+        body = [instr for block in loop.blocks for instr in block.body]
+        exits = self.uniformity.schedule.exits[loop]
+        inputs = {
+            arg for instr in body for arg in instr.args if isinstance(arg, Instr) and arg.block not in loop.blocks
+        }
+        live = len(inputs) + sum(len(block.phis) for block in [loop.header, *exits])
+        return bool(exits) and live <= _MAX_LIVE_VALUES and all(map(self._can_run_alone, body))
 
     def _can_run_alone(self, instr: Instr) -> bool:
         if instr.op in ("atomic", "cas"):
@@ -85,6 +133,8 @@ class _Costs:
         if instr.op in ("atomic", "cas"):
             is_shared_target = self.uniformity.is_uniform(instr.args[0])
             return (1 if is_shared_target else 20), 20
+        if instr.op in _DIVISIONS and not isinstance(instr.args[-1], Const):
+            return (_DIVISION / 5 if self.uniformity.shape(instr) is None else 0), _DIVISION
         if instr.op not in ("load", "store"):
             return (in_vectors if self.uniformity.shape(instr) is None else 0), _SCALAR_OP * (instr.op != "offset")
         pointer, _ = strip_constant_offsets(instr.args[0])
@@ -103,50 +153,3 @@ class _Costs:
             distinct = len(set(first_equal_lanes(self.uniformity, index))) / self.uniformity.lanes
             return _GATHER / 2 * distinct, _SCALAR_OP
         return _GATHER + _CACHE_MISS * (moves and not is_on_chip) / 2, _SCALAR_OP
-
-
-def _outline(kernel: Function, loop: Loop, uniformity: Uniformity) -> bool:
-    """The function returns which exit it took, then a value for each phi of every exit."""
-    schedule = uniformity.schedule
-    blocks = sorted(loop.blocks, key=schedule.position.__getitem__)
-    preheader, exits = schedule.dominators.parent[loop.header], schedule.exits[loop]
-    outputs = [phi for exit in exits for phi in exit.phis]
-    mentioned = [arg for block in blocks for instr in block for arg in instr.args]
-    mentioned += [
-        arg for phi in outputs for arg, source in zip(phi.args, phi.targets, strict=True) if source in loop.blocks
-    ]
-    inputs: list[Value] = [
-        arg
-        for arg in dict.fromkeys(mentioned)
-        if isinstance(arg, Param) or (isinstance(arg, Instr) and arg.block not in loop.blocks)
-    ]
-    if not exits or len(inputs) + len(outputs) > _MAX_LIVE_VALUES:
-        return False
-    result = results((I32, *(phi.type for phi in outputs)))
-    function = Function("serial.loop", (Param(value.type) for value in inputs), result, library=True, outlined=True)
-    entry = Builder(function)
-    values: dict[Value, Value] = dict(zip(inputs, function.params, strict=True))
-    copies = clone_blocks(function, blocks, values)
-    entry.jump(copies[loop.header])
-    copies[loop.header].rename_predecessor(preheader, entry.block)
-    for block in blocks:
-        for exit in (target for target in block.successors if target not in loop.blocks):
-            leaving = Builder(function)
-            given = (phi.incoming(block) if phi.block is exit else undef(phi.type) for phi in outputs)
-            leaving.end("return", Const(I32, exits.index(exit)), *(values.get(value, value) for value in given))
-            copies[block].retarget(exit, leaving.block)
-    _call_instead(kernel, function, inputs, preheader, loop, exits)
-    return True
-
-
-def _call_instead(
-    kernel: Function, function: Function, inputs: list[Value], preheader: Block, loop: Loop, exits: list[Block]
-) -> None:
-    builder = Builder(kernel, preheader)
-    builder.location = next((instr.location for instr in loop.header if instr.location), None)
-    taken, *values = unpack(builder, builder.call(function, *inputs))
-    for phi, value in zip((phi for exit in exits for phi in exit.phis), values, strict=True):
-        for source in loop.blocks.intersection(phi.targets):
-            phi.remove_incoming(source)
-        phi.add_incoming(preheader, value)
-    builder.end("switch", taken, targets=exits, cases=tuple(range(1, len(exits))))

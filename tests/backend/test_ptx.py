@@ -1,0 +1,55 @@
+"""What the PTX must contain. Whether it runs is the business of the tests marked `gpu`."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture
+def ptx(heddle, tmp_path):
+    def compile(source, *flags):
+        (tmp_path / "k.cu").write_text(source)
+        return heddle("pipeline", "k.cu", "--stage", "ptx", *flags).stdout
+
+    return compile
+
+
+def test_a_float4_moves_in_one_access(ptx):
+    text = ptx("__global__ void k(const float4* a, float4* b) { b[threadIdx.x] = a[threadIdx.x]; b[99] = {}; }")
+    assert len(re.findall(r"ld\.global", text)) == 1
+    assert len(re.findall(r"st\.global", text)) == 2
+
+
+def test_math_that_has_no_instruction_is_linked_in(ptx):
+    text = ptx(
+        "#include <cmath>\n"
+        "__global__ void k(float* f, double* d) {\n"
+        "  *f = std::sin(*f) + __builtin_fmodf(f[1], f[2]) + __builtin_expf(f[3]) + expf(f[4]);\n"
+        "  *d = __builtin_pow(*d, d[1]) + __builtin_ldexp(d[2], int(d[3]));\n"
+        "}\n"
+    )
+    assert ".extern" not in text
+    assert "ex2.approx" in text
+
+
+def test_a_cast_to_int_is_one_instruction(ptx):
+    text = ptx("__global__ void k(const float* f, int* i) { *i = int(*f); }")
+    assert "cvt.rzi.s32.f32" in text
+    assert "setp" not in text
+
+
+@pytest.mark.parametrize(
+    ("flags", "present", "absent"),
+    [
+        ([], ["fma.rn.f32", "div.rn.f32", "sqrt.rn.f32"], [".ftz", ".loc"]),
+        (["-fmad=false"], ["mul.rn.f32"], ["fma."]),
+        (["--use_fast_math"], ["fma.rn.ftz.f32", "sqrt.approx.ftz.f32"], ["div.rn"]),
+        (["-lineinfo", "-arch=sm_90"], [".loc", ".target sm_90"], []),
+    ],
+)
+def test_flags_choose_the_instructions(ptx, flags, present, absent):
+    text = ptx(
+        "__global__ void k(float* f) { f[0] = f[1] * f[2] + f[3]; f[4] = f[5] / f[6]; f[7] = sqrtf(f[8]); }", *flags
+    )
+    assert [word for word in present if word not in text] == []
+    assert [word for word in absent if word in text] == []
