@@ -23,7 +23,7 @@ double within(double number, double greatest) {
 constexpr Format kTf32{19, 10}, kE4m3{8, 3}, kE5m2{8, 2};
 
 // A tie goes away from zero, as anything a little bigger would.
-u32 tf32_away(f32 x) { return kTf32.encode(x * (1 + 0x1p-40)) << 13; }
+u32 tf32_away(f32 x) { return std::isnan(x) ? to_bits(x) & ~0x1fff : kTf32.encode(x * (1 + 0x1p-40)) << 13; }
 
 // E4M3 has no infinity, and uses all but one of those codes for numbers.
 u32 to_e4m3(double number) { return kE4m3.encode(within(number, 448), rn, false); }
@@ -111,7 +111,8 @@ __host__ __device__ void Sample::cases(Ledger& ledger) const {
   OP(f16, "cvt.rn.satfinite.f16.f32", kF16.encode(within(x, kF16.greatest())), F(x));
   OP(bf16, "cvt.rn.satfinite.bf16.f32", kBf16.encode(within(x, kBf16.greatest())), F(x));
   OP(u32, "cvt.rna.tf32.f32", tf32_away(x), F(x));
-  OP(u32, "cvt.rna.satfinite.tf32.f32", tf32_away(within(x, kTf32.greatest())), F(x));
+  OP(u32, "cvt.rna.satfinite.tf32.f32",
+     std::isnan(x) ? tf32_away(x) - 0x2000 : tf32_away(within(x, kTf32.greatest())), F(x));
   OP(u32, "cvt.rn.tf32.f32", kTf32.encode(x) << 13, F(x));
   OP(u32, "cvt.rz.relu.tf32.f32", kTf32.encode(relu(x), rz) << 13, F(x));
   OP(u16, "cvt.rn.satfinite.e4m3x2.f32", to_e4m3(x) << 8 | to_e4m3(y), F(x), F(y));

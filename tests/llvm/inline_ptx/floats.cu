@@ -107,7 +107,6 @@ __host__ __device__ void Sample::cases(Ledger& ledger) const {
   ASM(u32, ".reg .pred p, q; setp.gt.f16x2 p|q, %1, %2; selp.u32 %0, 1, 0, p; @q add.u32 %0, %0, 2;",
       (low(hx) > low(hy)) + 2 * (high(hx) > high(hy)), R(hx), R(hy));
   OP(u32, "set.ltu.s32.f64", -!(dx >= dy), D(dx), D(dy));
-  OP(f16, "set.gt.f16.f32", kF16.encode(x > y), F(x), F(y));
   OP(f16x2, "set.le.f16x2.f16x2", F16(x <= y), R(hx), R(hy));
   OP(bf16x2, "set.equ.bf16x2.bf16x2", BF16(!std::islessgreater(x, y)), R(bx), R(by));
   OP(u32, "set.lt.u32.f16x2", 0xffffu * (low(hx) < low(hy)) + 0xffff0000u * (high(hx) < high(hy)), R(hx),

@@ -32,10 +32,6 @@ __host__ __device__ void Sample::cases(Ledger& ledger) const {
   OP(u32, "vmin.s32.s32.s32.max", std::max(std::min(sa, sb), sc), R(a), R(b), R(c));
   OP(u32, "vmax.u32.u32.u32.min", std::min(std::max(ua, ub), uc), R(a), R(b), R(c));
   ASM(u32, "vsub.s32.s32.u32 %0, %1.b2, %2.h1;", s8(a >> 16) - (ub >> 16), R(a), R(b));
-  ASM(u32, "vadd.s32.s32.s32 %0.h1, %1.h0, %2.b3, %3;", u32(s16(a) + (sb >> 24)) << 16 | u16(c), R(a), R(b),
-      R(c));
-  ASM(u32, "vadd.u32.u32.s32.sat %0.b1, %1.b0, %2.b0, %3;", clamp(u8(a) + s8(b), 0, 255) << 8 | (c & ~0xff00),
-      R(a), R(b), R(c));
   OP(u32, "vshr.u32.u32.u32.clamp.add", (ua >> std::min(n, 32u)) + c, R(a), R(n), R(c));
   OP(u32, "vshl.u32.u32.u32.clamp.add", (u64(a) << std::min(n, 32u)) + c, R(a), R(n), R(c));
   OP(u32, "vshr.s32.s32.u32.wrap", sa >> n % 32, R(a), R(n));

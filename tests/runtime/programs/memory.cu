@@ -74,6 +74,7 @@ CASE(bad_copies_are_refused) {
   FAILS(cudaMemcpy(host, device, 4, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
   FAILS(cudaMemcpy(device, host, 4, cudaMemcpyKind(7)), cudaErrorInvalidMemcpyDirection);
   FAILS(cudaMemcpy2D(device, 16, host, 32, 20, 2, cudaMemcpyHostToDevice), cudaErrorInvalidPitchValue);
+  FAILS(cudaMemcpy2D(device, 4, host, 4, 8, 1, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
   FAILS(cudaMemcpy2D(device, 100, host, 20, 20, 5, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
   FAILS(cudaMemset(device, 0, 404), cudaErrorInvalidValue);
   FAILS(cudaMemset(host, 0, 4), cudaErrorInvalidValue);

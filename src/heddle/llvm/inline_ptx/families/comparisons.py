@@ -60,6 +60,9 @@ def _set_predicate(ptx: Instruction, test: str, combine: str, type: PtxType, ftz
 @computes(f"set {_FLOAT_TESTS} {_COMBINE} u16|s16|u32|s32|f32|f16|bf16 {FLOATS}|f16|bf16 ftz?")
 @computes(f"set {_FLOAT_TESTS} {_COMBINE} u32|s32|f16x2|bf16x2 f16x2|bf16x2 ftz?")
 def _set(ptx: Instruction, test: str, combine: str, result: PtxType, type: PtxType, ftz: str = "") -> Value:
+    if result.is_float and result.bits == 16 and type != result:
+        # The manual says 1.0, and an H200 gives the integer 1.
+        raise ptx.unsupported()
     part = integer(result.bits // type.count)
     # The exponent of 1.0 is all ones but the top.
     infinity = infinity_bits(result.element) if result.is_float else 0

@@ -117,14 +117,25 @@ def _to_halves(ptx: Instruction, mode: str, to: PtxType, of: PtxType, relu: str,
 def _to_tf32(ptx: Instruction, mode: str, _: str, of: PtxType, relu: str, finite: str) -> Value:
     builder, (real,) = ptx.builder, ptx.sources(of)
     dropped = 13
+    if mode == "rna":
+        return _to_tf32_away(builder, builder.bitcast(limit(builder, real, relu), I32), finite)
     if finite:
         real = _keep_finite(builder, real, Const(F32, infinity_bits(of) - (1 << dropped)))
     bits = builder.bitcast(limit(builder, real, relu), I32)
     if mode == "rn":
         bits = round_off(builder, bits, dropped)
-    elif mode == "rna":
-        bits = builder.op("add", bits, 1 << dropped - 1)
     return builder.op("and", builder.op("select", is_nan(builder, real), 0x7FFFFFFF, bits), -1 << dropped)
+
+
+def _to_tf32_away(builder: Builder, bits: Value, finite: str) -> Value:
+    """The card does this with integers, so a NaN keeps its sign and payload, and `satfinite` lowers it a step too."""
+    exponent, step = 0x7F800000, 1 << 13
+
+    def is_special(word: Value) -> Value:
+        return builder.compare("eq", builder.op("and", word, exponent), exponent)
+
+    bits = builder.op("and", builder.op("select", is_special(bits), bits, builder.op("add", bits, step // 2)), -step)
+    return builder.op("select", is_special(bits), builder.op("sub", bits, step), bits) if finite else bits
 
 
 # The 8-bit floats: digits of the fraction, bias of the exponent, greatest value

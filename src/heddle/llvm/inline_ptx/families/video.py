@@ -84,15 +84,15 @@ def _scalar_compare(ptx: Instruction, left: PtxType, right: PtxType, relation: s
 
 def _finish_scalar(ptx: Instruction, value: Value, type: PtxType, sat: str, secondary: str) -> None:
     builder, (target, selector) = ptx.builder, _selector(ptx, ptx.destination, _PART)
-    operands, bits = ptx.operands(4 if selector or secondary else 3), _PART_BITS[selector[:1]]
+    if selector:
+        # An H200 does not merge as the manual says.
+        raise ptx.unsupported("into part of a register")
+    operands = ptx.operands(4 if secondary else 3)
     if sat:
-        value = clamp(builder, value, PtxType(type.kind, bits))
+        value = clamp(builder, value, type)
     if secondary:
         value = _combine(builder, secondary, value, builder.resize(ptx.read(operands[3], type), I64, type.is_signed))
-    value = builder.resize(value, I32)
-    if selector:
-        value = _merge(builder, ptx.read(operands[3], type), value, int(selector[1]), bits)
-    ptx.write(target, value)
+    ptx.write(target, builder.resize(value, I32))
 
 
 def _negation(operand: Operand) -> tuple[Operand, bool]:

@@ -39,10 +39,12 @@ HEDDLE_ERROR(cudaErrorIncompatibleDriverContext, 49, "incompatible driver contex
 HEDDLE_ERROR(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured")
 HEDDLE_ERROR(cudaErrorPriorLaunchFailure, 53, "unspecified launch failure in prior launch")
 HEDDLE_ERROR(cudaErrorLaunchMaxDepthExceeded, 65, "launch would exceed maximum depth of nested launches")
-HEDDLE_ERROR(cudaErrorLaunchFileScopedTex, 66,
-             "launch failed because kernel uses file-scoped textures (texture objects are supported)")
-HEDDLE_ERROR(cudaErrorLaunchFileScopedSurf, 67,
-             "launch failed because kernel uses file-scoped surfaces (surface objects are supported)")
+HEDDLE_ERROR(
+    cudaErrorLaunchFileScopedTex, 66,
+    "launch failed because kernel uses unsupported, file-scoped textures (texture objects are supported)")
+HEDDLE_ERROR(
+    cudaErrorLaunchFileScopedSurf, 67,
+    "launch failed because kernel uses unsupported, file-scoped surfaces (surface objects are supported)")
 HEDDLE_ERROR(cudaErrorSyncDepthExceeded, 68,
              "cudaDeviceSynchronize failed because caller's grid depth exceeds cudaLimitDevRuntimeSyncDepth")
 HEDDLE_ERROR(cudaErrorLaunchPendingCountExceeded, 69,
@@ -157,7 +159,7 @@ HEDDLE_ERROR(cudaErrorInvalidClusterSize, 912,
 HEDDLE_ERROR(cudaErrorFunctionNotLoaded, 913,
              "the function handle is not loaded when calling an API that requires a loaded function")
 HEDDLE_ERROR(cudaErrorInvalidResourceType, 914,
-             "one or more resources passed in are not valid types for the operation")
+             "one or more resources passed in are not valid resource types for the operation")
 HEDDLE_ERROR(cudaErrorInvalidResourceConfiguration, 915,
              "one or more resources are insufficient or non-applicable for the operation")
 HEDDLE_ERROR(cudaErrorUnknown, 999, "unknown error")

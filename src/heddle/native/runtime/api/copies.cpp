@@ -66,7 +66,8 @@ void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind k
 
 void copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, const Box& box,
              cudaMemcpyKind kind, Ordering ordering) {
-  require(box.height <= 1 || (box.width <= to_pitch && box.width <= from_pitch), cudaErrorInvalidPitchValue);
+  require(!box.height || (box.width <= to_pitch && box.width <= from_pitch),
+          box.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   copy(pitched(to, to_pitch, box.height), pitched(from, from_pitch, box.height), box, kind, ordering);
 }
 
