@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 from heddle import fatbin
@@ -16,6 +17,7 @@ from heddle.backend.cpu.target import resolve
 from heddle.backend.ptx.emit import PtxOptions, emit_ptx
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import DeviceOptions
+from heddle.compiler.side_process import side_process
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
 from heddle.ir.verify import verify
@@ -113,31 +115,38 @@ class _Build:
     def cpu_llvm(self, module: Module) -> str:
         return codegen.to_llvm(module, self.target, self.options.line_info or self.options.debug)
 
-    @cached_property
-    def ptx(self) -> str:
-        options = self.options
+    def ptx(self) -> AbstractContextManager[Callable[[], str]]:
+        """Starts on the PTX, and gives a function that waits for it."""
+        options, text, library = self.options, self.llvm, device_library("ptx")
         modes = options.contract, options.flush_denormals, options.precise_division, options.precise_sqrt
         settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug)
-        return emit_ptx(self.llvm, lambda: device_library("ptx").read_text(), settings)
+        return side_process(lambda: emit_ptx(text, library.read_text, settings))
 
-    def fat_binary(self) -> bytes:
+    def fat_binary(self, ptx: str) -> bytes:
         kernels = tuple(
             fatbin.KernelInfo(
                 signature.name,
                 tuple(fatbin.lay_out_parameters((param.size, param.align) for param in signature.params)),
                 signature.attrs.get("max_threads", 0),
             )
-            for signature in self.reader.kernel_signatures()
+            for signature in ModuleReader(self.llvm).kernel_signatures()
         )
-        images = (fatbin.PtxImage(self.options.architecture, self.ptx),) if "cuda" in self.options.targets else ()
+        images = (fatbin.PtxImage(self.options.architecture, ptx),) if ptx else ()
         return fatbin.encode(fatbin.FatBinary(kernels, images))
 
     def object(self, module_symbol: str) -> bytes:
         on_cpu = "cpu" in self.options.targets
-        module = self.gangs if on_cpu else Module()
-        kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
-        add_descriptor(module, module_symbol, self.fat_binary(), self.target.level if on_cpu else None, kernels)
+        with self.ptx() if "cuda" in self.options.targets else nullcontext(str) as ptx:
+            module = self.gangs if on_cpu else Module()
+            kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
+            fat_binary = self.fat_binary(ptx())
+        add_descriptor(module, module_symbol, fat_binary, self.target.level if on_cpu else None, kernels)
         return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
+
+
+def _dump_ptx(build: _Build) -> str:
+    with build.ptx() as ptx:
+        return ptx()
 
 
 _DUMPS: dict[str, Callable[[_Build], str]] = {
@@ -146,7 +155,7 @@ _DUMPS: dict[str, Callable[[_Build], str]] = {
     "gangs": lambda build: print_module(build.gangs),
     "cpu": lambda build: build.cpu_llvm(build.gangs),
     "asm": lambda build: codegen.load(build.cpu_llvm(build.gangs), build.target, build.options.debug).assembly(),
-    "ptx": lambda build: build.ptx,
+    "ptx": _dump_ptx,
 }
 STAGES = tuple(_DUMPS)
 

@@ -1,0 +1,64 @@
+"""Runs one step of a build in a forked process.
+
+LLVM holds a lock that keeps threads from running side by side, and ends its process when it gives up. In a child
+it does neither harm.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import IO, NoReturn
+
+from heddle.errors import HeddleError, InternalError
+
+
+@contextmanager
+def side_process(work: Callable[[], str]) -> Iterator[Callable[[], str]]:
+    """Gives a function that waits for the result. `work` must take no lock that another thread may hold."""
+    with TemporaryFile() as outcome, TemporaryFile() as said, warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # which is about those locks
+        running = [os.fork()]
+        if not running[0]:
+            _serve(work, outcome, said)
+
+        def result() -> str:
+            _, status = os.waitpid(running[0], 0)
+            running.clear()
+            outcome.seek(0)
+            said.seek(0)
+            if status:
+                raise InternalError(said.read().decode(errors="replace").strip() or "LLVM stopped without a word")
+            value: str | HeddleError = pickle.load(outcome)
+            if isinstance(value, HeddleError):
+                raise value
+            return value
+
+        try:
+            yield result
+        finally:
+            for child in running:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+
+
+def _serve(work: Callable[[], str], outcome: IO[bytes], said: IO[bytes]) -> NoReturn:
+    status = 1
+    try:
+        os.dup2(said.fileno(), 2)
+        try:
+            value: str | HeddleError = work()
+        except HeddleError as error:
+            value = error
+        pickle.dump(value, outcome)
+        outcome.flush()
+        status = 0
+    except Exception as error:
+        os.write(2, repr(error).encode())
+    finally:
+        os._exit(status)
