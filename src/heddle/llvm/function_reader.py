@@ -12,11 +12,12 @@ from heddle.ir.builder import Builder
 from heddle.ir.cfg import reverse_postorder
 from heddle.ir.nodes import Block, Const, Function, Instr, Symbol, Value, signed, undef, unsigned
 from heddle.ir.ops import OPS
-from heddle.ir.types import I1, I32, I64, PTR, Type, integer, results
+from heddle.ir.types import I1, I64, PTR, results
 from heddle.llvm.call_site import CallSite, unpack
 from heddle.llvm.constants import CONSTANT_STARTS, GEP_FLAGS, Address, ConstantParser, Expression, Leaf
 from heddle.llvm.inline_ptx import read_inline_ptx
 from heddle.llvm.intrinsics import is_ignored, read_intrinsic
+from heddle.llvm.leaves import Leaves, convert, load_leaves, repack, store_leaves
 from heddle.llvm.signature import Signature
 from heddle.llvm.source_map import SourceMap
 from heddle.llvm.syntax import (
@@ -31,8 +32,6 @@ from heddle.llvm.syntax import (
     symbol_name,
     unescape,
 )
-
-Leaves = list[Value]
 
 _LABEL = re.compile(rf"^({NAME}):.*$", re.MULTILINE)
 _TARGET = re.compile(rf"label (%{NAME})")
@@ -103,7 +102,7 @@ class FunctionReader:
                 self.prologue.op("copy", copy, next(params), Const(I64, declared.size), align=declared.align)
                 self.values[declared.name] = [copy]
             elif self.signature.is_kernel and not declared.is_scalar:
-                self.values[declared.name] = self._load_leaves(declared.type, next(params), declared.align, {})
+                self.values[declared.name] = load_leaves(self.builder, declared.type, next(params), declared.align, {})
             else:
                 self.values[declared.name] = [next(params) for _ in declared.type.leaves]
 
@@ -164,7 +163,7 @@ class FunctionReader:
             if leaf.op == "offset":
                 return self.prologue.offset(operands[0], operands[1])
             if len(operands) == 1:
-                return _convert(self.prologue, leaf.op, operands[0], leaf.type, {})
+                return convert(self.prologue, leaf.op, operands[0], leaf.type, {})
             return self.prologue.op(leaf.op, *operands)
         return leaf
 
@@ -194,12 +193,12 @@ class FunctionReader:
         if opcode == "addrspacecast":
             return leaves
         if opcode == "bitcast" and len(leaves) != len(types):
-            return _repack(self.builder, leaves, types)
+            return repack(self.builder, leaves, types)
         if opcode in ("ptrtoint", "ptrtoaddr"):
             opcode = "shared_offset" if source == Scalar(PTR, SHARED_SPACE) else "ptrtoint"
         elif opcode == "inttoptr" and result == Scalar(PTR, SHARED_SPACE):
             opcode = "shared_pointer"
-        return [_convert(self.builder, opcode, leaf, type, attrs) for leaf, type in zip(leaves, types, strict=True)]
+        return [convert(self.builder, opcode, leaf, type, attrs) for leaf, type in zip(leaves, types, strict=True)]
 
     def _freeze(self, opcode: str, tokens: Tokens) -> Leaves:
         return [Const(leaf.type, 0) if leaf is undef(leaf.type) else leaf for leaf in self._operand(tokens)[1]]
@@ -292,26 +291,9 @@ class FunctionReader:
         attrs = volatile | self._ordering(tokens)
         align = int(tokens.after("align") or type.align)
         if opcode == "load":
-            return self._load_leaves(type, pointer, align, attrs)
-        for (start, leaf), value in zip(type.leaves, stored, strict=True):
-            pieces = _pieces(leaf)
-            parts = [value] if pieces == [(0, leaf)] else _repack(self.builder, [value], [part for _, part in pieces])
-            for (at, _), part in zip(pieces, parts, strict=True):
-                address = self.builder.offset(pointer, start + at)
-                self.builder.store(address, part, _alignment(align, start + at), **attrs)
+            return load_leaves(self.builder, type, pointer, align, attrs)
+        store_leaves(self.builder, type, pointer, stored, align, attrs)
         return []
-
-    def _load_leaves(self, type: LlvmType, pointer: Value, align: int, attrs: dict[str, Any]) -> Leaves:
-        leaves = []
-        for start, leaf in type.leaves:
-            parts = [
-                self.builder.load(
-                    part, self.builder.offset(pointer, start + at), _alignment(align, start + at), **attrs
-                )
-                for at, part in _pieces(leaf)
-            ]
-            leaves += parts if parts[0].type is leaf else _repack(self.builder, parts, [leaf])
-        return leaves
 
     def _atomic(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.words(frozenset({"weak", "volatile"}))
@@ -413,52 +395,6 @@ class FunctionReader:
 
 def _flatten(lists: Sequence[Leaves]) -> Leaves:
     return [leaf for leaves in lists for leaf in leaves]
-
-
-def _alignment(align: int, offset: int) -> int:
-    return min(align, offset & -offset) if offset else align
-
-
-def _pieces(type: Type) -> list[tuple[int, Type]]:
-    """How a scalar is moved through memory: an integer of an unusual width goes as machine words."""
-    if not type.is_int:
-        return [(0, type)]
-    pieces, at = [], 0
-    while at < type.size:
-        size = min(8, 1 << (type.size - at).bit_length() - 1)
-        pieces.append((at, integer(8 * size)))
-        at += size
-    return pieces
-
-
-def _repack(builder: Builder, leaves: Leaves, types: Sequence[Type]) -> Leaves:
-    """Reads the bits of `leaves`, laid end to end and padded with zeros, as values of `types`."""
-    words, position = [], 0
-    for leaf in leaves:
-        words.append((position, builder.bitcast(leaf, integer(leaf.type.bits))))
-        position += leaf.type.bits
-    repacked, start = [], 0
-    for type in types:
-        value: Value = Const(integer(type.bits), 0)
-        for position, word in words:
-            if position < start + type.bits and start < position + word.type.bits:
-                part = builder.resize(builder.op("lshr", word, max(start - position, 0)), value.type)
-                value = builder.op("or", value, builder.op("shl", part, max(position - start, 0)))
-        repacked.append(builder.bitcast(value, type))
-        start += type.bits
-    return repacked
-
-
-def _convert(builder: Builder, op: str, value: Value, type: Type, attrs: dict[str, Any]) -> Value:
-    if op == "shared_offset":
-        return builder.resize(builder.op(op, value), type)
-    if op == "shared_pointer":
-        return builder.op(op, builder.resize(value, I32))
-    if op == "ptrtoint":
-        return builder.resize(builder.op(op, value, type=I64), type)
-    if op == "inttoptr":
-        value = builder.resize(value, I64)
-    return builder.op(op, value, type=type, **attrs)
 
 
 _HANDLERS: dict[str, Callable[[FunctionReader, str, Tokens], Leaves]] = {
