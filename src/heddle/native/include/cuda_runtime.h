@@ -10,10 +10,12 @@
 
 #ifdef __cplusplus
 #include "heddle/runtime_overloads.h"
+#include "channel_descriptor.h"
 #endif
 
 #ifdef __CUDACC__
 #include "heddle/device.h"
+#include "texture_fetch_functions.h"
 #endif
 
 #endif

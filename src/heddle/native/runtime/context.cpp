@@ -62,6 +62,11 @@ dim3 three_attributes(Device& device, cudaDeviceAttr x) {
 
 thread_local int current_ordinal = 0;
 
+struct ResetHandlers {
+  Mutex mutex;
+  std::vector<void (*)(Context&)> all;
+};
+
 }  // namespace
 
 Context::Context(int ordinal, Device& device)
@@ -88,5 +93,17 @@ Context& active_context() {
 }
 
 void set_current_context(Context& context) { current_ordinal = context.ordinal; }
+
+void at_reset(void (*destroy)(Context&)) {
+  ResetHandlers& handlers = immortal<ResetHandlers>();
+  Lock lock(handlers.mutex);
+  handlers.all.push_back(destroy);
+}
+
+void run_reset_handlers(Context& context) {
+  ResetHandlers& handlers = immortal<ResetHandlers>();
+  const auto all = (Lock(handlers.mutex), handlers.all);
+  for (auto destroy : all) destroy(context);
+}
 
 }  // namespace heddle

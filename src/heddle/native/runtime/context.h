@@ -22,6 +22,10 @@ struct Context {
   std::atomic<cudaFuncCache> cache_preference{cudaFuncCachePreferNone};
 };
 
+// Has `destroy` called whenever a device is reset, after its work has ended and before its memory goes.
+void at_reset(void (*destroy)(Context&));
+void run_reset_handlers(Context&);
+
 // The first use of any of these chooses the devices, as HEDDLE_DEVICE says.
 int context_count();
 Context& context_at(int ordinal);

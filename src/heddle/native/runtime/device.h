@@ -60,6 +60,7 @@ struct Launch {
   dim3 block;
   size_t dynamic_shared_bytes;
   void** arguments;
+  bool cooperative = false;  // all blocks are resident at once, and may synchronise
 };
 
 // One translation unit's device code, loaded on one device.

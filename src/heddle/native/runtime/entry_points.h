@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi.h"
+#include "cuda.h"
 #include "cuda_profiler_api.h"
 #include "cuda_runtime_api.h"
 #include "support/failure.h"

@@ -96,6 +96,7 @@ HEDDLE_QUERY(cudaEventQuery)
 HEDDLE_CALL(cudaEventSynchronize)
 HEDDLE_QUERY(cudaEventElapsedTime)
 HEDDLE_CALL(cudaLaunchKernel)
+HEDDLE_CALL(cudaLaunchCooperativeKernel)
 HEDDLE_CALL(cudaFuncGetAttributes)
 HEDDLE_CALL(cudaFuncSetAttribute)
 HEDDLE_CALL(cudaFuncSetCacheConfig)
@@ -111,21 +112,10 @@ HEDDLE_PLAIN(__cudaRegisterVar)
 HEDDLE_PLAIN(__cudaRegisterFatBinaryEnd)
 HEDDLE_PLAIN(__cudaUnregisterFatBinary)
 HEDDLE_PLAIN(__heddle_register_module)
-HEDDLE_PLAIN(__heddle_cpu_vprintf)
-HEDDLE_PLAIN(__heddle_cpu_assert_failed)
-HEDDLE_PLAIN(__heddle_cpu_malloc)
-HEDDLE_PLAIN(__heddle_cpu_free)
-HEDDLE_PLAIN(__heddle_cpu_nanoseconds)
-HEDDLE_PLAIN(__heddle_cpu_exit_thread)
-HEDDLE_PLAIN(__heddle_cpu_trap)
-HEDDLE_PLAIN(__heddle_fiber_yield)
-HEDDLE_PLAIN(__heddle_fiber_barrier)
-HEDDLE_PLAIN(__heddle_fiber_barrier_arrive)
-HEDDLE_PLAIN(__heddle_fiber_active_mask)
-HEDDLE_PLAIN(__heddle_fiber_shuffle)
-HEDDLE_PLAIN(__heddle_fiber_ballot)
-HEDDLE_PLAIN(__heddle_fiber_match)
-HEDDLE_PLAIN(__heddle_fiber_reduce)
+
+#include "cpu/entries.h"
+#include "driver_api/entries.h"
+#include "textures/entries.h"
 
 #undef HEDDLE_CALL
 #undef HEDDLE_QUERY

@@ -91,6 +91,12 @@ inline cudaError_t cudaLaunchKernel(T* func, dim3 gridDim, dim3 blockDim, void**
 }
 
 template <class T>
+inline cudaError_t cudaLaunchCooperativeKernel(T* func, dim3 gridDim, dim3 blockDim, void** args,
+                                               size_t sharedMem = 0, cudaStream_t stream = 0) {
+  return ::cudaLaunchCooperativeKernel((const void*)func, gridDim, blockDim, args, sharedMem, stream);
+}
+
+template <class T>
 inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, T* func) {
   return ::cudaFuncGetAttributes(attr, (const void*)func);
 }

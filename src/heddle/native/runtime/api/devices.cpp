@@ -89,6 +89,7 @@ void api::cudaDeviceReset() {
     if (failure.code == cudaErrorNotPermitted)
       throw;  // Any other error is one that a reset is meant to clear.
   }
+  run_reset_handlers(context);
   destroy_streams(context);
   destroy_events(context);
   release_allocations(context);

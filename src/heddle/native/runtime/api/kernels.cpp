@@ -23,6 +23,30 @@ bool is_within(dim3 size, dim3 limit) {
 
 Kernel& current_kernel(const void* stub) { return *find_kernel(active_context(), stub).kernel; }
 
+void launch(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+            cudaStream_t stream, bool cooperative) {
+  Context& context = current_context();
+  const LoadedKernel& loaded = find_kernel(context, stub);
+  const auto place = find_stream(stream);
+  require(&place->context == &context, cudaErrorInvalidResourceHandle);
+
+  require(is_within(grid, context.max_grid) && is_within(block, context.max_block),
+          cudaErrorInvalidConfiguration);
+  const unsigned threads = block.x * block.y * block.z;
+  require(threads <= context.max_threads, cudaErrorInvalidConfiguration);
+  require(!loaded.info.max_threads || threads <= loaded.info.max_threads);
+  require(threads <= loaded.max_threads, cudaErrorLaunchOutOfResources);
+  require(shared_bytes <= loaded.max_dynamic_shared_bytes);
+  require(arguments || loaded.info.parameters.empty());
+  if (cooperative) {
+    const size_t resident = size_t(loaded.kernel->resident_blocks(threads, shared_bytes)) *
+                            context.device.attribute(cudaDevAttrMultiProcessorCount);
+    require(size_t(grid.x) * grid.y * grid.z <= resident, cudaErrorCooperativeLaunchTooLarge);
+  }
+
+  place->stream->launch({*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative});
+}
+
 }  // namespace
 
 unsigned api::__cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
@@ -47,21 +71,12 @@ void api::__cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_byt
 
 void api::cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                            cudaStream_t stream) {
-  Context& context = current_context();
-  const LoadedKernel& loaded = find_kernel(context, stub);
-  const auto place = find_stream(stream);
-  require(&place->context == &context, cudaErrorInvalidResourceHandle);
+  launch(stub, grid, block, arguments, shared_bytes, stream, false);
+}
 
-  require(is_within(grid, context.max_grid) && is_within(block, context.max_block),
-          cudaErrorInvalidConfiguration);
-  const unsigned threads = block.x * block.y * block.z;
-  require(threads <= context.max_threads, cudaErrorInvalidConfiguration);
-  require(!loaded.info.max_threads || threads <= loaded.info.max_threads);
-  require(threads <= loaded.max_threads, cudaErrorLaunchOutOfResources);
-  require(shared_bytes <= loaded.max_dynamic_shared_bytes);
-  require(arguments || loaded.info.parameters.empty());
-
-  place->stream->launch({*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments});
+void api::cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
+                                      size_t shared_bytes, cudaStream_t stream) {
+  launch(stub, grid, block, arguments, shared_bytes, stream, true);
 }
 
 void api::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {

@@ -149,6 +149,8 @@ class CpuDevice final : public Device {
         {cudaDevAttrAsyncEngineCount, 2},
         {cudaDevAttrGpuOverlap, 1},
         {cudaDevAttrConcurrentKernels, 1},
+        {cudaDevAttrCooperativeLaunch, 1},
+        {cudaDevAttrMemoryPoolsSupported, 1},
         {cudaDevAttrStreamPrioritiesSupported, 1},
         {cudaDevAttrComputePreemptionSupported, 1},
         {cudaDevAttrGlobalL1CacheSupported, 1},

@@ -160,9 +160,13 @@ class CudaStream final : public Stream {
 
   void launch(const Launch& launch) override {
     const dim3 grid = launch.grid, block = launch.block;
-    check(context_->cuLaunchKernel(static_cast<CudaKernel&>(launch.kernel).handle, grid.x, grid.y, grid.z,
-                                   block.x, block.y, block.z, launch.dynamic_shared_bytes, handle_,
-                                   launch.arguments, nullptr));
+    const FunctionHandle function = static_cast<CudaKernel&>(launch.kernel).handle;
+    const unsigned shared = launch.dynamic_shared_bytes;
+    check(launch.cooperative
+              ? context_->cuLaunchCooperativeKernel(function, grid.x, grid.y, grid.z, block.x, block.y,
+                                                    block.z, shared, handle_, launch.arguments)
+              : context_->cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
+                                         handle_, launch.arguments, nullptr));
   }
 
   void copy(const Copy& copy) override {

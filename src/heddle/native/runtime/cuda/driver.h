@@ -114,7 +114,9 @@ struct Copy3D {
   X(cuFuncSetCacheConfig, "", FunctionHandle, cudaFuncCache) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int*, FunctionHandle, int threads, size_t shared) \
   X(cuLaunchKernel, "", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-    unsigned shared, StreamHandle, void** arguments, void** extra)
+    unsigned shared, StreamHandle, void** arguments, void** extra) \
+  X(cuLaunchCooperativeKernel, "", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    unsigned shared, StreamHandle, void** arguments)
 // clang-format on
 
 struct Driver {

@@ -1,0 +1,2 @@
+// Texture fetches.
+#pragma once

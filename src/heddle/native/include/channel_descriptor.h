@@ -1,0 +1,2 @@
+// The C++ conveniences for arrays and textures.
+#pragma once

@@ -1,0 +1,2 @@
+// Reading textures and surfaces in device code.
+#pragma once

@@ -1,0 +1,17 @@
+// The rows of entry_table.h that CPU kernels call.
+
+HEDDLE_PLAIN(__heddle_cpu_vprintf)
+HEDDLE_PLAIN(__heddle_cpu_assert_failed)
+HEDDLE_PLAIN(__heddle_cpu_malloc)
+HEDDLE_PLAIN(__heddle_cpu_free)
+HEDDLE_PLAIN(__heddle_cpu_nanoseconds)
+HEDDLE_PLAIN(__heddle_cpu_exit_thread)
+HEDDLE_PLAIN(__heddle_cpu_trap)
+HEDDLE_PLAIN(__heddle_fiber_yield)
+HEDDLE_PLAIN(__heddle_fiber_barrier)
+HEDDLE_PLAIN(__heddle_fiber_barrier_arrive)
+HEDDLE_PLAIN(__heddle_fiber_active_mask)
+HEDDLE_PLAIN(__heddle_fiber_shuffle)
+HEDDLE_PLAIN(__heddle_fiber_ballot)
+HEDDLE_PLAIN(__heddle_fiber_match)
+HEDDLE_PLAIN(__heddle_fiber_reduce)

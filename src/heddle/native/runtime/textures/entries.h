@@ -1,0 +1,1 @@
+// The rows of entry_table.h for arrays, textures and surfaces.
