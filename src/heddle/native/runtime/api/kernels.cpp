@@ -1,7 +1,8 @@
 // Launches, with the checks that a card makes, and the attributes and occupancy of kernels.
+#include "api/kernels.h"
+
 #include "api/streams.h"
 #include "entry_points.h"
-#include "modules.h"
 
 namespace heddle {
 namespace {
@@ -23,13 +24,16 @@ bool is_within(dim3 size, dim3 limit) {
 
 Kernel& current_kernel(const void* stub) { return *find_kernel(active_context(), stub).kernel; }
 
-void launch(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
-            cudaStream_t stream, bool cooperative) {
+void launch(const void* stub, const LaunchShape& shape, void** arguments, cudaStream_t stream) {
   Context& context = current_context();
-  const LoadedKernel& loaded = find_kernel(context, stub);
-  const auto place = find_stream(stream);
-  require(&place->context == &context, cudaErrorInvalidResourceHandle);
+  launch_kernel(context, find_kernel(context, stub), shape, arguments, stream);
+}
 
+}  // namespace
+
+Launch checked_launch(Context& context, const LoadedKernel& loaded, const LaunchShape& shape,
+                      void** arguments) {
+  const auto& [grid, block, shared_bytes, cooperative] = shape;
   require(is_within(grid, context.max_grid) && is_within(block, context.max_block),
           cudaErrorInvalidConfiguration);
   const unsigned threads = block.x * block.y * block.z;
@@ -43,11 +47,35 @@ void launch(const void* stub, dim3 grid, dim3 block, void** arguments, size_t sh
                             context.device.attribute(cudaDevAttrMultiProcessorCount);
     require(size_t(grid.x) * grid.y * grid.z <= resident, cudaErrorCooperativeLaunchTooLarge);
   }
-
-  place->stream->launch({*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative});
+  return {*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative};
 }
 
-}  // namespace
+void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,
+                   cudaStream_t stream) {
+  const auto place = find_stream(stream);
+  require(&place->context == &context, cudaErrorInvalidResourceHandle);
+  place->stream->launch(checked_launch(context, loaded, shape, arguments));
+}
+
+void set_kernel_attribute(Context& context, LoadedKernel& loaded, cudaFuncAttribute attribute, int value) {
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+    const size_t limit = context.device.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    require(value >= 0 && loaded.kernel->attributes().sharedSizeBytes + value <= limit);
+    loaded.kernel->set_attribute(attribute, value);
+    loaded.max_dynamic_shared_bytes = value;
+  } else {
+    require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout);
+    require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
+    loaded.kernel->set_attribute(attribute, value);
+  }
+}
+
+int occupancy(const LoadedKernel& loaded, int threads, size_t shared_bytes) {
+  require(threads > 0);
+  const bool can_launch =
+      unsigned(threads) <= loaded.max_threads && shared_bytes <= loaded.max_dynamic_shared_bytes;
+  return can_launch ? loaded.kernel->resident_blocks(threads, shared_bytes) : 0;
+}
 
 unsigned api::__cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   if (nesting == max_nesting) {
@@ -71,12 +99,12 @@ void api::__cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_byt
 
 void api::cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                            cudaStream_t stream) {
-  launch(stub, grid, block, arguments, shared_bytes, stream, false);
+  launch(stub, {grid, block, shared_bytes}, arguments, stream);
 }
 
 void api::cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                                       size_t shared_bytes, cudaStream_t stream) {
-  launch(stub, grid, block, arguments, shared_bytes, stream, true);
+  launch(stub, {grid, block, shared_bytes, true}, arguments, stream);
 }
 
 void api::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
@@ -85,17 +113,7 @@ void api::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub
 
 void api::cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
   Context& context = active_context();
-  LoadedKernel& loaded = find_kernel(context, stub);
-  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-    const size_t limit = context.device.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    require(value >= 0 && loaded.kernel->attributes().sharedSizeBytes + value <= limit);
-    loaded.kernel->set_attribute(attribute, value);
-    loaded.max_dynamic_shared_bytes = value;
-  } else {
-    require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout);
-    require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
-    loaded.kernel->set_attribute(attribute, value);
-  }
+  set_kernel_attribute(context, find_kernel(context, stub), attribute, value);
 }
 
 void api::cudaFuncSetCacheConfig(const void* stub, cudaFuncCache config) {
@@ -110,11 +128,7 @@ void api::cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig confi
 
 void api::cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads,
                                                         size_t shared_bytes) {
-  require(blocks && threads > 0);
-  const LoadedKernel& loaded = find_kernel(active_context(), stub);
-  const bool can_launch =
-      unsigned(threads) <= loaded.max_threads && shared_bytes <= loaded.max_dynamic_shared_bytes;
-  *blocks = can_launch ? loaded.kernel->resident_blocks(threads, shared_bytes) : 0;
+  required(blocks) = occupancy(find_kernel(active_context(), stub), threads, shared_bytes);
 }
 
 void api::cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,

@@ -1,0 +1,24 @@
+// What the driver API and graphs need of launches: the same checks, for a kernel that is already loaded.
+#pragma once
+
+#include "modules.h"
+
+namespace heddle {
+
+struct LaunchShape {
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes;
+  bool cooperative = false;
+};
+
+// Makes the checks that a card makes. The result points to `arguments`.
+Launch checked_launch(Context&, const LoadedKernel&, const LaunchShape&, void** arguments);
+// The kernel was loaded on this context, and the stream must belong to it too.
+void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arguments, cudaStream_t);
+
+void set_kernel_attribute(Context&, LoadedKernel&, cudaFuncAttribute, int value);
+// How many blocks fit on one multiprocessor: none, if such a block could not be launched.
+int occupancy(const LoadedKernel&, int threads, size_t shared_bytes);
+
+}  // namespace heddle
