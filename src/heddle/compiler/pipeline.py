@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cached_property
 
 from heddle import fatbin
@@ -168,6 +169,17 @@ def compile_device(
     `launch_shapes` is called as late as can be, since it may wait for the host pass.
     """
     return _Build(llvm_ir, options, launch_shapes).object(module_symbol)
+
+
+def compile_apart(
+    llvm_ir: str, options: DeviceOptions, module_symbol: str, launch_shapes: Callable[[], LaunchShapes] = dict
+) -> tuple[bytes, bytes | None]:
+    """The fat binary, and an object like `compile_device`'s but with no PTX, if the CPU is a target."""
+    build = _Build(llvm_ir, options, launch_shapes)
+    with build.ptx() if "cuda" in options.targets else nullcontext(str) as ptx:
+        build.options = replace(options, targets=("cpu",))
+        code = build.object(module_symbol) if "cpu" in options.targets else None
+        return build.fat_binary(ptx()), code
 
 
 def dump_stage(

@@ -3,6 +3,7 @@
 from heddle.fatbin.container import FORMAT_VERSION, FatBinaryError
 from heddle.fatbin.contents import (
     KERNEL_ABI_VERSION,
+    CpuImage,
     FatBinary,
     KernelInfo,
     Parameter,
@@ -15,6 +16,7 @@ from heddle.fatbin.contents import (
 __all__ = [
     "FORMAT_VERSION",
     "KERNEL_ABI_VERSION",
+    "CpuImage",
     "FatBinary",
     "FatBinaryError",
     "KernelInfo",

@@ -12,6 +12,7 @@ KERNEL_ABI_VERSION = 1
 
 _KERNELS = b"KERN"
 _PTX = b"PTX "
+_CPU = b"CPU "
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,18 @@ class PtxImage:
 
 
 @dataclass(frozen=True)
+class CpuImage:
+    """CPU kernels for a module that is loaded at run time. Linked programs have theirs as ordinary symbols."""
+
+    level: str  # as in HeddleModule.cpu_level
+    shared_object: bytes
+
+
+@dataclass(frozen=True)
 class FatBinary:
     kernels: tuple[KernelInfo, ...] = ()
     ptx: tuple[PtxImage, ...] = ()
+    cpu: CpuImage | None = None
 
 
 def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
@@ -53,13 +63,16 @@ def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[
 def encode(binary: FatBinary) -> bytes:
     table = words(KERNEL_ABI_VERSION, len(binary.kernels)) + b"".join(map(_write_kernel, binary.kernels))
     images = (Section(_PTX, words(image.architecture) + text(image.text)) for image in binary.ptx)
-    return pack([Section(_KERNELS, table), *images])
+    sections = [Section(_KERNELS, table), *images]
+    if cpu := binary.cpu:
+        sections.append(Section(_CPU, text(cpu.level) + words(len(cpu.shared_object)) + cpu.shared_object))
+    return pack(sections)
 
 
 def decode(data: bytes) -> FatBinary:
     """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
     kernels: tuple[KernelInfo, ...] | None = None
-    ptx = []
+    ptx, cpu = [], None
     for tag, payload in unpack(data):
         cursor = Cursor(payload)
         if tag == _KERNELS:
@@ -68,9 +81,11 @@ def decode(data: bytes) -> FatBinary:
             kernels = tuple(_read_kernel(cursor) for _ in range(cursor.word()))
         elif tag == _PTX:
             ptx.append(PtxImage(cursor.word(), cursor.text()))
+        elif tag == _CPU:
+            cpu = CpuImage(cursor.text(), cursor.take(cursor.word()))
     if kernels is None:
         raise FatBinaryError.damaged("it has no table of kernels")
-    return FatBinary(kernels, tuple(ptx))
+    return FatBinary(kernels, tuple(ptx), cpu)
 
 
 def _write_kernel(kernel: KernelInfo) -> bytes:
