@@ -44,6 +44,12 @@ struct Copy {
   bool from_pageable;  // if so, the caller may change the source as soon as Stream::copy returns
 };
 
+// What a fill repeats: the low 1, 2 or 4 bytes of `value`. Rows begin and end at multiples of that size.
+struct Pattern {
+  unsigned value = 0;
+  unsigned bytes = 1;
+};
+
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -60,7 +66,8 @@ struct Launch {
   dim3 block;
   size_t dynamic_shared_bytes;
   void** arguments;
-  bool cooperative = false;  // all blocks are resident at once, and may synchronise
+  bool cooperative = false;      // all blocks are resident at once, and may synchronise
+  const void* handle = nullptr;  // what the program calls the kernel
 };
 
 // One translation unit's device code, loaded on one device.
@@ -92,7 +99,7 @@ class Stream {
   virtual ~Stream() = default;
   virtual void launch(const Launch&) = 0;
   virtual void copy(const Copy&) = 0;
-  virtual void fill(const Region&, const Box&, unsigned char value) = 0;
+  virtual void fill(const Region&, const Box&, Pattern) = 0;
   virtual void call(HostCall) = 0;
   virtual void record(Event&) = 0;
   virtual void wait(Event&) = 0;

@@ -162,7 +162,7 @@ LoadedKernel& find_kernel(Context& context, const void* stub) {
   std::unique_ptr<LoadedKernel>& loaded = symbol.kernels[context];
   if (!loaded) {  // Another thread may have been first.
     loaded.reset(new LoadedKernel{*info, std::move(kernel), unsigned(attributes.maxThreadsPerBlock),
-                                  size_t(attributes.maxDynamicSharedSizeBytes)});
+                                  size_t(attributes.maxDynamicSharedSizeBytes), stub});
   }
   return *loaded;
 }

@@ -14,6 +14,7 @@ struct LoadedKernel {
   // Read from the kernel's attributes, for the checks of every launch.
   const unsigned max_threads;
   std::atomic<size_t> max_dynamic_shared_bytes;
+  const void* const handle;  // what find_kernel was given
 };
 
 // Valid until the device is reset.

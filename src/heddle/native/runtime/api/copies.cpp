@@ -1,6 +1,8 @@
 // Copies and fills: linear, pitched, between devices, and to and from variables.
 //
 // Which of them block follows "API synchronization behavior" in the CUDA Runtime API reference.
+#include "api/copies.h"
+
 #include "api/memory.h"
 #include "api/streams.h"
 #include "entry_points.h"
@@ -9,14 +11,6 @@
 
 namespace heddle {
 namespace {
-
-// The stream of an Async call, or none for a call that may block.
-struct Ordering {
-  cudaStream_t stream;
-  bool blocking;
-};
-constexpr Ordering blocking = {nullptr, true};
-constexpr Ordering in(cudaStream_t stream) { return {stream, false}; }
 
 bool is_empty(const Box& box) { return !box.width || !box.height || !box.depth; }
 
@@ -109,13 +103,13 @@ void copy_from_variable(void* to, const void* symbol, size_t bytes, size_t offse
   copy(linear(to, bytes), from, {bytes}, kind == cudaMemcpyDefault ? cudaMemcpyDeviceToHost : kind, ordering);
 }
 
-void fill(const Region& region, const Box& box, int value, Ordering ordering) {
+void fill(const Region& region, const Box& box, int value, Ordering ordering, unsigned element_bytes = 1) {
   const auto handle = find_stream(ordering.stream);
   if (is_empty(box)) return;
   require(box.height <= 1 || box.width <= region.row_pitch);
   const OwnedAllocation target = check_region(region, box, true);
   require(!target.read_only);
-  handle->stream->fill(region, box, value);
+  handle->stream->fill(region, box, {unsigned(value) & (~0u >> (32 - 8 * element_bytes)), element_bytes});
   if (ordering.blocking && host_can_see(target)) handle->stream->synchronize();
 }
 
@@ -126,6 +120,14 @@ void fill_3d(const cudaPitchedPtr& memory, int value, const cudaExtent& extent, 
 }
 
 }  // namespace
+
+void fill_elements(const Elements& elements, unsigned value, Ordering ordering) {
+  const auto& [begin, pitch, bytes, width, height] = elements;
+  require(bytes == 1 || bytes == 2 || bytes == 4);
+  require(uintptr_t(begin) % bytes == 0 && (height <= 1 || pitch % bytes == 0));
+  fill(pitched(begin, pitch, height), {saturating_multiply_add(width, bytes), height}, value, ordering,
+       bytes);
+}
 
 void api::cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   copy(linear(to, bytes), linear(from, bytes), {bytes}, kind, blocking);

@@ -47,7 +47,7 @@ Launch checked_launch(Context& context, const LoadedKernel& loaded, const Launch
                             context.device.attribute(cudaDevAttrMultiProcessorCount);
     require(size_t(grid.x) * grid.y * grid.z <= resident, cudaErrorCooperativeLaunchTooLarge);
   }
-  return {*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative};
+  return {*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative, loaded.handle};
 }
 
 void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,

@@ -79,9 +79,9 @@ class CpuStream final : public Stream {
   void launch(const Launch& launch) override {
     scheduler_.submit(*queue_, make_kernel_task(launch, engine_.services.limits.stack_bytes));
   }
-  void copy(const Copy& copy) override { transfer({copy.to, copy.from, copy.box, 0}, copy.from_pageable); }
-  void fill(const Region& region, const Box& box, unsigned char value) override {
-    transfer({region, {}, box, value}, false);
+  void copy(const Copy& copy) override { transfer({copy.to, copy.from, copy.box, {}}, copy.from_pageable); }
+  void fill(const Region& region, const Box& box, Pattern pattern) override {
+    transfer({region, {}, box, pattern}, false);
   }
   void call(HostCall call) override { scheduler_.submit(*queue_, call); }
   void record(Event& event) override { static_cast<CpuEvent&>(event).record(*queue_); }

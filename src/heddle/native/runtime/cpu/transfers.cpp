@@ -12,6 +12,21 @@ namespace {
 size_t piece_bytes(const Transfer& transfer) { return transfer.bytes() >= 8 * MiB ? 2 * MiB : 128 * KiB; }
 size_t misalignment(const Transfer& transfer) { return uintptr_t(transfer.to.begin) % piece_bytes(transfer); }
 
+template <class Element>
+void repeat(char* to, Element value, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += sizeof value) memcpy(to + at, &value, sizeof value);
+}
+
+void fill(char* to, Pattern pattern, size_t bytes) {
+  if (pattern.bytes == 1 || !pattern.value) {
+    memset(to, pattern.value, bytes);
+  } else if (pattern.bytes == 2) {
+    repeat<uint16_t>(to, pattern.value, bytes);
+  } else {
+    repeat<uint32_t>(to, pattern.value, bytes);
+  }
+}
+
 class TransferTask final : public Task {
  public:
   TransferTask(const Transfer& transfer, bool snapshot)
@@ -20,7 +35,7 @@ class TransferTask final : public Task {
     if (!snapshot) return;
     snapshot_.reset(new char[transfer.bytes()]);
     transfer_.from = {snapshot_.get(), transfer.box.width, transfer.box.width * transfer.box.height};
-    Transfer{transfer_.from, transfer.from, transfer.box, 0}.run(0, transfer.bytes());
+    Transfer{transfer_.from, transfer.from, transfer.box, {}}.run(0, transfer.bytes());
   }
 
   bool run(Worker& worker) override {
@@ -48,7 +63,7 @@ void Transfer::run(size_t begin, size_t end) const {
     if (from.begin) {
       memmove(address(to), address(from), count);
     } else {
-      memset(address(to), fill_value, count);
+      fill(address(to), pattern, count);
     }
     begin += count;
     x = 0;

@@ -11,7 +11,7 @@ struct Transfer {
   Region to;
   Region from;  // null for a fill
   Box box;
-  unsigned char fill_value;
+  Pattern pattern;
 
   size_t bytes() const { return box.width * box.height * box.depth; }
   void run(size_t begin, size_t end) const;

@@ -177,13 +177,18 @@ class CudaStream final : public Stream {
     check(context_->cuMemcpy3DAsync(&description, handle_));
   }
 
-  void fill(const Region& region, const Box& box, unsigned char value) override {
-    for (size_t z = 0; z < box.depth; z++) {
-      const char* slice = region.begin + z * region.slice_pitch;
-      check(box.height == 1 ? context_->cuMemsetD8Async(slice, value, box.width, handle_)
-                            : context_->cuMemsetD2D8Async(slice, region.row_pitch, value, box.width,
-                                                          box.height, handle_));
-    }
+  void fill(const Region& region, const Box& box, Pattern pattern) override {
+    const size_t count = box.width / pattern.bytes;
+    auto fill_slices = [&](auto linear, auto pitched) {
+      for (size_t z = 0; z < box.depth; z++) {
+        const char* slice = region.begin + z * region.slice_pitch;
+        check(box.height == 1 ? linear(slice, pattern.value, count, handle_)
+                              : pitched(slice, region.row_pitch, pattern.value, count, box.height, handle_));
+      }
+    };
+    if (pattern.bytes == 1) return fill_slices(context_->cuMemsetD8Async, driver.cuMemsetD2D8Async);
+    if (pattern.bytes == 2) return fill_slices(context_->cuMemsetD16Async, driver.cuMemsetD2D16Async);
+    fill_slices(context_->cuMemsetD32Async, driver.cuMemsetD2D32Async);
   }
 
   void call(HostCall call) override {

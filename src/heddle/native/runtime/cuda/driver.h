@@ -93,6 +93,10 @@ struct Copy3D {
   X(cuMemcpy3DAsync, "_v2", const Copy3D*, StreamHandle) \
   X(cuMemsetD8Async, "", Address, unsigned char, size_t, StreamHandle) \
   X(cuMemsetD2D8Async, "", Address, size_t pitch, unsigned char, size_t width, size_t height, StreamHandle) \
+  X(cuMemsetD16Async, "", Address, unsigned short, size_t, StreamHandle) \
+  X(cuMemsetD2D16Async, "", Address, size_t pitch, unsigned short, size_t width, size_t height, StreamHandle) \
+  X(cuMemsetD32Async, "", Address, unsigned, size_t, StreamHandle) \
+  X(cuMemsetD2D32Async, "", Address, size_t pitch, unsigned, size_t width, size_t height, StreamHandle) \
   X(cuStreamCreateWithPriority, "", StreamHandle*, unsigned flags, int priority) \
   X(cuStreamDestroy, "_v2", StreamHandle) \
   X(cuStreamQuery, "", StreamHandle) \
