@@ -123,6 +123,19 @@ _rows("warp_reduce", "i32 i32 -> i32", _COLLECTIVE, "operation")
 _rows("active_mask", "-> i32", _COLLECTIVE)
 _rows("sync_warp", "i32 -> void", _COLLECTIVE)
 
+# Tensor cores. A whole warp does these together, each lane with its registers of `layout/fragments.py`. `mma` takes
+# those of A, B and C; `form` names a row of that table, and `operation` joins single bits. Each lane of
+# `load_matrix` and `store_matrix` points to a row of 16 bytes, and has one register of each 8x8 matrix.
+_rows("mma", "* -> T", Effect.CONVERGENT, "form saturate operation")
+_rows("load_matrix", "ptr -> T", _COLLECTIVE, "transposed")
+_rows("store_matrix", "ptr * -> void", _COLLECTIVE, "transposed")
+
+# Copies that go on in the background. Of `size` bytes, so many come from the source and the rest are zeros. A wait
+# returns when no more than `pending` of the thread's committed groups are unfinished.
+_rows("copy_async", "ptr ptr i32 -> void", _MEMORY, "size")
+_rows("commit_copies", "-> void", _MEMORY)
+_rows("wait_copies", "-> void", _MEMORY, "pending")
+
 # Vectors
 _rows("splat", "T -> U")
 _rows("extract", "T I -> U")
@@ -147,5 +160,6 @@ _rows("trap", "-> void", Effect.TERMINATOR, "reason")
 
 BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})
 WARP_OPS = frozenset(name for name, op in OPS.items() if Effect.CONVERGENT in op.effect) - BARRIERS
+MATRIX_OPS = frozenset({"mma", "load_matrix", "store_matrix"})
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})
 WARP_SIZE = 32

@@ -34,6 +34,11 @@ def _only_reads(user: Instr, pointer: Value) -> bool:
     return user.op in ("load", "icmp") or (user.op == "copy" and user.args[0] is not pointer)
 
 
+def is_short_copy(instr: Instr) -> bool:
+    """Whether this copies a few pieces of 16 bytes, which any target can move without taking them apart."""
+    return instr.op == "copy" and unsigned(instr.args[2]) in (16, 32, 48, 64) and "overlap" not in instr.attrs
+
+
 def expand_bulk_memory(function: Function) -> None:
     """Short ones are unrolled. Long ones of private memory become loops, so that the address does not escape."""
     if not any(instr.op in ("copy", "fill") for instr in function.instructions()):
@@ -42,6 +47,8 @@ def expand_bulk_memory(function: Function) -> None:
 
     def expand(builder: Builder, instr: Instr) -> Value | None:
         if instr.op not in ("copy", "fill") or (size := unsigned(instr.args[2])) is None:
+            return None
+        if is_short_copy(instr) and "local" not in (spaces[instr.args[0]], spaces[instr.args[1]]):
             return None
         word = integer(8 * min(instr.attrs["align"], size & -size or 1, 4))
         count = size // word.size

@@ -21,6 +21,7 @@ from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.types import F64
 from heddle.launches import LaunchShapes
+from heddle.passes.async_copies import finish_copies_at_once
 from heddle.passes.call_graph import CallGraph, remove_unused_symbols
 from heddle.passes.float_modes import flush_denormals
 
@@ -37,6 +38,8 @@ class CpuOptions:
 def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, KernelReport]]:
     """Replaces each kernel by its versions. The module must have been inlined and made reducible."""
     check_symbols_are_defined(module)
+    for function in module.definitions:
+        finish_copies_at_once(function)
     layouts = place_shared_memory(module)
     graph = CallGraph(module)
     for function in module.definitions:

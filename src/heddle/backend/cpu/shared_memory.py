@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heddle.errors import CompileError
 from heddle.ir.builder import Builder, at_start, rewrite
-from heddle.ir.nodes import Const, Function, Instr, Module, Value, Variable
+from heddle.ir.nodes import Const, Function, Instr, Module, Value, Variable, is_op
 from heddle.ir.types import I1, I32, I64, PTR
 from heddle.llvm.syntax import round_up
 from heddle.passes.call_graph import CallGraph
@@ -79,12 +79,24 @@ def _lower(function: Function, own: list[Variable], places: dict[Variable, int],
         if instr.op == "shared_pointer":
             return builder.offset(base, instr.args[0])
         if instr.op == "shared_offset":
-            return builder.resize(_distance(builder, instr.args[0], base), I32)
+            return _shared_offset(builder, instr.args[0], base)
         if instr.op == "in_space" and known[instr]:
             return Const(I1, known[instr] == instr.attrs["space"])
         return _test_space(builder, instr.args[0], instr.attrs["space"], base) if instr.op == "in_space" else None
 
     rewrite(function, lower)
+
+
+def _shared_offset(builder: Builder, pointer: Value, base: Value) -> Value:
+    """A sum of the pointer's indices, if it can be, so that it keeps their strides and alignment."""
+    indices = []
+    while step := is_op(pointer, "offset"):
+        pointer = step.args[0]
+        indices.append(builder.op("mul", builder.resize(step.args[1], I32, signed=True), step.attrs["scale"]))
+    total = Const(I32, 0) if pointer is base else builder.resize(_distance(builder, pointer, base), I32)
+    for index in reversed(indices):
+        total = builder.op("add", total, index)
+    return total
 
 
 def _distance(builder: Builder, pointer: Value, start: Value) -> Value:

@@ -105,6 +105,10 @@ class Instruction:
         register = self._register(operand, type.ir, relaxed)
         return convert_bits(self.builder, register.read(self.builder), type.ir)
 
+    def is_predicate(self, operand: Operand) -> bool:
+        register = self._environment.find(operand.dotted) if isinstance(operand, Name) else None
+        return register is not None and register.type is I1
+
     def constant(self, operand: Operand) -> int:
         if (number := unsigned(self.read(operand, U32))) is None:
             raise self.fault("expected a constant, found a register")

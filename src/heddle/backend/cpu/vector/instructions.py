@@ -8,6 +8,7 @@ from heddle.backend.cpu import abi
 from heddle.backend.cpu.environment import call_from_thread, takes_thread
 from heddle.backend.cpu.vector.arithmetic import emit_pure
 from heddle.backend.cpu.vector.atomics import emit_atomic
+from heddle.backend.cpu.vector.copies import emit_short_copy
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.memory import Memory
@@ -18,6 +19,7 @@ from heddle.ir.nodes import Block, Function, Instr, Module, Value
 from heddle.ir.ops import WARP_OPS
 from heddle.ir.types import I32, VOID
 from heddle.llvm.call_site import unpack
+from heddle.passes.bulk_memory import is_short_copy
 from heddle.passes.call_graph import callee_of
 from heddle.passes.pointers import Spaces
 
@@ -44,6 +46,8 @@ class Instructions:
             gang.define(instr, self._results[instr.args[0]][instr.attrs["index"]])
         elif op in ("load", "store"):
             self.memory.emit(instr)
+        elif is_short_copy(instr):
+            emit_short_copy(gang, instr)
         elif op in ("call", "copy", "fill") and not (instr.is_pure and gang.uniformity.is_uniform(instr)):
             self._lane_by_lane(instr)
         elif instr.is_pure:

@@ -1,6 +1,7 @@
 """The rules, one file for each family of instructions. Importing a family adds its rows to the table."""
 
 from heddle.llvm.inline_ptx.families import (
+    async_copies,
     atomics,
     bits,
     comparisons,
@@ -13,6 +14,7 @@ from heddle.llvm.inline_ptx.families import (
 )
 
 __all__ = [
+    "async_copies",
     "atomics",
     "bits",
     "comparisons",

@@ -1,0 +1,142 @@
+"""Which element of a matrix each lane holds in the tensor-core instructions (PTX manual, "Matrix Fragments").
+
+This is the one table of these maps: the reader of PTX and the CPU engines work from it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+from heddle.layout.layout import Layout
+
+ELEMENT_BITS = {
+    **{"b1": 1, "s4": 4, "u4": 4},
+    **dict.fromkeys(("s8", "u8", "e4m3", "e5m2"), 8),
+    **dict.fromkeys(("b16", "f16", "bf16"), 16),
+    **dict.fromkeys(("tf32", "f32", "s32"), 32),
+    "f64": 64,
+}
+
+
+class Place(NamedTuple):
+    row: int
+    column: int
+    matrix: int = 0
+    """Some instructions work on several matrices at once."""
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """`layout` maps (lane, element) to `row + rows * (column + columns * matrix)`.
+
+    A lane's elements fill its registers in order, from the low bits up.
+    """
+
+    type: str
+    rows: int
+    columns: int
+    layout: Layout
+
+    @property
+    def bits(self) -> int:
+        return ELEMENT_BITS[self.type]
+
+    @property
+    def lanes(self) -> int:
+        return self.layout.modes[0].size
+
+    @property
+    def elements(self) -> int:
+        return self.layout.modes[1].size
+
+    @property
+    def elements_a_register(self) -> int:
+        return max(32 // self.bits, 1)
+
+    @property
+    def registers(self) -> int:
+        return self.elements // self.elements_a_register
+
+    def place(self, lane: int, element: int) -> Place:
+        rest, row = divmod(self.layout(lane, element), self.rows)
+        return Place(row, rest % self.columns, rest // self.columns)
+
+    @cached_property
+    def holders(self) -> dict[Place, tuple[int, int]]:
+        """The lane and the element at each place."""
+        return {self.place(*holder): holder for holder in product(range(self.lanes), range(self.elements))}
+
+
+@dataclass(frozen=True)
+class Mma:
+    """D = A B + C, where A has `m` rows and `k` columns, and B has `k` rows and `n` columns."""
+
+    a: Fragment
+    b: Fragment
+    c: Fragment
+    d: Fragment
+
+
+def fragment_a(type: str, m: int, k: int) -> Fragment:
+    """Four neighbouring lanes share a row, and each holds one register's worth of it at a time."""
+    run = max(32 // ELEMENT_BITS[type], 1)
+    layout = Layout(((4, 8), (run, m // 8, k // (4 * run))), ((run * m, 1), (m, 8, 4 * run * m)))
+    return Fragment(type, m, k, layout)
+
+
+def fragment_b(type: str, k: int, n: int) -> Fragment:
+    """Four neighbouring lanes share a column. More than eight columns are several operands, side by side."""
+    run = max(32 // ELEMENT_BITS[type], 1)
+    return Fragment(type, k, n, Layout(((4, 8), (run, k // (4 * run), n // 8)), ((run, k), (1, 4 * run, 8 * k))))
+
+
+def accumulator(type: str, m: int, n: int) -> Fragment:
+    return Fragment(type, m, n, Layout(((4, 8), (2, m // 8, n // 8)), ((2 * m, 1), (m, 8, 8 * m))))
+
+
+def matrix_rows(count: int, transposed: bool) -> Fragment:
+    """What `ldmatrix` and `stmatrix` move. Lane `8 * matrix + row` gives the address of that row."""
+    strides = ((2, 8), (1, 64)) if transposed else ((16, 1), (8, 64))
+    return Fragment("b16", 8, 8, Layout(((4, 8), (2, count)), strides))
+
+
+# Volta's m8n8k4 is four products, each by two sets of four lanes that lie 16 apart.
+_QUAD_PAIRS = (4, 4, 2)
+_VOLTA_A = {
+    "row": Fragment("f16", 8, 4, Layout((_QUAD_PAIRS, 4), ((1, 32, 4), 8))),
+    "col": Fragment("f16", 8, 4, Layout((_QUAD_PAIRS, 4), ((8, 32, 4), 1))),
+}
+_VOLTA_B = {
+    "row": Fragment("f16", 4, 8, Layout((_QUAD_PAIRS, 4), ((1, 32, 16), 4))),
+    "col": Fragment("f16", 4, 8, Layout((_QUAD_PAIRS, 4), ((4, 32, 16), 1))),
+}
+_VOLTA_ACCUMULATORS = (
+    Fragment("f16", 8, 8, Layout((_QUAD_PAIRS, 8), ((1, 64, 4), 8))),
+    Fragment("f32", 8, 8, Layout((((2, 2), 4, 2), (2, 2, 2)), (((1, 16), 64, 4), (8, 2, 32)))),
+)
+
+_FAMILIES = (  # The types of A and B, those of C and D, and each (m, k).
+    ("f16", "f16 f32", ((16, 8), (16, 16))),
+    ("bf16", "f32", ((16, 8), (16, 16))),
+    ("tf32", "f32", ((16, 4), (16, 8))),
+    ("e4m3 e5m2", "f16 f32", ((16, 16), (16, 32))),
+    ("f64", "f64", ((8, 4), (16, 4), (16, 8), (16, 16))),
+    ("s8 u8", "s32", ((8, 16), (16, 16), (16, 32))),
+    ("s4 u4", "s32", ((8, 32), (16, 32), (16, 64))),
+    ("b1", "s32", ((8, 128), (16, 128), (16, 256))),
+)
+
+MMA: dict[str, Mma] = {
+    f"m{m}n8k{k}.row.col.{d}.{a}.{b}.{c}": Mma(
+        fragment_a(a, m, k), fragment_b(b, k, 8), accumulator(c, m, 8), accumulator(d, m, 8)
+    )
+    for factors, sums, shapes in _FAMILIES
+    for (m, k), a, b, c, d in product(shapes, *[factors.split()] * 2, *[sums.split()] * 2)
+} | {
+    f"m8n8k4.{a}.{b}.{sums.type}.f16.f16.{sums.type}": Mma(_VOLTA_A[a], _VOLTA_B[b], sums, sums)
+    for a, b, sums in product(_VOLTA_A, _VOLTA_B, _VOLTA_ACCUMULATORS)
+}
+"""Each `mma.sync`, by its shape, the orders of A and B, and the types of D, A, B and C."""
