@@ -91,8 +91,8 @@ def test_unknown_flags_can_be_forwarded():
         ("-Xptxas --fmad=false", "give -fmad to the compiler itself"),
         ('-Xcompiler "\'"', "unbalanced quotes"),
         ("-m32", "32-bit code is not supported"),
-        ("-rdc=true", "-rdc: relocatable device code is not supported"),
-        ("--default-stream per-thread", "a default stream for each thread is not supported"),
+        ("--cuda", "translating CUDA to C.. is not supported"),
+        ("--default-stream mine", "unknown value 'mine'"),
     ],
 )
 def test_a_bad_flag_is_named(text, message):

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from heddle.compiler.environment import options_from_environment
-from heddle.toolkit.command_line import parse
+from heddle.toolkit.command_line import parse, split_words
 from heddle.toolkit.invocation import Invocation
+
+_FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
 def read_invocation(arguments: Sequence[str], default_cpu: str) -> Invocation:
-    invocation = parse(arguments, options_from_environment(default_cpu))
-    if invocation.verbose:
+    before, after = (split_words(os.environ.get(name, ""), name) for name in _FLAG_VARIABLES)
+    invocation = parse([*before, *arguments, *after], options_from_environment(default_cpu))
+    invocation.host_compiler = invocation.host_compiler or os.environ.get("NVCC_CCBIN") or None
+    if invocation.verbose and not invocation.dry_run:
         import logging
 
         from heddle.processes import command_log

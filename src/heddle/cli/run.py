@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from heddle.cli.build_flags import read_invocation
 from heddle.toolkit.programs import cached_program
@@ -23,10 +24,13 @@ def main(arguments: Sequence[str]) -> None:
     if invocation.show_help:
         print(_HELP)
         return
-    program = cached_program(invocation)
+    become(cached_program(invocation), [*invocation.run_arguments, *arguments[split + 1 :]])
+
+
+def become(program: Path, arguments: Sequence[str]) -> None:
     sys.stderr.flush()
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     # The program takes this process over, so its streams, signals and exit status need no relaying.
-    os.execv(program, [str(program), *arguments[split + 1 :]])
+    os.execv(program, [str(program), *arguments])

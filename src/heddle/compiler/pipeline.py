@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +35,9 @@ from heddle.passes.simplify import simplify
 
 _LARGE_FUNCTION = 1500
 _CPU_UNROLL_LIMIT = 500
+
+OlderPtx = Callable[[], Sequence[fatbin.PtxImage]]
+"""Waits for the same code's PTX for lower architectures."""
 
 
 def _each_function(run: Callable[[Function], None], kernels_only: bool = False) -> Callable[[Module], None]:
@@ -123,7 +126,7 @@ class _Build:
         settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug)
         return side_process(lambda: emit_ptx(text, library.read_text, settings))
 
-    def fat_binary(self, ptx: str) -> bytes:
+    def fat_binary(self, ptx: str, older: Sequence[fatbin.PtxImage] = ()) -> bytes:
         kernels = tuple(
             fatbin.KernelInfo(
                 signature.name,
@@ -132,15 +135,15 @@ class _Build:
             )
             for signature in ModuleReader(self.llvm).kernel_signatures()
         )
-        images = (fatbin.PtxImage(self.options.architecture, ptx),) if ptx else ()
+        images = (fatbin.PtxImage(self.options.architecture, ptx), *older) if ptx else ()
         return fatbin.encode(fatbin.FatBinary(kernels, images))
 
-    def object(self, module_symbol: str) -> bytes:
+    def object(self, module_symbol: str, older_ptx: OlderPtx = tuple) -> bytes:
         on_cpu = "cpu" in self.options.targets
         with self.ptx() if "cuda" in self.options.targets else nullcontext(str) as ptx:
             module = self.gangs if on_cpu else Module()
             kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
-            fat_binary = self.fat_binary(ptx())
+            fat_binary = self.fat_binary(ptx(), older_ptx())
         add_descriptor(module, module_symbol, fat_binary, self.target.level if on_cpu else None, kernels)
         return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
 
@@ -162,13 +165,17 @@ STAGES = tuple(_DUMPS)
 
 
 def compile_device(
-    llvm_ir: str, options: DeviceOptions, module_symbol: str, launch_shapes: Callable[[], LaunchShapes] = dict
+    llvm_ir: str,
+    options: DeviceOptions,
+    module_symbol: str,
+    launch_shapes: Callable[[], LaunchShapes] = dict,
+    older_ptx: OlderPtx = tuple,
 ) -> bytes:
     """A relocatable object with the CPU kernels, the fat binary, and the record named `module_symbol`.
 
     `launch_shapes` is called as late as can be, since it may wait for the host pass.
     """
-    return _Build(llvm_ir, options, launch_shapes).object(module_symbol)
+    return _Build(llvm_ir, options, launch_shapes).object(module_symbol, older_ptx)
 
 
 def compile_apart(

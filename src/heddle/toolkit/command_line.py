@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
@@ -28,7 +30,7 @@ _LIST_ITEM = re.compile(r'(?:\\,|"[^"]*"|\([^()]*\)|[^,])+')
 def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
     invocation = Invocation(defaults)
     unknown = []
-    remaining = iter(arguments)
+    remaining = _expanded(arguments, ())
     for argument in remaining:
         if not argument.startswith("-"):
             if argument:  # Makefiles pass empty variables in quotes.
@@ -44,6 +46,43 @@ def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
     if invocation.architectures:
         invocation.device = replace(invocation.device, architecture=max(invocation.architectures))
     return invocation
+
+
+def _expanded(arguments: Sequence[str], open_files: tuple[Path, ...]) -> Iterator[str]:
+    """With the words of each response file in place of its name."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, _, value = argument.partition("=")
+        if name in ("-optf", "--options-file"):
+            if not (value := value or next(remaining, "")):
+                raise HeddleError(f"{name} needs a value: {name} FILE,...")
+            files = _split_list(value)
+        elif argument.startswith("@") and (os.path.exists(argument[1:]) or not os.path.exists(argument)):
+            files = [argument[1:]]
+        else:
+            yield argument
+            continue
+        for file in files:
+            if (path := Path(os.path.realpath(file))) in open_files:
+                raise HeddleError(f"the options file '{file}' includes itself")
+            yield from _expanded(_read_options(file), (*open_files, path))
+
+
+def _read_options(file: str) -> list[str]:
+    try:
+        text = os.fsdecode(Path(file).read_bytes().removeprefix(b"\xef\xbb\xbf"))
+    except OSError as error:
+        raise HeddleError(f"cannot read the options file '{file}': {error.strerror}") from None
+    if "\0" in text:
+        raise HeddleError(f"the options file '{file}' is not text in UTF-8")
+    return split_words(re.sub(r"\\\r?\n", "", text), f"the options file '{file}'")
+
+
+def split_words(text: str, origin: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise HeddleError(f"unbalanced quotes in {origin}") from None
 
 
 def _match(argument: str) -> tuple[str, Flag, str | None] | None:
@@ -92,7 +131,9 @@ def _claim_preprocessor_flags(invocation: Invocation) -> None:
     flags, invocation.host_flags = iter(invocation.host_flags), []
     for flag in flags:
         prefix = next((prefix for prefix in ("-D", "-U", *paths) if flag.startswith(prefix)), None)
-        if prefix in paths:
+        if flag in ("-MD", "-MMD", "-MP", "-MF", "-MT"):
+            _apply(invocation, flag, _SPELLINGS[flag], None, flags)
+        elif prefix in paths:
             paths[prefix].append(flag.removeprefix(prefix) or next(flags, ""))
         elif prefix:
             invocation.macros.append(flag if flag != prefix else flag + next(flags, ""))

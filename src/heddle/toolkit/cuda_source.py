@@ -3,130 +3,179 @@
     device pass --> LLVM IR --> device pipeline --> device object
     host pass ----> LLVM IR --> registration -----> host object
 
-The rows run side by side. They meet only at link time, in the module's symbol.
+The rows run side by side. They meet only at link time, in the module's symbol. Relocatable code stops short of
+the pipeline: its LLVM IR goes into the host object, and the device link defines that symbol.
 """
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from pathlib import Path
 
 from heddle.compiler.cache import digest
+from heddle.compiler.device_code import DeviceCode, warn_of_older_cards
 from heddle.compiler.prelude import prelude_arguments
 from heddle.errors import HeddleError
+from heddle.fatbin.relocatable import OBJECT_SECTION, Unit, encode_unit
 from heddle.frontend.cuda import diagnostics
-from heddle.frontend.cuda.arguments import Dialect
+from heddle.frontend.cuda.arguments import PRELUDE, Dialect
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
-from heddle.frontend.cuda.registration import register_module
+from heddle.frontend.cuda.registration import RELOCATABLE_FLAGS, carry_file, register_module, unit_arguments
 from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, run_tool
-from heddle.toolkit import search_paths
+from heddle.toolkit import host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
 
-# The device pass reads host code too, so it needs the host flags that change a type or a predefined macro.
-_WARNING_FLAGS = ("-W", "-w", "-pedantic")
-_MEANING_FLAGS = (
-    *("-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct"),
-    *("-fno-exceptions", "-fno-rtti", "-pthread"),
-    *("-march=", "-msse", "-mssse", "-mavx", "-mfma", "-mf16c", "-mbmi", "-mpopcnt"),
-)
+# Heddle's headers need C++11, which builds nearly all that is older.
+_TOO_OLD = re.compile(r"\+\+(98|03)$")
 
 
 class CudaSource:
     def __init__(self, path: str, invocation: Invocation, toolchain: HostToolchain, scratch: Path) -> None:
-        for flag in invocation.host_flags:
-            if flag.startswith("-fopenmp") and flag != "-fopenmp-simd":
-                raise HeddleError(f"-Xcompiler {flag}: OpenMP in a CUDA source is not supported yet")
         self._path = path
         self._invocation = invocation
+        self._toolchain = toolchain
         self._scratch = scratch
+        self._flags = host_flags.for_cuda_source(invocation.host_flags)
+        if self._flags.openmp:
+            raise HeddleError("-Xcompiler -fopenmp: OpenMP in a CUDA source is not supported yet")
+        self._newest = invocation.device.architecture
+        for_cards = invocation.architectures if "cuda" in invocation.device.targets else []
+        self._oldest = min(for_cards, default=self._newest)
         self._preprocessing = search_paths.preprocessing(invocation)
         self._dialect = Dialect(
             toolchain,
             architecture=invocation.device.architecture,
-            standard=invocation.standard or "gnu++17",
+            standard=_TOO_OLD.sub("++11", invocation.standard or "gnu++17"),
             contract=invocation.device.contract,
-            feature_macros=tuple(invocation.feature_macros),
+            feature_macros=(*invocation.feature_macros, *(RELOCATABLE_FLAGS if invocation.relocatable else ())),
         )
-        # Link-time optimisation would need the system's linker to read clang's bitcode.
-        self._host_flags = [flag for flag in invocation.host_flags if not flag.startswith("-flto")]
-        settings = repr((self._preprocessing, invocation.device, self._host_flags))
-        self._module_symbol = f"__heddle_module_{digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)}"
-        self._passes: list[Future[str]] = []
+        settings = repr((self._preprocessing, invocation.device, self._flags))
+        self._identity = digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)
+        self._passes: dict[str, Future[str]] = {}
+        self._older_pass: Future[str] | None = None
+
+    def commands(self) -> list[list[str]]:
+        return [self._with_source(side, ["-include", str(PRELUDE)], f"{side}.ll") for side in ("device", "host")]
+
+    def preprocess(self, pool: Executor) -> bytes:
+        """The text that the device pass sees, as under nvcc. The host pass runs for the sake of its dependencies."""
+        for side in ("device", "host"):
+            command = self._with_source(side, ["-E", "-include", str(PRELUDE)], f"{side}.ii")
+            self._passes[side] = pool.submit(run_tool, command)
+        self._report()
+        return (self._scratch / "device.ii").read_bytes()
 
     def start(self, pool: Executor) -> None:
-        self._passes = [pool.submit(self._device_pass), pool.submit(self._host_pass)]
-        self._passes.append(pool.submit(self._compile_host))
+        self._start_passes(pool)
+        if not self._invocation.relocatable:
+            self._passes["object"] = pool.submit(self._compile_host)
 
     def finish(self) -> list[Path]:
-        """Runs the device pipeline on this thread, and returns the host object and the device object."""
+        """Runs the device pipeline on this thread, and returns the objects."""
+        if self._invocation.relocatable:
+            self._report()
+            sys.stderr.write(self._compile_host(self._unit()))
+            return [self._host_object]
         # A slow import, which overlaps with clang's work.
-        from heddle.compiler.pipeline import compile_device
+        import heddle.compiler.pipeline  # noqa: F401
 
         device_object = self._scratch / "device.o"
         try:
-            if self._passes[0].exception() is None:
-                llvm_ir, options = self._read("device.ll"), self._invocation.device
-                code = compile_device(llvm_ir, options, self._module_symbol, self._launch_shapes)
-                device_object.write_bytes(code)
+            if self._passes["device"].exception() is None:
+                device_object.write_bytes(self._device_code().object(self._module_symbol))
         except HeddleError:
             self._report()
             raise
         self._report()
         return [self._host_object, device_object]
 
-    def device_ir(self, pool: Executor) -> tuple[str, LaunchShapes]:
+    def device_code(self, pool: Executor) -> DeviceCode:
         """Runs clang's passes alone, and gives what the device pipeline would get."""
-        self._passes = [pool.submit(self._device_pass), pool.submit(self._host_pass)]
+        self._start_passes(pool)
         self._report()
-        return self._read("device.ll"), self._launch_shapes()
-
-    def _launch_shapes(self) -> LaunchShapes:
-        return {} if self._passes[1].exception() else find_launch_shapes(self._read("host.ll"))
+        return self._device_code()
 
     def dependencies(self) -> list[str]:
-        return [path for side in ("device", "host") for path in read_dependencies(self._scratch / f"{side}.d")]
+        rules = (self._scratch / f"{side}.d" for side in ("device", "host", "older"))
+        return [path for rule in rules if rule.exists() for path in read_dependencies(rule)]
+
+    def _start_passes(self, pool: Executor) -> None:
+        self._passes = {side: pool.submit(self._run_pass, side) for side in ("device", "host")}
+        if self._oldest < self._newest:
+            self._older_pass = pool.submit(self._run_pass, "older")
+
+    def _device_code(self) -> DeviceCode:
+        llvm_ir = {self._newest: self._read("device.ll")}
+        if self._older_pass:
+            try:
+                self._older_pass.result()
+                llvm_ir[self._oldest] = self._read("older.ll")
+            except ToolError as error:
+                warn_of_older_cards(self._oldest, self._newest, error)
+        return DeviceCode(llvm_ir, self._invocation.device, self._launch_shapes)
+
+    def _launch_shapes(self) -> LaunchShapes:
+        return {} if self._passes["host"].exception() else find_launch_shapes(self._read("host.ll"))
+
+    def _unit(self) -> Unit:
+        from heddle.compiler.device_link import settings_of
+
+        code = self._device_code()
+        return Unit(self._path, self._module_symbol, settings_of(code.options), code.launch_shapes(), code.llvm_ir)
+
+    @property
+    def _module_symbol(self) -> str:
+        if not self._invocation.relocatable:
+            return f"__heddle_module_{self._identity}"
+        # If the device link is forgotten, this name is all that the host's linker can say.
+        stem = re.sub(r"\W", "_", Path(self._path).name, flags=re.ASCII)
+        return f"__heddle_run_nvcc_dlink_on_{stem}_{self._identity}"
 
     @property
     def _host_object(self) -> Path:
         # The linker's messages show this name.
         return self._scratch / f"{Path(self._path).name}.o"
 
-    def _device_pass(self) -> str:
-        flags = [flag for flag in self._host_flags if flag.startswith(_MEANING_FLAGS)]
-        silencers = [flag for flag in self._host_flags if flag.startswith(("-Wno-", "-w"))]
-        return self._run_pass("device", [*self._dialect.device_pass(), *flags], silencers)
-
-    def _host_pass(self) -> str:
-        warnings = [flag for flag in self._host_flags if flag.startswith(_WARNING_FLAGS)]
-        return self._run_pass("host", [*self._dialect.host_pass(), *self._host_code_flags], warnings)
-
-    def _compile_host(self) -> str:
-        if self._passes[1].exception():
+    def _compile_host(self, unit: Unit | None = None) -> str:
+        if self._passes["host"].exception():
             return ""
-        registered = self._scratch / "registered.ll"
-        registered.write_text(register_module(self._read("host.ll"), self._module_symbol), "latin-1")
-        return run_tool([*clang(), *self._host_code_flags, "-w", "-c", registered, "-o", self._host_object])
+        host_ir = register_module(self._read("host.ll"), self._module_symbol)
+        if unit:
+            (carried := self._scratch / "unit").write_bytes(encode_unit(unit))
+            host_ir = carry_file(host_ir, OBJECT_SECTION, os.fsencode(carried))
+        (registered := self._scratch / "registered.ll").write_text(host_ir, "latin-1")
+        return run_tool([*clang(), *self._flags.host_code, "-w", "-c", registered, "-o", self._host_object])
 
-    @property
-    def _host_code_flags(self) -> list[str]:
-        return [flag for flag in self._host_flags if not flag.startswith(_WARNING_FLAGS)]
+    def _command(self, side: str) -> list[str]:
+        if side == "host":
+            return [*self._dialect.host_pass(), *self._flags.host_code]
+        dialect = replace(self._dialect, architecture=self._oldest if side == "older" else self._newest)
+        return [*dialect.device_pass(), *self._flags.device_code]
 
-    def _run_pass(self, side: str, command: list[str], warnings: list[str]) -> str:
-        arguments = [
-            *prelude_arguments(command, self._preprocessing),
+    def _with_source(self, side: str, prelude: list[str], output: str) -> list[str]:
+        return [
+            *self._command(side),
+            *prelude,
             *self._preprocessing.arguments(),
-            *warnings,
+            *(unit_arguments(self._identity) if self._invocation.relocatable else []),
+            *(self._flags.host_messages if side == "host" else self._flags.device_messages),
             *self._invocation.warning_flags,
             *(["-fcolor-diagnostics"] if sys.stderr.isatty() else []),
-            *dependency_arguments(self._scratch / f"{side}.d"),
-            *(self._path, "-o", str(self._scratch / f"{side}.ll")),
+            *dependency_arguments(self._scratch / f"{side}.d", self._invocation.rules.system_headers),
+            *(self._path, "-o", str(self._scratch / output)),
         ]
-        return run_forgivingly([*command, *arguments], self._scratch / side)
+
+    def _run_pass(self, side: str) -> str:
+        prelude = prelude_arguments(self._command(side), self._preprocessing)
+        return run_forgivingly(self._with_source(side, prelude, f"{side}.ll"), self._scratch / side)
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.
@@ -135,7 +184,7 @@ class CudaSource:
     def _report(self) -> None:
         """Waits for clang, and shows its warnings or raises its errors."""
         outputs, failed = [], False
-        for job in self._passes:
+        for job in self._passes.values():
             try:
                 outputs.append(job.result())
             except ToolError as error:

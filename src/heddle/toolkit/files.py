@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from typing import NamedTuple
 from heddle.errors import HeddleError
 from heddle.toolkit.invocation import Invocation
 
+STANDARD_OUTPUT = "-"
+
+_STANDARD_OUTPUTS = (STANDARD_OUTPUT, "/dev/stdout")
 _LANGUAGES = {".cu": "cu", ".c": "c"} | dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++")
 _HEADERS = (".h", ".hpp", ".cuh")
 _LINKER_INPUTS = (".o", ".obj", ".a", ".lib", ".so")
@@ -64,7 +68,7 @@ def check_output(output: str, inputs: Sequence[Input]) -> None:
 
 def discard_output(output: str) -> None:
     """So that a build that fails does not leave the last one's result to be mistaken for its own."""
-    if os.path.isfile(output):
+    if output not in _STANDARD_OUTPUTS and os.path.isfile(output):
         try:
             os.unlink(output)
         except OSError as error:
@@ -72,6 +76,9 @@ def discard_output(output: str) -> None:
 
 
 def install(product: Path, output: str) -> None:
+    if output in _STANDARD_OUTPUTS:
+        sys.stdout.buffer.write(product.read_bytes())
+        return
     destination = Path(output)
     draft = destination.with_name(f".heddle-{os.getpid()}")
     try:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from heddle.errors import HeddleError
 from heddle.toolkit.architectures import parse_architecture, parse_generate_code
-from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.invocation import Invocation, Phase
 
 Action = Callable[[Invocation, str], object]
 
@@ -40,6 +40,14 @@ def _extend(field: str, convert: Callable[[str], list[Any]]) -> Action:
 
 def _device(**changes: Any) -> Action:
     return lambda invocation, _: setattr(invocation, "device", replace(invocation.device, **changes))
+
+
+def _stop_at(phase: Phase) -> Action:
+    return lambda invocation, _: setattr(invocation, "phase", min(invocation.phase, phase))
+
+
+def _rules(field: str, constant: object = None) -> Action:
+    return lambda invocation, value: setattr(invocation.rules, field, value if constant is None else constant)
 
 
 def _feature(macro: str) -> Action:
@@ -107,16 +115,42 @@ def _fast_math(invocation: Invocation, value: str) -> None:
     _all(loosened, _feature("__HEDDLE_FAST_MATH__"), _feature("__USE_FAST_MATH__"))(invocation, value)
 
 
-_SEPARATE = _refuse("relocatable device code")
-_DEPENDENCY_FILES = _refuse("writing dependency files")
+_COMPILE = _stop_at(Phase.COMPILE)
+_RELOCATABLE, _WHOLE = _store("relocatable", True), _store("relocatable", False)
+_RULES_ALONE, _RULES_TOO = _stop_at(Phase.DEPENDENCIES), _rules("while_compiling", True)
+_OWN_HEADERS = _rules("system_headers", False)
 _LAMBDAS = _feature("__CUDACC_EXTENDED_LAMBDA__")
-_STREAM_PER_THREAD = _refuse("a default stream for each thread")
+_STREAM_PER_THREAD = _append("macros", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
 
 # fmt: off
 HONOURED = (
     Flag("o", "output-file", "FILE", _store("output"), "Name the output"),
-    Flag("c", "compile", None, _store("compile_only", True), "Compile each source to an object"),
-    Flag("link", "link", None, _store("compile_only", False), "Compile and link (the default)"),
+    Flag("odir", "output-directory", "FOLDER", _store("output_folder"), "Where outputs with no -o go"),
+    Flag("c", "compile", None, _COMPILE, "Compile each source to an object"),
+    Flag("link", "link", None, _stop_at(Phase.LINK), "Compile and link (the default)"),
+    Flag("lib", "lib", None, _stop_at(Phase.ARCHIVE), "Compile into a static library"),
+    Flag("run", "run", None, _store("run", True), "Compile, link and run"),
+    Flag("run-args", "run-args", "ARGUMENT,...", _append("run_arguments"), "Arguments for -run"),
+    Flag("ptx", "ptx", None, _stop_at(Phase.PTX), "Write device code as PTX that loads on every device"),
+    Flag("fatbin", "fatbin", None, _stop_at(Phase.FATBIN), "Write device code as a loadable fat binary"),
+    Flag("cubin", "cubin", None, _stop_at(Phase.CUBIN), "The same, named .cubin"),
+    Flag("E", "preprocess", None, _stop_at(Phase.PREPROCESS), "Preprocess, as for the device"),
+    Flag("rdc", "relocatable-device-code", "BOOL", _choose({"true": _RELOCATABLE, "false": _WHOLE}),
+         "Let device code refer to other files (default false)"),
+    Flag("dc", "device-c", None, _all(_RELOCATABLE, _COMPILE), "-rdc=true -c"),
+    Flag("dw", "device-w", None, _all(_WHOLE, _COMPILE), "-rdc=false -c"),
+    Flag("dlink", "device-link", None, _store("device_link_only", True), "Link device code alone, into an object"),
+    Flag("nodlink", "no-device-link", None, _store("implied_device_link", False), "Link without a device link"),
+    Flag("M", "generate-dependencies", None, _RULES_ALONE, "Write a Make rule, and compile nothing"),
+    Flag("MM", "generate-nonsystem-dependencies", None, _all(_RULES_ALONE, _OWN_HEADERS),
+         "The same, less system headers"),
+    Flag("MD", "generate-dependencies-with-compile", None, _RULES_TOO, "Write a Make rule while compiling"),
+    Flag("MMD", "generate-nonsystem-dependencies-with-compile", None, _all(_RULES_TOO, _OWN_HEADERS),
+         "The same, less system headers"),
+    Flag("MF", "dependency-output", "FILE", _rules("file"), "Where the rule goes"),
+    Flag("MT", "dependency-target-name", "NAME", _rules("target"), "The rule's target"),
+    Flag("MP", "generate-dependency-targets", None, _rules("phony_targets", True), "Add an empty rule for each header"),
+    Flag("optf", "options-file", "FILE,...", _harmless, "Read more flags from a file; so does @FILE"),
     Flag("shared", "shared", None, _store("shared", True), "Link a shared library"),
     Flag("x", "x", "LANGUAGE", _one_of("cu c++ c", _store("language")), "Read sources as cu, c++ or c"),
     Flag("I", "include-path", "FOLDER,...", _append("include_folders"), "Search for headers"),
@@ -127,8 +161,8 @@ HONOURED = (
     Flag("U", "undefine-macro", "NAME,...", _append("macros", "-U{}"), "Undefine a macro"),
     Flag("L", "library-path", "FOLDER,...", _append("library_folders"), "Search for libraries"),
     Flag("l", "library", "NAME,...", _append("libraries"), "Link a library"),
-    Flag("std", "std", "STANDARD", _one_of("c++11 c++14 c++17 c++20", _store("standard")),
-         "c++11, c++14, c++17 (the default) or c++20"),
+    Flag("std", "std", "STANDARD", _one_of("c++03 c++11 c++14 c++17 c++20", _store("standard")),
+         "c++03, c++11, c++14, c++17 (the default) or c++20"),
     Flag("O", "optimize", "LEVEL", _optimise, "Optimise host code; device code always is"),
     Flag("g", "debug", None, _append("host_flags", "-g"), "Debug information for host code"),
     Flag("pg", "profile", None, _append("host_flags", "-pg"), "Instrument host code for gprof"),
@@ -138,7 +172,10 @@ HONOURED = (
     Flag("arch", "gpu-architecture", "NAME", _extend("architectures", parse_architecture),
          "sm_NN, compute_NN, native or all (default sm_80)"),
     Flag("gencode", "generate-code", "SPECIFICATION", _extend("architectures", parse_generate_code),
-         "arch=compute_NN,code=sm_NN; the highest is used"),
+         "arch=compute_NN,code=sm_NN; the highest and lowest are built"),
+    Flag("default-stream", "default-stream", "KIND",
+         _choose({"legacy": _harmless, "null": _harmless, "per-thread": _STREAM_PER_THREAD}),
+         "legacy (the default) or per-thread"),
     Flag("use_fast_math", "use_fast_math", None, _fast_math, "Fast, less exact float functions"),
     Flag("fmad", "fmad", "BOOL", _switch("contract"), "Fuse products with sums (default true)"),
     Flag("ftz", "ftz", "BOOL", _switch("flush_denormals"), "Flush float denormals (default false)"),
@@ -151,15 +188,20 @@ HONOURED = (
     Flag("ccbin", "compiler-bindir", "PATH", _store("host_compiler"), "The compiler for C, C++ and linking"),
     Flag("Xcompiler", "compiler-options", "FLAG,...", _extend("host_flags", _words),
          "Pass to the host compiler"),
+    Flag("ftemplate-depth", "ftemplate-depth", "COUNT", _append("host_flags", "-ftemplate-depth={}"),
+         "Limit the nesting of templates"),
+    Flag("noeh", "no-exceptions", None, _append("host_flags", "-fno-exceptions"), "Host code has no exceptions"),
     Flag("Xlinker", "linker-options", "FLAG,...", _extend("linker_flags", _words), "Pass to the linker"),
     Flag("forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", None,
          _store("forward_unknown", True), "Pass unknown flags to the host compiler"),
-    Flag("cudart", "cudart", "KIND",
-         _choose({"static": _store("link_runtime", True), "none": _store("link_runtime", False),
-                  "shared": _refuse("a shared runtime")}), "static (the default) or none"),
+    Flag("cudart", "cudart", "KIND", _one_of("static shared none", _store("runtime")),
+         "static (the default), shared or none"),
     Flag("w", "disable-warnings", None, _append("warning_flags", "-w"), "Show no warnings"),
     Flag("Werror", "Werror", "KIND,...", _warnings_as_errors, "With all-warnings, make warnings errors"),
     Flag("v", "verbose", None, _store("verbose", True), "Show the commands that run"),
+    Flag("dryrun", "dryrun", None, _store("dry_run", True), "Show the main commands, and run none"),
+    Flag("arch-ls", "list-gpu-arch", None, _store("list_architectures", "compute_"), "List compute_NN names"),
+    Flag("code-ls", "list-gpu-code", None, _store("list_architectures", "sm_"), "List sm_NN names"),
     Flag("V", "version", None, _store("show_version", True), "Show the version"),
     Flag("h", "help", None, _store("show_help", True), "Show this text"),
 )
@@ -192,31 +234,35 @@ WITHOUT_EFFECT = (
     Flag("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", None, _harmless),
     Flag("Wno-deprecated-declarations", "Wno-deprecated-declarations", None, _harmless),
     Flag("Wreorder", "Wreorder", None, _harmless),
+    Flag("dlto", "dlink-time-opt", None, _harmless),
+    Flag("lto", "lto", None, _harmless),
+    Flag("objtemp", "objdir-as-tempdir", None, _harmless),
+    Flag("noprof", "dont-use-profile", None, _harmless),
+    Flag("use-local-env", "use-local-env", None, _harmless),
+    Flag("ewp", "extensible-whole-program", None, _harmless),
+    Flag("nohdinitlist", "no-host-device-initializer-list", None, _harmless),
+    Flag("nohdmoveforward", "no-host-device-move-forward", None, _harmless),
+    Flag("Wext-lambda-captures-this", "Wext-lambda-captures-this", None, _harmless),
+    Flag("Wdefault-stream-launch", "Wdefault-stream-launch", None, _harmless),
+    Flag("Wmissing-launch-bounds", "Wmissing-launch-bounds", None, _harmless),
+    Flag("Xarchive", "archive-options", "FLAG,...", _harmless),
+    Flag("Xcicc", "cicc-options", "FLAG,...", _harmless),
+    Flag("diag-error", "diag-error", "NUMBER,...", _harmless),
+    Flag("brief-diag", "brief-diagnostics", "BOOL", _harmless),
+    Flag("opt-info", "optimization-info", "KIND,...", _harmless),
+    Flag("ftemplate-backtrace-limit", "ftemplate-backtrace-limit", "COUNT", _harmless),
+    Flag("compress-mode", "compress-mode", "KIND", _harmless),
+    Flag("jtd", "jump-table-density", "PERCENT", _harmless),
+    Flag("Ofc", "Ofast-compile", "LEVEL", _harmless),
+    Flag("frandom-seed", "frandom-seed", "TEXT", _harmless),
+    Flag("static-global-template-stub", "static-global-template-stub", "BOOL", _harmless),
+    Flag("device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", "BOOL", _harmless),
 )
 
 REFUSED = (
-    Flag("rdc", "relocatable-device-code", "BOOL", _choose({"true": _SEPARATE, "false": _harmless})),
-    Flag("dc", "device-c", None, _SEPARATE),
-    Flag("dlink", "device-link", None, _SEPARATE),
-    Flag("dlto", "dlink-time-opt", None, _SEPARATE),
-    Flag("default-stream", "default-stream", "KIND",
-         _choose({"legacy": _harmless, "null": _harmless, "per-thread": _STREAM_PER_THREAD})),
-    Flag("ptx", "ptx", None, _refuse("PTX output (see 'heddle pipeline --stage ptx')")),
-    Flag("cubin", "cubin", None, _refuse("machine code for NVIDIA cards")),
-    Flag("fatbin", "fatbin", None, _refuse("fat binary output")),
     Flag("cuda", "cuda", None, _refuse("translating CUDA to C++")),
-    Flag("lib", "lib", None, _refuse("making an archive (use -c and ar)")),
-    Flag("run", "run", None, _refuse("running the output (see 'heddle run')")),
-    Flag("dryrun", "dryrun", None, _refuse("a dry run")),
-    Flag("optf", "options-file", "FILE,...", _refuse("reading flags from a file")),
-    Flag("E", "preprocess", None, _refuse("preprocessing alone")),
-    Flag("M", "generate-dependencies", None, _DEPENDENCY_FILES),
-    Flag("MM", "generate-nonsystem-dependencies", None, _DEPENDENCY_FILES),
-    Flag("MD", "generate-dependencies-with-compile", None, _DEPENDENCY_FILES),
-    Flag("MMD", "generate-nonsystem-dependencies-with-compile", None, _DEPENDENCY_FILES),
-    Flag("MP", "generate-dependency-targets", None, _DEPENDENCY_FILES),
-    Flag("MF", "dependency-output", "FILE", _DEPENDENCY_FILES),
-    Flag("MT", "dependency-target-name", "NAME", _DEPENDENCY_FILES),
+    Flag("optix-ir", "optix-ir", None, _refuse("OptiX")),
+    Flag("ltoir", "ltoir", None, _refuse("NVIDIA's IR for link-time optimisation")),
 )
 # fmt: on
 

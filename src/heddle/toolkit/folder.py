@@ -5,60 +5,131 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from collections.abc import Callable, Iterator
+from functools import cache as memoise
+from functools import partial
 from pathlib import Path
 
 from heddle.compiler import cache
-from heddle.compiler.runtime_library import SYSTEM_LIBRARIES, runtime_library
+from heddle.compiler.runtime_library import SYSTEM_LIBRARIES, exported_symbols, runtime_library, shared_runtime
+from heddle.frontend.cuda.arguments import CUDA_BUILD, CUDA_MAJOR, CUDA_MINOR
 from heddle.frontend.cuda.tools import HostToolchain, host_toolchain
 from heddle.paths import INCLUDE
+from heddle.toolkit.absent import PARTS
+from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.search_paths import TOOLKIT_MARKER
+
+IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt")
+"""NVIDIA's libraries whose functions, as far as Heddle has them, are in its one runtime."""
+
+_LAYOUT_VERSION = "2"
+_EMPTY_ARCHIVE = b"!<arch>\n"
+_HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 
 
-def toolkit_folder() -> Path:
+@memoise
+def toolkit_folder(toolchain: HostToolchain | None = None) -> Path:
     """Makes the folder or brings it up to date.
 
     Build trees remember its path, so that stays the same for one installation of Heddle.
     """
-    toolchain = host_toolchain()
-    runtime = runtime_library(toolchain)
-    folder = cache.entry("toolkits", cache.digest(sys.executable, str(INCLUDE)), _lay_out)
-    _update(folder / "lib64" / runtime.name, runtime.read_bytes())
-    _update(folder / "lib64" / "libcudart.a", _linker_script(runtime.name, toolchain).encode())
+    toolchain = toolchain or host_toolchain()
+    key = cache.digest(sys.executable, str(INCLUDE), toolchain.standard_library, _LAYOUT_VERSION)
+    folder = cache.entry("toolkits", key, _lay_out)
+    for name, content in (*_runtime_files(folder / "lib64", toolchain), *_placeholders()):
+        _update(folder / name, content)
+    for header in INCLUDE.iterdir():
+        if not (link := folder / "include" / header.name).is_symlink():
+            _replace(link, partial(os.symlink, header))
     return folder
+
+
+def installed_shared_runtime(toolchain: HostToolchain) -> Path:
+    """Programs remember where it is, so it is copied out of reach of the cache's trimming."""
+    library = shared_runtime(toolchain)
+    _update(installed := toolkit_folder(toolchain) / "lib64" / library.name, library.read_bytes())
+    return installed
 
 
 def shell_exports(folder: Path) -> str:
     """For `eval` in a POSIX shell. Evaluating it again changes nothing."""
-    commands = str(folder / "bin")
-    rest = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if entry != commands]
-    variables = {
-        "CUDA_HOME": folder,
-        "CUDA_PATH": folder,
-        "CUDAToolkit_ROOT": folder,
-        "CUDACXX": folder / "bin" / "nvcc",
-        "PATH": os.pathsep.join([commands, *rest]),
-    }
+    variables = {**dict.fromkeys(_HOME_VARIABLES, folder), "CUDACXX": folder / "bin" / "nvcc", "PATH": _path(folder)}
     return "\n".join(f"export {name}={shlex.quote(str(value))};" for name, value in variables.items())
 
 
+def settings(invocation: Invocation) -> list[str]:
+    """What `nvcc -v` starts with. CMake learns the toolkit's layout and its default architecture from these."""
+    folder = toolkit_folder(host_toolchain(invocation.host_compiler))
+    return [
+        f"TOP={folder}",
+        f"PATH={_path(folder)}",
+        f"INCLUDES={shlex.quote(f'-I{folder}/include')}",
+        f"LIBRARIES={shlex.quote(f'-L{folder}/lib64')}",
+        f"DEVICE_FLAGS=-arch compute_{invocation.device.architecture}",
+    ]
+
+
+def _path(folder: Path) -> str:
+    commands = str(folder / "bin")
+    rest = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if entry != commands]
+    return os.pathsep.join([commands, *rest])
+
+
 def _lay_out(folder: Path) -> None:
-    (folder / "bin").mkdir()
+    # CMake takes nvvm/libdevice as the sign of a toolkit.
+    for name in ("bin", "include", "lib64", "nvvm/libdevice"):
+        (folder / name).mkdir(parents=True)
+    for name, target in {
+        "lib": "lib64",
+        "lib64/stubs": ".",
+        "nvvm/include": "../include",
+        "nvvm/lib64": "../lib64",
+    }.items():
+        (folder / name).symlink_to(target)
     nvcc = folder / "bin" / "nvcc"
     # -P, or a project's own files could be imported in place of Python's.
     nvcc.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m heddle cc "$@"\n')
     nvcc.chmod(0o755)
-    (folder / "include").symlink_to(INCLUDE)
-    (folder / "lib64").mkdir()
-    (folder / "lib").symlink_to("lib64")
+    (folder / TOOLKIT_MARKER).write_text(f"{_LAYOUT_VERSION}\n")
+    (folder / "version.txt").write_text(f"CUDA Version {CUDA_MAJOR}.{CUDA_MINOR}.{CUDA_BUILD} (Heddle)\n")
 
 
-def _linker_script(archive: str, toolchain: HostToolchain) -> str:
-    """Makes a plain `-lcudart` enough, even for a C compiler."""
-    cxx_library = "-lstdc++ -lm " if toolchain.system_compiler else ""
-    return f"GROUP(-l:{archive} {cxx_library}{' '.join(SYSTEM_LIBRARIES)})\n"
+def _runtime_files(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple[str, bytes]]:
+    """The runtime under NVIDIA's names.
+
+    These are linker scripts for the static runtime, so that a program runs with no library path whichever it
+    names, and a plain `-lcudart` is enough even for a C compiler.
+    """
+    archive, symbols = "libheddle_runtime.a", "heddle_exports.o"
+    yield f"lib64/{archive}", runtime_library(toolchain).read_bytes()
+    yield f"lib64/{symbols}", exported_symbols(toolchain).read_bytes()
+    needed = " ".join([*(("-lstdc++", "-lm") if toolchain.system_compiler else ()), *SYSTEM_LIBRARIES])
+    for name in ("libcudart_static.a", "libcudart.a"):
+        yield f"lib64/{name}", os.fsencode(f'GROUP("{libraries / archive}" {needed})\n')
+    for name in ("libcudart.so", "libcuda.so", "libnvToolsExt.so"):
+        yield f"lib64/{name}", os.fsencode(f'GROUP("{libraries / symbols}" "{libraries / archive}" {needed})\n')
+    for name in ("libcudadevrt.a", "libculibos.a"):
+        yield f"lib64/{name}", _EMPTY_ARCHIVE
+
+
+def _placeholders() -> Iterator[tuple[str, bytes]]:
+    """With these a project configures, and only its targets that need an absent part fail, naming it."""
+    for part in (part for part in PARTS if part.in_toolkit):
+        for header in part.headers.split():
+            if not (INCLUDE / header).exists():
+                # After #error a compiler goes on, and buries the message. After a missing file it stops.
+                yield f"include/{header}", f'#include "<{header}> is part of {part.phrase}"\n'.encode()
+        for name in part.libraries.split():
+            script = f'ASSERT(0, "-l{name} is part of {part.phrase}");\n'.encode()
+            yield f"lib64/lib{name}.so", script
+            yield f"lib64/lib{name}_static.a", script
 
 
 def _update(path: Path, content: bytes) -> None:
     if not path.exists() or path.read_bytes() != content:
-        draft = path.with_name(f".{path.name}-{os.getpid()}")
-        draft.write_bytes(content)
-        draft.replace(path)
+        _replace(path, lambda draft: draft.write_bytes(content))
+
+
+def _replace(path: Path, make: Callable[[Path], object]) -> None:
+    make(draft := path.with_name(f".{path.name}-{os.getpid()}"))
+    draft.replace(path)

@@ -11,7 +11,7 @@ from heddle.frontend.cuda.dependencies import dependency_arguments, read_depende
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE
 from heddle.processes import run_tool
-from heddle.toolkit import search_paths
+from heddle.toolkit import host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
 
 
@@ -28,14 +28,22 @@ class HostSource:
             *([f"-std={invocation.standard}"] if invocation.standard and language == "c++" else []),
             *(*TOOLCHAIN_MACROS, "-isystem", str(INCLUDE)),
             *search_paths.preprocessing(invocation, language).arguments(),
-            *invocation.host_flags,
+            *host_flags.for_host_compiler(invocation.host_flags),
             *invocation.warning_flags,
-            *dependency_arguments(self._rule),
-            *("-c", "-x", language, path, "-o", str(self._object)),
+            *dependency_arguments(self._rule, invocation.rules.system_headers),
+            *("-x", language, path),
         ]
 
+    def commands(self) -> list[list[str]]:
+        return [[*self._command, "-c", "-o", str(self._object)]]
+
+    def preprocess(self, pool: Executor) -> bytes:
+        output = self._object.with_suffix(".i")
+        sys.stderr.write(run_tool([*self._command, "-E", "-o", output]))
+        return output.read_bytes()
+
     def start(self, pool: Executor) -> None:
-        self._job = pool.submit(run_tool, self._command)
+        self._job = pool.submit(run_tool, *self.commands())
 
     def finish(self) -> list[Path]:
         sys.stderr.write(self._job.result())

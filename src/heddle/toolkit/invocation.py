@@ -3,8 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import Literal
 
 from heddle.compiler.options import DeviceOptions
+
+
+class Phase(IntEnum):
+    """Where a build stops. Of several, the earliest counts."""
+
+    DEPENDENCIES = auto()
+    PREPROCESS = auto()
+    PTX = auto()
+    CUBIN = auto()
+    FATBIN = auto()
+    COMPILE = auto()
+    ARCHIVE = auto()
+    LINK = auto()
+
+
+@dataclass
+class RuleOptions:
+    """The `-M` flags."""
+
+    while_compiling: bool = False
+    system_headers: bool = True
+    phony_targets: bool = False
+    file: str | None = None
+    target: str | None = None
 
 
 @dataclass
@@ -12,13 +38,23 @@ class Invocation:
     device: DeviceOptions
     inputs: list[str] = field(default_factory=list)
     output: str | None = None
+    output_folder: str = ""
     language: str | None = None
     """`-x`: the language of every source, whatever its suffix."""
 
-    compile_only: bool = False
+    phase: Phase = Phase.LINK
+    relocatable: bool = False
+    device_link_only: bool = False
+    implied_device_link: bool = True
+    rules: RuleOptions = field(default_factory=RuleOptions)
+    run: bool = False
+    run_arguments: list[str] = field(default_factory=list)
+    dry_run: bool = False
     shared: bool = False
     show_help: bool = False
     show_version: bool = False
+    list_architectures: str | None = None
+    """The prefix to list them with."""
     verbose: bool = False
     forward_unknown: bool = False
 
@@ -40,4 +76,4 @@ class Invocation:
     library_folders: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     linker_flags: list[str] = field(default_factory=list)
-    link_runtime: bool = True
+    runtime: Literal["static", "shared", "none"] = "static"

@@ -1,72 +1,90 @@
-"""Joins objects into one object, a program or a shared library."""
+"""Joins objects into one object, a static library, a program or a shared library."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from heddle.compiler import cache, progress
 from heddle.compiler.runtime_library import SYSTEM_LIBRARIES, runtime_library
-from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import HostToolchain, zig
 from heddle.processes import run_tool
-from heddle.toolkit import search_paths
+from heddle.toolkit import folder, host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
 
-# What Heddle has of these is in its runtime, and NVIDIA's must not be found in their place.
-_IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos")
-_NOT_OFFERED = (
-    "cublas",
-    "cudnn",
-    "cufft",
-    "curand",
-    "cusolver",
-    "cusparse",
-    "nccl",
-    "npp",
-    "nvjpeg",
-    "nvrtc",
-)
+
+def join_objects(objects: Sequence[Path], output: Path, aliases: Mapping[str, str] = {}) -> None:
+    definitions = (f"--defsym={alias}={symbol}" for alias, symbol in aliases.items())
+    run_tool([zig(), "ld.lld", "-r", *objects, *definitions, "-o", output])
 
 
-def check_libraries(invocation: Invocation) -> None:
-    for name in invocation.libraries:
-        if name.startswith(_NOT_OFFERED):
-            raise HeddleError(f"-l{name}: NVIDIA's {name} library is not supported yet")
-
-
-def join_objects(objects: Sequence[Path], output: Path) -> None:
-    run_tool([zig(), "ld.lld", "-r", *objects, "-o", output])
+def archive(objects: Sequence[Path], output: Path) -> None:
+    """An archive among the objects gives its members."""
+    run_tool([zig(), "ar", "qcsDL", output, *objects])
 
 
 def link(objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: Path) -> None:
     if toolchain.system_compiler is None:
         cache.entry("notices", "zig-c++", lambda _: progress.announce("building a C++ library: no g++ found"))
-    command: list[str | Path] = [
+    sys.stderr.write(run_tool(link_command(objects, invocation, toolchain, output)))
+
+
+def link_command(
+    objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: str | Path
+) -> list[str]:
+    return [
         *toolchain.driver(),
-        *invocation.host_flags,
+        *host_flags.for_host_compiler(invocation.host_flags),
         *(["-shared"] if invocation.shared else []),
         *(word for flag in invocation.linker_flags for word in ("-Xlinker", flag)),
         # As under nvcc, the order of objects and archives does not matter.
         "-Wl,--start-group",
-        *objects,
-        *(f"-L{folder}" for folder in search_paths.library_folders(invocation) if os.path.isdir(folder)),
-        *(f"-l{name}" for name in invocation.libraries if name not in _IN_THE_RUNTIME),
+        *map(str, objects),
+        *(f"-L{path}" for path in search_paths.library_folders(invocation) if os.path.isdir(path)),
+        *(f"-l{name}" for name in _other_libraries(invocation)),
+        *_runtime(invocation, toolchain),
+        "-Wl,--end-group",
+        # -ccbin may name a C compiler, which does not add the C++ library itself.
+        *(*SYSTEM_LIBRARIES, "-lstdc++", "-lm", "-o", str(output)),
     ]
-    if invocation.link_runtime or any(name in _IN_THE_RUNTIME for name in invocation.libraries):
-        command.append(runtime_library(toolchain))
-    # -ccbin may name a C compiler, which does not add the C++ library itself.
-    command += ["-Wl,--end-group", *SYSTEM_LIBRARIES, "-lstdc++", "-lm", "-o", output]
-    sys.stderr.write(run_tool(command))
+
+
+def _other_libraries(invocation: Invocation) -> list[str]:
+    """NVIDIA's must not be found in place of what Heddle's runtime holds."""
+    return [name for name in invocation.libraries if name not in folder.IN_THE_RUNTIME]
+
+
+def _runtime(invocation: Invocation, toolchain: HostToolchain) -> list[str]:
+    if invocation.runtime == "none" and _other_libraries(invocation) == invocation.libraries:
+        return []
+    if invocation.runtime == "shared":
+        library = folder.installed_shared_runtime(toolchain)
+        # The driver API is always static, so that it can never stand in for NVIDIA's driver.
+        driver_api = [str(runtime_library(toolchain))] if "cuda" in invocation.libraries else []
+        return [f"-L{library.parent}", str(library), *driver_api, "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
+    if invocation.verbose or invocation.dry_run:
+        # CMake links by what it reads here, so it must be shown a path that lasts.
+        return [f"-L{folder.toolkit_folder(toolchain) / 'lib64'}", "-lcudadevrt", "-lcudart_static"]
+    return [str(runtime_library(toolchain))]
 
 
 def library_candidates(invocation: Invocation) -> list[str]:
     """Every file in the user's folders that a `-l` could mean."""
-    return [
-        os.path.join(folder, file)
-        for folder in search_paths.library_folders(invocation)
-        for name in invocation.libraries
-        for file in ([name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"])
-    ]
+    return [path for name in invocation.libraries for path in _candidates(name, invocation)]
+
+
+def _candidates(name: str, invocation: Invocation) -> list[str]:
+    files = [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
+    return [os.path.join(path, file) for path in search_paths.library_folders(invocation) for file in files]
+
+
+def static_libraries(invocation: Invocation) -> list[Path]:
+    """Those that the command line names other than as inputs. Only they can bring relocatable device code."""
+    wrapped = (flag.split(",") for flag in invocation.host_flags if flag.startswith("-Wl,"))
+    words = [*invocation.linker_flags, *(word for flag in wrapped for word in flag)]
+    names = [*_other_libraries(invocation), *(word[2:] for word in words if word.startswith("-l"))]
+    choices = [*(_candidates(name, invocation) for name in names), *([word] for word in words)]
+    found = (next((path for path in paths if path.endswith(".a") and os.path.isfile(path)), None) for paths in choices)
+    return [Path(path) for path in found if path]

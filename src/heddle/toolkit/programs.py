@@ -10,15 +10,16 @@ from heddle.backend.cpu.target import resolve
 from heddle.compiler import cache
 from heddle.errors import HeddleError
 from heddle.paths import PACKAGE
-from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.invocation import Invocation, Phase, RuleOptions
 
 _VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 
 def cached_program(invocation: Invocation) -> Path:
     """The executable for a command line, built unless it, Heddle and every file it read are as before."""
-    if invocation.compile_only or invocation.shared or invocation.output:
-        raise HeddleError("-c, -o and -shared do not go with 'heddle run'; use 'heddle cc'")
+    elsewhere = (invocation.shared, invocation.output, invocation.device_link_only, invocation.dry_run)
+    if invocation.phase != Phase.LINK or any(elsewhere) or invocation.rules != RuleOptions():
+        raise HeddleError("-c, -o, -shared and the like do not go with 'heddle run'; use 'heddle cc'")
     if not invocation.inputs:
         raise HeddleError("no input files")
     name = Path(invocation.inputs[0]).stem or "program"

@@ -1,4 +1,4 @@
-"""The folders that a build searches, less those of NVIDIA's toolkit, which many Makefiles name outright."""
+"""The folders that a build searches, less those of a toolkit, which many Makefiles name outright."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from pathlib import Path
 
 from heddle.frontend.cuda.arguments import Preprocessing
 from heddle.toolkit.invocation import Invocation
+
+TOOLKIT_MARKER = "heddle-toolkit"
+"""A file at the top of the toolkit folder."""
 
 _CUDA_FILES = ("cuda_runtime_api.h", "libcudart.so", "libcudart_static.a")
 
@@ -47,6 +50,8 @@ def _outside_toolkits(folders: Iterable[str]) -> list[str]:
 def _belongs_to_toolkit(folder: str) -> bool:
     """Whether it is, or lies in, `cuda*/include`, `cuda*/lib64` or `targets/*/include` and the like."""
     path = Path(os.path.realpath(folder))
+    if (path.parent / TOOLKIT_MARKER).exists():  # Heddle's own, which may be older than this Heddle.
+        return True
     return any(
         (level.parent.name.startswith("cuda") or level.parent.parent.name == "targets") and _holds_cuda(level)
         for level in (path, *path.parents)

@@ -41,9 +41,9 @@ def check_symbols_are_defined(module: Module) -> None:
                 else:
                     continue
                 raise CompileError(
-                    f"the device {kind} `{demangle(arg.name)}` is used here but not defined in this file",
+                    f"the device {kind} `{demangle(arg.name)}` is used here but not defined",
                     instr.location or function.location,
-                    "device code is not linked across files; move the definition to a header",
+                    "if another file defines it, compile both with -rdc=true and link them together",
                 )
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 _WORD = re.compile(r"(?:\\[ #]|[^ \n])+")
 
 
-def dependency_arguments(rule: Path) -> list[str]:
-    return ["-MD", "-MT", "target", "-MF", str(rule)]
+def dependency_arguments(rule: Path, system_headers: bool = True) -> list[str]:
+    return ["-MD" if system_headers else "-MMD", "-MT", "target", "-MF", str(rule)]
 
 
 def read_dependencies(rule: Path) -> list[str]:

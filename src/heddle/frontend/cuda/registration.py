@@ -15,22 +15,31 @@ from heddle.errors import InternalError
 # Priorities up to 100 are reserved for the implementation.
 _PRIORITY = 100
 
+RELOCATABLE_FLAGS = ("-D__CUDACC_RDC__", "-Xclang", "-fgpu-rdc", "--no-offload-new-driver")
+"""For both passes. The newer driver would leave registration to a linker of its own."""
+
 _DECLARATION = "\ndeclare ptr @__cudaRegisterFatBinary(ptr)"
+_LINKED_CALL = re.compile(r"call void @__cudaRegisterLinkedBinary\w+\(ptr (@[\w.]+),.*")
+_LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "__nv_module_id").*')
 _WRAPPER = re.compile(r"^@__cuda_fatbin_wrapper = .*, ptr (@[\w.]+), ptr null }.*$", re.MULTILINE)
 
 
 def register_module(host_ir: str, module_symbol: str) -> str:
-    """Returns the IR unchanged if the source has no kernel or device variable."""
+    """The result refers to `module_symbol` only if the source has a kernel or a device variable."""
     wrapper = _WRAPPER.search(host_ir)
     if wrapper is None:
         return host_ir
+    registration = f"call ptr @__heddle_register_module(ptr @{module_symbol})"
+    call = ("call ptr @__cudaRegisterFatBinary(ptr @__cuda_fatbin_wrapper)", registration)
+    if linked := _LINKED_CALL.search(host_ir):
+        # Relocatable code has a constructor even with nothing to register, but then needs no device link.
+        host_ir = _LINKED_LEFTOVERS.sub("", host_ir)
+        both = f"%module = {registration}\n  call void {linked[1]}(ptr %module)"
+        call = (linked[0], both if linked[1] == "@__cuda_register_globals" else "")
     edits = (
         (wrapper[0], f"@{module_symbol} = external hidden constant i8"),
         (_DECLARATION, "\ndeclare ptr @__heddle_register_module(ptr)"),
-        (
-            "call ptr @__cudaRegisterFatBinary(ptr @__cuda_fatbin_wrapper)",
-            f"call ptr @__heddle_register_module(ptr @{module_symbol})",
-        ),
+        call,
         ("{ i32 65535, ptr @__cuda_module_ctor,", f"{{ i32 {_PRIORITY}, ptr @__cuda_module_ctor,"),
     )
     for old, new in edits:
@@ -38,3 +47,15 @@ def register_module(host_ir: str, module_symbol: str) -> str:
             raise InternalError(f"clang's host code lacks '{old.strip()}'")
         host_ir = host_ir.replace(old, new, 1)
     return re.sub(rf"\n{re.escape(wrapper[1])} = .*", "", host_ir, count=1)
+
+
+def unit_arguments(identity: str) -> list[str]:
+    """In relocatable code, both passes add this to the names of static kernels and variables."""
+    return ["-Xclang", f"-cuid={identity}"]
+
+
+def carry_file(host_ir: str, section: str, path: bytes) -> str:
+    """Puts a file into a section of the object that `ld -r` keeps and a final link discards."""
+    escaped = "".join(f"\\5C{byte:03o}" for byte in path)
+    lines = (f".pushsection {section},\\22e\\22,%progbits", f".incbin \\22{escaped}\\22", ".popsection")
+    return host_ir + "".join(f'\nmodule asm "{line}"' for line in lines)

@@ -83,7 +83,9 @@ def _system_library_arguments(compiler: str) -> tuple[str, ...]:
         sysroot = run_tool([compiler, "-print-sysroot"]).strip()
     except ToolError:  # Only GCC has this flag.
         sysroot = ""
-    return (f"--gcc-install-dir={startup.parent}", *([f"--sysroot={sysroot}"] if sysroot else []))
+    # omp.h and quadmath.h are among GCC's own headers.
+    own_headers = ("-idirafter", str(startup.with_name("include")))
+    return (f"--gcc-install-dir={startup.parent}", *own_headers, *([f"--sysroot={sysroot}"] if sysroot else []))
 
 
 @cache

@@ -10,7 +10,6 @@
 #include <atomic>
 #include <type_traits>
 
-#include "support/assembly.h"
 #include "support/images.h"
 
 using AnyFunction = void (*)();
@@ -101,30 +100,3 @@ const HeddleEntry __heddle_runtime_v1[] = {
 #define HEDDLE_PLAIN(name) ENTRY(name, false)
 #include "entry_table.h"
     {nullptr, nullptr}};
-
-// Each C symbol is a jump through its row. In assembly, that needs no third spelling of its parameters.
-// clang-format off
-#define SLOT ASM_SYMBOL(__heddle_runtime_v1) " + 16 * heddle_row + 8"
-#if defined(__x86_64__)
-#define JUMP "jmp *" SLOT "(%rip)\n"
-#elif defined(__APPLE__)
-#define JUMP "adrp x16, (" SLOT ")@PAGE\n ldr x16, [x16, (" SLOT ")@PAGEOFF]\n br x16\n"
-#else
-#define JUMP "adrp x16, " SLOT "\n ldr x16, [x16, :lo12:" SLOT "]\n br x16\n"
-#endif
-
-// A static copy hides its symbols, so that it neither captures calls meant for NVIDIA's runtime in the same
-// process nor loses its own to it.
-#ifdef HEDDLE_SHARED_RUNTIME
-#define VISIBILITY(name)
-#else
-#define VISIBILITY ASM_HIDE
-#endif
-
-#define HEDDLE_CALL(name) VISIBILITY(name) ASM_FUNCTION(name, JUMP) ".set heddle_row, heddle_row + 1\n"
-#define HEDDLE_QUERY HEDDLE_CALL
-#define HEDDLE_PLAIN HEDDLE_CALL
-asm(".set heddle_row, 0\n"
-#include "entry_table.h"
-);
-// clang-format on

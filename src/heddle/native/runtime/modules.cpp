@@ -28,6 +28,8 @@ class Module {
  public:
   explicit Module(const HeddleModule& code) : code_(code) {}
 
+  bool is(const HeddleModule& code) const { return &code == &code_; }
+
   Program& load(Context& context) {
     Instance& instance = instances_[context];
     if (!instance.program) {
@@ -192,6 +194,10 @@ bool some_module_is_only_for_cpu() {
 void** api::__heddle_register_module(const HeddleModule* code) {
   keep_loaded(code);
   Lock lock(registry().mutex);
+  // Objects that were device-linked together all register the same module.
+  for (Module* module : registry().modules) {
+    if (module->is(*code)) return reinterpret_cast<void**>(module);
+  }
   registry().modules.push_back(new Module(*code));
   return reinterpret_cast<void**>(registry().modules.back());
 }

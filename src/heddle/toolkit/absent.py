@@ -1,0 +1,79 @@
+"""The parts of NVIDIA's software that Heddle does not offer, so that a build that needs one is told in one line."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from heddle.errors import HeddleError
+from heddle.processes import ToolError
+
+
+class Part(NamedTuple):
+    name: str
+    headers: str
+    """Separated by spaces. One that ends in `/` is a folder of them."""
+    libraries: str = ""
+    functions: str = ""
+    """A pattern for the start of their names."""
+    in_toolkit: bool = True
+    """If so, build files take it for granted, and the toolkit folder has placeholders for it."""
+
+    @property
+    def phrase(self) -> str:
+        return f"{self.name}, which Heddle does not offer yet"
+
+
+_NPP = "nppc nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps"
+
+# fmt: off
+PARTS = (
+    Part("cuBLAS", "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h", "cublas cublasLt", "cublas"),
+    Part("cuFFT", "cufft.h cufftXt.h cufftw.h", "cufft cufftw", "cufft"),
+    Part("cuRAND", "curand.h curand_kernel.h curand_mtgp32_host.h curand_mtgp32dc_p_11213.h", "curand", "curand"),
+    Part("cuSOLVER", "cusolverDn.h cusolverSp.h cusolverRf.h cusolverMg.h cusolverSp_LOWLEVEL_PREVIEW.h",
+         "cusolver", "cusolver"),
+    Part("cuSPARSE", "cusparse.h cusparse_v2.h", "cusparse", "cusparse"),
+    Part("NPP", "npp.h nppi.h npps.h nppcore.h nppdefs.h", _NPP, "npp[isG]"),
+    Part("nvJPEG", "nvjpeg.h", "nvjpeg", "nvjpeg"),
+    Part("NVRTC", "nvrtc.h", "nvrtc", "nvrtc"),
+    Part("nvJitLink", "nvJitLink.h", "nvJitLink", "nvJitLink"),
+    Part("libNVVM", "nvvm.h", "nvvm", "nvvm[A-Z]"),
+    Part("NVML", "nvml.h", "nvidia-ml", "nvml"),
+    Part("graphics interop", "cuda_gl_interop.h cudaGL.h cuda_egl_interop.h cudaEGL.h cuda_vdpau_interop.h",
+         functions="cu(da)?(Graphics|GL)"),
+    Part("cuDNN", "cudnn.h cudnn_frontend.h cudnn_version.h", "cudnn", "cudnn", in_toolkit=False),
+    Part("NCCL", "nccl.h nccl_device.h", "nccl", "nccl", in_toolkit=False),
+    Part("cuTENSOR", "cutensor.h", "cutensor", "cutensor", in_toolkit=False),
+    Part("cuFile", "cufile.h", "cufile", "cuFile", in_toolkit=False),
+    Part("CUPTI", "cupti.h", "cupti", "cupti", in_toolkit=False),
+    Part("Thrust", "thrust/", in_toolkit=False),
+    Part("CUB", "cub/", in_toolkit=False),
+    Part("libcu++", "cuda/ nv/", in_toolkit=False),
+)
+# fmt: on
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_NOT_FOUND = re.compile(r"^(.*): fatal error: (?:'(.+)' file not found|(.+): No such file)", re.MULTILINE)
+_UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )(\w+)")
+
+
+def check_library(name: str) -> None:
+    for part in PARTS:
+        if name.startswith(tuple(part.libraries.split())):
+            raise HeddleError(f"-l{name} is part of {part.phrase}")
+
+
+def explained(error: ToolError) -> ToolError:
+    """If a compiler or linker failed for want of one of these parts, an error that says just that."""
+    text = _COLOUR.sub("", str(error))
+    for place, by_clang, by_gcc in _NOT_FOUND.findall(text):
+        header = by_clang or by_gcc
+        for part in PARTS:
+            if any(header == name or (name.endswith("/") and header.startswith(name)) for name in part.headers.split()):
+                return ToolError(f"{place}: error: <{header}> is part of {part.phrase}")
+    for function in _UNDEFINED.findall(text):
+        for part in PARTS:
+            if part.functions and re.match(part.functions, function):
+                return ToolError(f"error: {function} is part of {part.phrase}")
+    return error
