@@ -2,4 +2,6 @@
 #pragma once
 
 #include "driver_types.h"
+#include "surface_types.h"
+#include "texture_types.h"
 #include "vector_types.h"

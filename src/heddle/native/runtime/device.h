@@ -10,6 +10,7 @@
 #include "driver_types.h"
 #include "fat_binary.h"
 #include "support/failure.h"
+#include "textures/shape.h"
 
 namespace heddle {
 
@@ -30,11 +31,14 @@ struct Box {
   size_t depth = 1;
 };
 
-// Where a Box lies in memory.
+// Where a Box lies, in memory or in an array.
 struct Region {
   char* begin;
   size_t row_pitch;
   size_t slice_pitch;
+  // From Array::region: the device's own name for the array, and the place in it, with x in bytes.
+  void* array = nullptr;
+  cudaPos at = {};
 };
 
 struct Copy {
@@ -48,6 +52,35 @@ struct Copy {
 struct Pattern {
   unsigned value = 0;
   unsigned bytes = 1;
+};
+
+// Texels, laid out as the device likes.
+class Array {
+ public:
+  explicit Array(const ArrayShape& shape) : shape(shape) {}
+  virtual ~Array() = default;
+  virtual Region region(unsigned level, const cudaPos& at) = 0;  // for Stream::copy
+
+  const ArrayShape shape;
+};
+
+// What a texture reads: one level of an array, all of its levels, or else memory.
+struct Texels {
+  cudaChannelFormatDesc format;
+  Array* array;
+  unsigned level;
+  bool all_levels = false;
+  char* memory = nullptr;
+  size_t width = 0;
+  size_t height = 0;  // 0 for linear memory, which is only fetched by index
+  size_t pitch = 0;
+};
+
+// A texture or a surface, which kernels know by its handle.
+class Accessor {
+ public:
+  virtual ~Accessor() = default;
+  uint64_t handle = 0;
 };
 
 class Kernel {
@@ -143,6 +176,11 @@ class Device {
   virtual Allocation find_foreign(const void* address) = 0;
   virtual void* device_address(void* pinned) { return pinned; }
   virtual void advise(const void* /*managed*/, size_t /*bytes*/, cudaMemoryAdvise, int /*device*/) {}
+
+  virtual std::unique_ptr<Array> create_array(const ArrayShape&) = 0;
+  virtual std::unique_ptr<Accessor> create_texture(const Texels&, const cudaTextureDesc&,
+                                                   const cudaResourceViewDesc* or_null) = 0;
+  virtual std::unique_ptr<Accessor> create_surface(Array&, unsigned level) = 0;
 
   virtual bool can_access(Device& /*peer*/) { return false; }
   virtual void set_access(Device& /*peer*/, bool /*enabled*/) { fail(cudaErrorPeerAccessUnsupported); }

@@ -8,29 +8,29 @@
 #include "entry_points.h"
 #include "modules.h"
 #include "support/arithmetic.h"
+#include "textures/arrays.h"
 
 namespace heddle {
 namespace {
 
 bool is_empty(const Box& box) { return !box.width || !box.height || !box.depth; }
 
-Region pitched(const void* begin, size_t row_pitch, size_t rows) {
-  return {static_cast<char*>(const_cast<void*>(begin)), row_pitch, saturating_multiply_add(row_pitch, rows)};
-}
-
 Region linear(const void* begin, size_t bytes) { return pitched(begin, bytes, 1); }
 
-Region pitched(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box) {
+Region placed(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box) {
   require(saturating_multiply_add(at.x, 1, box.width) <= memory.pitch || box.height * box.depth <= 1,
           cudaErrorInvalidPitchValue);
   require(saturating_multiply_add(at.y, 1, box.height) <= memory.ysize || (box.depth <= 1 && at.z == 0));
-  Region region = pitched(memory.ptr, memory.pitch, greater(memory.ysize, box.height));
+  const size_t pitch =
+      box.height * box.depth <= 1 && !at.y && !at.z ? greater(memory.pitch, box.width) : memory.pitch;
+  Region region = pitched(memory.ptr, pitch, greater(memory.ysize, box.height));
   region.begin += at.x + at.y * region.row_pitch + at.z * region.slice_pitch;
   return region;
 }
 
 // Returns the allocation that holds the whole box, or none for pageable host memory.
 OwnedAllocation check_region(const Region& region, const Box& box, bool on_device) {
+  if (region.array) return {{static_cast<char*>(region.array), 0, MemoryKind::device}, nullptr};
   require(region.begin);
   const OwnedAllocation allocation =
       on_device ? find_any_allocation(region.begin) : find_allocation(region.begin);
@@ -44,20 +44,6 @@ bool host_can_see(const OwnedAllocation& allocation) {
   return !allocation || allocation.kind != MemoryKind::device;
 }
 
-void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind kind, Ordering ordering) {
-  require(unsigned(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  const auto handle = find_stream(ordering.stream);
-  if (is_empty(box)) return;
-  const OwnedAllocation target =
-      check_region(to, box, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
-  const OwnedAllocation source =
-      check_region(from, box, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
-  require(!target.read_only);
-  handle->stream->copy({to, from, box, !source});
-  if (!target || (ordering.blocking && (host_can_see(target) || host_can_see(source))))
-    handle->stream->synchronize();
-}
-
 void copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, const Box& box,
              cudaMemcpyKind kind, Ordering ordering) {
   require(!box.height || (box.width <= to_pitch && box.width <= from_pitch),
@@ -65,10 +51,19 @@ void copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, con
   copy(pitched(to, to_pitch, box.height), pitched(from, from_pitch, box.height), box, kind, ordering);
 }
 
+// If an array takes part, the width and the array's own x count its texels rather than bytes.
 void copy_3d(const cudaMemcpy3DParms& p, Ordering ordering) {
-  require(!p.srcArray && !p.dstArray, cudaErrorInvalidResourceHandle);  // No call makes an array.
-  const Box box = {p.extent.width, p.extent.height, p.extent.depth};
-  copy(pitched(p.dstPtr, p.dstPos, box), pitched(p.srcPtr, p.srcPos, box), box, p.kind, ordering);
+  require(!(p.dstArray && p.dstPtr.ptr) && !(p.srcArray && p.srcPtr.ptr));
+  const auto target = p.dstArray ? find_array(p.dstArray) : nullptr;
+  const auto source = p.srcArray ? find_array(p.srcArray) : nullptr;
+  const size_t unit = target ? target->texel_bytes() : source ? source->texel_bytes() : 1;
+  require(!source || source->texel_bytes() == unit);
+  const Box box = {saturating_multiply_add(p.extent.width, unit), p.extent.height, p.extent.depth};
+  auto side = [&](const ArrayObject* array, const cudaPitchedPtr& memory, const cudaPos& at) {
+    return array ? array->region({saturating_multiply_add(at.x, unit), at.y, at.z}, box)
+                 : placed(memory, at, box);
+  };
+  copy(side(target.get(), p.dstPtr, p.dstPos), side(source.get(), p.srcPtr, p.srcPos), box, p.kind, ordering);
 }
 
 void copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t bytes,
@@ -120,6 +115,26 @@ void fill_3d(const cudaPitchedPtr& memory, int value, const cudaExtent& extent, 
 }
 
 }  // namespace
+
+Region pitched(const void* begin, size_t row_pitch, size_t rows) {
+  return {static_cast<char*>(const_cast<void*>(begin)), row_pitch, saturating_multiply_add(row_pitch, rows)};
+}
+
+void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind kind, Ordering ordering) {
+  require(unsigned(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  const auto handle = find_stream(ordering.stream);
+  if (is_empty(box)) return;
+  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  require(kind == cudaMemcpyDefault || ((to_device || !to.array) && (from_device || !from.array)),
+          cudaErrorInvalidMemcpyDirection);
+  const OwnedAllocation target = check_region(to, box, to_device),
+                        source = check_region(from, box, from_device);
+  require(!target.read_only);
+  handle->stream->copy({to, from, box, !source});
+  if (!target || (ordering.blocking && (host_can_see(target) || host_can_see(source))))
+    handle->stream->synchronize();
+}
 
 void fill_elements(const Elements& elements, unsigned value, Ordering ordering) {
   const auto& [begin, pitch, bytes, width, height] = elements;

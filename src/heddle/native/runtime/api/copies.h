@@ -24,4 +24,9 @@ struct Elements {
 
 void fill_elements(const Elements&, unsigned value, Ordering);
 
+Region pitched(const void* begin, size_t row_pitch, size_t rows);
+
+// Checks the direction, and each side that is not an array. Blocks if CUDA would.
+void copy(const Region& to, const Region& from, const Box&, cudaMemcpyKind, Ordering);
+
 }  // namespace heddle

@@ -3,6 +3,7 @@
 
 #include "api/streams.h"
 #include "entry_points.h"
+#include "textures/references.h"
 
 namespace heddle {
 namespace {
@@ -54,6 +55,7 @@ void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchSha
                    cudaStream_t stream) {
   const auto place = find_stream(stream);
   require(&place->context == &context, cudaErrorInvalidResourceHandle);
+  refresh_texture_references(context);
   place->stream->launch(checked_launch(context, loaded, shape, arguments));
 }
 

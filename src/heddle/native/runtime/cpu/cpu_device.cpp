@@ -7,6 +7,7 @@
 #include "cpu/machine.h"
 #include "cpu/scheduler.h"
 #include "cpu/services.h"
+#include "cpu/textures.h"
 #include "cpu/transfers.h"
 
 namespace heddle::cpu {
@@ -168,7 +169,7 @@ class CpuDevice final : public Device {
     for (const auto& row : values) {
       if (row.attribute == attribute) return row.value;
     }
-    return 0;
+    return texture_limit(attribute);
   }
 
   void identify(cudaDeviceProp& properties) override {
@@ -205,6 +206,17 @@ class CpuDevice final : public Device {
 
   void release(const Allocation& memory) override {
     if (memory.kind != MemoryKind::registered) allocator_.release(memory.begin, memory.bytes);
+  }
+
+  std::unique_ptr<Array> create_array(const ArrayShape& shape) override {
+    return cpu::create_array(allocator_, shape);
+  }
+  std::unique_ptr<Accessor> create_texture(const Texels& texels, const cudaTextureDesc& sampling,
+                                           const cudaResourceViewDesc* view) override {
+    return cpu::create_texture(texels, sampling, view);
+  }
+  std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) override {
+    return cpu::create_surface(array, level);
   }
 
   Allocation find_foreign(const void* address) override { return variables_.find(address); }

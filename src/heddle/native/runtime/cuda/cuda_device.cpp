@@ -1,52 +1,11 @@
-// An NVIDIA card, through its primary context, which it shares with any other CUDA library in the process.
-#include <atomic>
-
-#include "cuda/driver.h"
+// An NVIDIA card, through its driver.
+#include "cuda/copies.h"
+#include "cuda/primary_context.h"
+#include "cuda/textures.h"
 #include "device.h"
-#include "support/threads.h"
 
 namespace heddle::cuda {
 namespace {
-
-// The driver's current context is per thread, and other libraries change it, so every call sets it.
-class PrimaryContext {
- public:
-  explicit PrimaryContext(int card) : card_(card) {}
-
-  // Retained on first use: a context costs a fraction of a second and hundreds of megabytes.
-  ContextHandle handle() {
-    if (ContextHandle retained = handle_) return retained;
-    Lock lock(mutex_);
-    if (!handle_) {
-      ContextHandle retained;
-      check(driver.cuDevicePrimaryCtxRetain(&retained, card_));
-      handle_ = retained;
-    }
-    return handle_;
-  }
-
-  const Driver* operator->() {
-    check(driver.cuCtxSetCurrent(handle()));
-    return &driver;
-  }
-
-  // For destroying things, which must not throw, and whose failure leaves nothing to be done.
-  const Driver& quietly() {
-    driver.cuCtxSetCurrent(handle_);
-    return driver;
-  }
-
-  void reset() {
-    Lock lock(mutex_);
-    if (handle_.exchange(nullptr)) driver.cuDevicePrimaryCtxRelease(card_);
-    check(driver.cuDevicePrimaryCtxReset(card_));
-  }
-
- private:
-  const int card_;
-  Mutex mutex_;
-  std::atomic<ContextHandle> handle_{nullptr};
-};
 
 class CudaKernel final : public Kernel {
  public:
@@ -171,9 +130,9 @@ class CudaStream final : public Stream {
 
   void copy(const Copy& copy) override {
     const Box& box = copy.box;
-    if (box.height == 1 && box.depth == 1)
+    if (box.height == 1 && box.depth == 1 && !copy.to.array && !copy.from.array)
       return check(context_->cuMemcpyAsync(copy.to.begin, copy.from.begin, box.width, handle_));
-    const Copy3D description = {side(copy.from), side(copy.to), box.width, box.height, box.depth};
+    const Copy3D description = describe(copy);
     check(context_->cuMemcpy3DAsync(&description, handle_));
   }
 
@@ -214,15 +173,6 @@ class CudaStream final : public Stream {
   void synchronize() override { check(context_->cuStreamSynchronize(handle_)); }
 
  private:
-  static Copy3D::Side side(const Region& region) {
-    Copy3D::Side side = {};
-    side.type = memory_unified;
-    side.device = region.begin;
-    side.pitch = region.row_pitch;
-    side.height = region.slice_pitch / region.row_pitch;
-    return side;
-  }
-
   PrimaryContext& context_;
   StreamHandle handle_ = nullptr;  // the driver's own legacy stream
 };
@@ -315,6 +265,17 @@ class CudaDevice final : public Device {
 
   void advise(const void* managed, size_t bytes, cudaMemoryAdvise advice, int device) override {
     check(context_->cuMemAdvise(managed, bytes, advice, device));
+  }
+
+  std::unique_ptr<Array> create_array(const ArrayShape& shape) override {
+    return cuda::create_array(context_, shape);
+  }
+  std::unique_ptr<Accessor> create_texture(const Texels& texels, const cudaTextureDesc& sampling,
+                                           const cudaResourceViewDesc* view) override {
+    return cuda::create_texture(context_, texels, sampling, view);
+  }
+  std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) override {
+    return cuda::create_surface(context_, array, level);
   }
 
   bool can_access(Device& peer) override {

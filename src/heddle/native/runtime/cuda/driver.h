@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "support/failure.h"
+#include "texture_types.h"
 
 namespace heddle::cuda {
 
@@ -15,6 +17,7 @@ using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
+using ArrayHandle = void*;  // mipmapped or not
 
 enum JitOption { jit_error_log = 5, jit_error_log_bytes = 6 };
 
@@ -38,7 +41,7 @@ enum PointerAttribute {
   pointer_range_size = 12,
 };
 
-enum MemoryType { memory_host = 1, memory_device = 2, memory_unified = 4 };
+enum MemoryType { memory_host = 1, memory_device = 2, memory_array = 3, memory_unified = 4 };
 
 // CUDA_MEMCPY3D
 struct Copy3D {
@@ -51,6 +54,55 @@ struct Copy3D {
     size_t pitch, height;
   } from, to;
   size_t width, height, depth;
+};
+
+// The formats of 16 and 32 bits follow each integer format, and float is twice half.
+enum ArrayFormat { format_unsigned_8 = 1, format_signed_8 = 8, format_half = 16 };
+
+struct TexelFormat {
+  unsigned format, channels;
+};
+
+// CUDA_ARRAY3D_DESCRIPTOR. Its flags are numbered as the runtime's, and so are the enumerations below.
+struct ArrayDescription {
+  cudaExtent extent;
+  TexelFormat format;
+  unsigned flags;
+};
+
+// CUDA_RESOURCE_DESC, whose union is 128 bytes
+struct ResourceDescription {
+  cudaResourceType type;
+  const void* handle_or_address;
+  TexelFormat format;
+  size_t width_or_bytes, height, pitch;
+  char reserved[88];
+  unsigned flags;
+};
+
+enum SamplingFlag {
+  sample_as_integer = 1,
+  sample_normalised_coordinates = 2,
+  sample_srgb = 16,
+  sample_exact_trilinear = 32,
+  sample_seamless_cubemap = 64,
+};
+
+// CUDA_TEXTURE_DESC
+struct SamplingDescription {
+  cudaTextureAddressMode address_modes[3];
+  cudaTextureFilterMode filter;
+  unsigned flags, max_anisotropy;
+  cudaTextureFilterMode level_filter;
+  float level_bias, lowest_level, highest_level;
+  float border[4];
+  int reserved[12];
+};
+
+// CUDA_RESOURCE_VIEW_DESC
+struct ViewDescription {
+  cudaResourceViewDesc view;
+  unsigned reserved[16];
 };
 
 // clang-format off
@@ -97,6 +149,16 @@ struct Copy3D {
   X(cuMemsetD2D16Async, "", Address, size_t pitch, unsigned short, size_t width, size_t height, StreamHandle) \
   X(cuMemsetD32Async, "", Address, unsigned, size_t, StreamHandle) \
   X(cuMemsetD2D32Async, "", Address, size_t pitch, unsigned, size_t width, size_t height, StreamHandle) \
+  X(cuArray3DCreate, "_v2", ArrayHandle*, const ArrayDescription*) \
+  X(cuArrayDestroy, "", ArrayHandle) \
+  X(cuMipmappedArrayCreate, "", ArrayHandle*, const ArrayDescription*, unsigned levels) \
+  X(cuMipmappedArrayGetLevel, "", ArrayHandle*, ArrayHandle mipmapped, unsigned level) \
+  X(cuMipmappedArrayDestroy, "", ArrayHandle) \
+  X(cuTexObjectCreate, "", uint64_t*, const ResourceDescription*, const SamplingDescription*, \
+    const ViewDescription*) \
+  X(cuTexObjectDestroy, "", uint64_t) \
+  X(cuSurfObjectCreate, "", uint64_t*, const ResourceDescription*) \
+  X(cuSurfObjectDestroy, "", uint64_t) \
   X(cuStreamCreateWithPriority, "", StreamHandle*, unsigned flags, int priority) \
   X(cuStreamDestroy, "_v2", StreamHandle) \
   X(cuStreamQuery, "", StreamHandle) \

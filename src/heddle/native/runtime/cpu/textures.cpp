@@ -1,0 +1,237 @@
+#include "cpu/textures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "texture_abi.h"
+
+namespace heddle::cpu {
+namespace {
+
+// The sampler counts texels, and the words that they lie in, with an int.
+void require_addressable(size_t texels, const cudaChannelFormatDesc& format, cudaError_t code) {
+  if (texels * greater(texel_bytes(format) / 4, 1) > INT_MAX)
+    fail(code, "on the CPU, an array or a texture must be under 2^31 texels and under 8 GiB");
+}
+
+class CpuArray final : public Array {
+ public:
+  CpuArray(Allocator& allocator, const ArrayShape& shape) : Array(shape), allocator_(allocator) {
+    for (unsigned level = 0; level < greater(shape.levels, 1); level++) {
+      const auto [width, height, depth] = shape.size_of(level);
+      require_addressable(width * height * depth, shape.format, cudaErrorMemoryAllocation);
+      starts_.push_back(bytes_);
+      bytes_ += round_up(width * height * depth * texel_bytes(shape.format), 64);
+    }
+    memory_ = allocator_.allocate(bytes_);
+  }
+  ~CpuArray() override { allocator_.release(memory_, bytes_); }
+
+  Region region(unsigned level, const cudaPos& at) override {
+    const cudaExtent size = shape.size_of(level);
+    const size_t row = size.width * texel_bytes(shape.format), slice = row * size.height;
+    return {memory_ + starts_[level] + at.x + at.y * row + at.z * slice, row, slice, this, at};
+  }
+
+ private:
+  Allocator& allocator_;
+  std::vector<size_t> starts_;
+  size_t bytes_ = 0;
+  char* memory_;
+};
+
+template <class Descriptor>
+class Described final : public Accessor {
+ public:
+  explicit Described(std::vector<Descriptor> levels) : levels_(std::move(levels)) {
+    handle = uintptr_t(levels_.data());
+  }
+
+ private:
+  const std::vector<Descriptor> levels_;
+};
+
+unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
+
+struct SrgbTable {
+  SrgbTable() {
+    for (int i = 0; i < 256; i++) {
+      const double value = i / 255.0;
+      linear[i] = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    }
+  }
+  float linear[256];
+};
+
+HeddleConversion conversion_of(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling) {
+  if (format.x == 32) return HEDDLE_AS_IT_IS;
+  if (format.f == cudaChannelFormatKindFloat) return HEDDLE_FROM_HALF;
+  if (sampling.readMode == cudaReadModeElementType) return HEDDLE_AS_IT_IS;
+  const bool is_srgb = sampling.sRGB && format.x == 8 && format.f == cudaChannelFormatKindUnsigned;
+  return is_srgb ? HEDDLE_FROM_SRGB : HEDDLE_NORMALISE;
+}
+
+HeddleTexelFormat describe(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling) {
+  const bool is_signed = format.f == cudaChannelFormatKindSigned;
+  HeddleTexelFormat result = {};
+  result.channels = channel_count(format);
+  result.channel_bits = format.x;
+  result.channel_mask = is_signed ? ~0u : ~0u >> (32 - format.x);
+  result.bits_log2 = __builtin_ctz(result.channels * format.x);
+  result.left = greater(result.bits_log2, 5) - 5;
+  result.right = 5 - lesser(result.bits_log2, 5);
+  result.conversion = conversion_of(format, sampling);
+  result.largest = ~0u >> (32 - format.x + is_signed);
+  if (result.conversion == HEDDLE_FROM_SRGB) result.srgb = immortal<SrgbTable>().linear;
+  return result;
+}
+
+unsigned border_channel(float colour, const HeddleTexelFormat& format, cudaChannelFormatKind kind) {
+  (void)format, (void)kind;
+  return bits_of(colour);
+}
+
+HeddleAxis describe_axis(size_t size, size_t stride, cudaTextureAddressMode mode, bool is_normalised) {
+  const int last = size - 1, end = last * stride;
+  HeddleAxis axis = {is_normalised ? size : 1.0f, HEDDLE_CLAMP, last, int(stride), 0, end};
+  if (mode == cudaAddressModeBorder) {
+    axis.below = axis.above = -1;
+  } else if (is_normalised && mode == cudaAddressModeWrap) {
+    axis.addressing = HEDDLE_WRAP;
+    std::swap(axis.below, axis.above);
+  } else if (is_normalised && mode == cudaAddressModeMirror) {
+    axis.addressing = HEDDLE_MIRROR;
+  }
+  return axis;
+}
+
+// What all levels have in common.
+HeddleTexture describe_sampling(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling,
+                                unsigned levels) {
+  HeddleTexture texture = {};
+  texture.format = describe(format, sampling);
+  texture.is_linear = sampling.filterMode == cudaFilterModeLinear;
+  texture.is_seamless = texture.is_linear && sampling.seamlessCubemap;
+  for (unsigned c = 0; c < 4; c++) {
+    texture.border[c] = c < texture.format.channels
+                            ? border_channel(sampling.borderColor[c], texture.format, format.f)
+                            : texture.format.absent[c];
+  }
+  texture.blends_levels = sampling.mipmapFilterMode == cudaFilterModeLinear;
+  texture.level_bias = sampling.mipmapLevelBias;
+  texture.lowest_level = fminf(fmaxf(sampling.minMipmapLevelClamp, 0), levels - 1);
+  texture.highest_level = fminf(fmaxf(sampling.maxMipmapLevelClamp, texture.lowest_level), levels - 1);
+  texture.default_level =
+      fminf(fmaxf(texture.level_bias, texture.lowest_level), texture.highest_level) + 0.5f;
+  return texture;
+}
+
+void place(HeddleTexture& texture, const Region& region, const cudaExtent& size,
+           const cudaTextureDesc& sampling) {
+  const size_t texel = size_t(1) << (texture.format.bits_log2 - 3);
+  const size_t sizes[] = {size.width, size.height, size.depth};
+  const size_t strides[] = {1, region.row_pitch / texel, region.slice_pitch / texel};
+  texture.words = reinterpret_cast<const unsigned*>(region.begin);
+  for (int a = 0; a < 3; a++) {
+    texture.axes[a] = describe_axis(sizes[a], strides[a], sampling.addressMode[a], sampling.normalizedCoords);
+    texture.repeats |= texture.axes[a].addressing != HEDDLE_CLAMP;
+  }
+}
+
+HeddleTexture describe_memory(const Texels& texels, cudaTextureDesc sampling) {
+  require_addressable(texels.height * texels.pitch / texel_bytes(texels.format), texels.format,
+                      cudaErrorInvalidValue);
+  if (!texels.height) sampling.normalizedCoords = false;
+  HeddleTexture texture = describe_sampling(texels.format, sampling, 1);
+  place(texture, {texels.memory, texels.pitch, 0}, {texels.width, greater(texels.height, 1), 1}, sampling);
+  return texture;
+}
+
+std::vector<HeddleTexture> describe_array(const Texels& texels, cudaTextureDesc sampling,
+                                          const cudaResourceViewDesc* view) {
+  const ArrayShape& shape = texels.array->shape;
+  const unsigned first = texels.level + (view ? view->firstMipmapLevel : 0);
+  const unsigned count = view                ? view->lastMipmapLevel - view->firstMipmapLevel + 1
+                         : texels.all_levels ? shape.levels
+                                             : 1;
+  const unsigned faces = shape.flags & cudaArrayCubemap ? 6 : 1;
+  if (faces > 1) {
+    sampling.normalizedCoords = true;
+    for (auto& mode : sampling.addressMode) mode = cudaAddressModeClamp;
+  }
+  std::vector<HeddleTexture> levels(count,
+                                    describe_sampling(viewed_format(texels.format, view), sampling, count));
+  for (unsigned level = 0; level < count; level++) {
+    HeddleTexture& texture = levels[level];
+    cudaExtent size = shape.size_of(first + level);
+    size_t first_layer = 0;
+    if (shape.is_stack()) {
+      const size_t last_layer = size.depth / faces - 1;
+      first_layer = view ? lesser(view->firstLayer, last_layer) : 0;
+      texture.last_layer = (view ? lesser(view->lastLayer, last_layer) : last_layer) - first_layer;
+      texture.layer_stride = size.width * size.height * faces;
+      size.depth = 1;
+    }
+    // Layers need not start at a word, so a view's first one is an offset in texels.
+    texture.origin = first_layer * texture.layer_stride;
+    place(texture, texels.array->region(first + level, {}), size, sampling);
+  }
+  return levels;
+}
+
+}  // namespace
+
+std::unique_ptr<Array> create_array(Allocator& allocator, const ArrayShape& shape) {
+  return std::make_unique<CpuArray>(allocator, shape);
+}
+
+std::unique_ptr<Accessor> create_texture(const Texels& texels, const cudaTextureDesc& sampling,
+                                         const cudaResourceViewDesc* view) {
+  return std::make_unique<Described<HeddleTexture>>(
+      texels.array ? describe_array(texels, sampling, view) : std::vector{describe_memory(texels, sampling)});
+}
+
+std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) {
+  const Region region = array.region(level, {});
+  const cudaExtent size = array.shape.size_of(level);
+  if (region.slice_pitch * size.depth > INT_MAX)
+    fail(cudaErrorNotSupported, "on the CPU, a surface must be under 2 GiB");
+  const HeddleSurface surface = {region.begin, int(region.row_pitch), int(size.height), int(size.depth)};
+  return std::make_unique<Described<HeddleSurface>>(std::vector{surface});
+}
+
+// Those of compute capability 8.9. Each row has the attribute of a width, which the other dimensions' follow.
+int texture_limit(cudaDeviceAttr attribute) {
+  constexpr struct {
+    cudaDeviceAttr first;
+    int sizes[3];
+  } rows[] = {
+      {cudaDevAttrMaxTexture1DWidth, {131072}},
+      {cudaDevAttrMaxTexture1DLinearWidth, {1 << 28}},
+      {cudaDevAttrMaxTexture1DMipmappedWidth, {32768}},
+      {cudaDevAttrMaxTexture1DLayeredWidth, {32768, 2048}},
+      {cudaDevAttrMaxTexture2DWidth, {131072, 65536}},
+      {cudaDevAttrMaxTexture2DLinearWidth, {131072, 65000, 2097120}},
+      {cudaDevAttrMaxTexture2DMipmappedWidth, {32768, 32768}},
+      {cudaDevAttrMaxTexture2DGatherWidth, {32768, 32768}},
+      {cudaDevAttrMaxTexture2DLayeredWidth, {32768, 32768, 2048}},
+      {cudaDevAttrMaxTexture3DWidth, {16384, 16384, 16384}},
+      {cudaDevAttrMaxTexture3DWidthAlt, {8192, 8192, 32768}},
+      {cudaDevAttrMaxTextureCubemapWidth, {32768}},
+      {cudaDevAttrMaxTextureCubemapLayeredWidth, {32768, 2046}},
+      {cudaDevAttrMaxSurface1DWidth, {32768}},
+      {cudaDevAttrMaxSurface1DLayeredWidth, {32768, 2048}},
+      {cudaDevAttrMaxSurface2DWidth, {131072, 65536}},
+      {cudaDevAttrMaxSurface2DLayeredWidth, {32768, 32768, 2048}},
+      {cudaDevAttrMaxSurface3DWidth, {16384, 16384, 16384}},
+      {cudaDevAttrMaxSurfaceCubemapWidth, {32768}},
+      {cudaDevAttrMaxSurfaceCubemapLayeredWidth, {32768, 2046}},
+  };
+  for (const auto& row : rows) {
+    const unsigned dimension = attribute - row.first;
+    if (dimension < 3 && row.sizes[dimension]) return row.sizes[dimension];
+  }
+  return 0;
+}
+
+}  // namespace heddle::cpu
