@@ -5,7 +5,7 @@ VENV ?= .venv
 EXAMPLE ?= examples/mandelbrot.cu
 
 BIN := $(VENV)/bin
-NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance/programs -prune -o \
+NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
 	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
 
 .PHONY: run test lint format clean

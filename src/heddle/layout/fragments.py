@@ -81,10 +81,10 @@ class Mma:
 
 
 def fragment_a(type: str, m: int, k: int) -> Fragment:
-    """Four neighbouring lanes share a row, and each holds one register's worth of it at a time."""
-    run = max(32 // ELEMENT_BITS[type], 1)
-    layout = Layout(((4, 8), (run, m // 8, k // (4 * run))), ((run * m, 1), (m, 8, 4 * run * m)))
-    return Fragment(type, m, k, layout)
+    """Four neighbouring lanes share a row. More than 16 rows are several operands, one below the other."""
+    run, tile = max(32 // ELEMENT_BITS[type], 1), min(m, 16)
+    elements = (run, tile // 8, k // (4 * run), m // tile)
+    return Fragment(type, m, k, Layout(((4, 8), elements), ((run * m, 1), (m, 8, 4 * run * m, 16))))
 
 
 def fragment_b(type: str, k: int, n: int) -> Fragment:
@@ -134,7 +134,9 @@ MMA: dict[str, Mma] = {
         fragment_a(a, m, k), fragment_b(b, k, 8), accumulator(c, m, 8), accumulator(d, m, 8)
     )
     for factors, sums, shapes in _FAMILIES
-    for (m, k), a, b, c, d in product(shapes, *[factors.split()] * 2, *[sums.split()] * 2)
+    for m, k in shapes
+    for a, b in product(factors.split(), repeat=2)
+    for c, d in product(sums.split(), repeat=2)
 } | {
     f"m8n8k4.{a}.{b}.{sums.type}.f16.f16.{sums.type}": Mma(_VOLTA_A[a], _VOLTA_B[b], sums, sums)
     for a, b, sums in product(_VOLTA_A, _VOLTA_B, _VOLTA_ACCUMULATORS)

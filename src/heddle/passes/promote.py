@@ -55,8 +55,9 @@ def _accesses(alloca: Instr, users: Mapping[Value, list[Instr]]) -> dict[Instr, 
 
 
 def _are_separable(places: Mapping[Instr, int]) -> bool:
-    extents = sorted({(at, moved_type(access).bits) for access, at in places.items()})
-    return all(at + (bits + 7) // 8 <= following for (at, bits), (following, _) in pairwise(extents))
+    types = ((at, moved_type(access)) for access, at in places.items())
+    extents = sorted({(at, type.size, type.bits * (type.lanes or 1)) for at, type in types})
+    return all(at + size <= following for (at, size, _), (following, _, _) in pairwise(extents))
 
 
 def _convert_types(function: Function, slot_of: Mapping[Instr, Slot], types: Mapping[Slot, Type]) -> None:

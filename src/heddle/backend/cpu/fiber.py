@@ -15,6 +15,7 @@ from heddle.backend.cpu.environment import (
     read_field,
     takes_thread,
 )
+from heddle.backend.cpu.matrix.fibers import outline_matrix_ops
 from heddle.ir.builder import Builder, Operand, at_start, rewrite
 from heddle.ir.nodes import Function, Instr, Module, Param, Value
 from heddle.ir.types import I32, I64, PTR
@@ -26,6 +27,8 @@ _THREAD_FIELDS = {"tid.x": "index[0]", "tid.y": "index[1]", "tid.z": "index[2]"}
 
 def lower_to_thread_code(function: Function, module: Module, may_yield: bool) -> None:
     """With `may_yield`, other threads get a turn at each access that they could be waiting on."""
+    for outlined in outline_matrix_ops(function, module):
+        lower_to_thread_code(outlined, module, may_yield)
     thread = Param(PTR)
     block = None
     if takes_thread(function):

@@ -206,6 +206,11 @@ class Gang:
         vectors = [self._reload(out, type.vector(self.lanes)) for out, type in zip(outputs, result_types, strict=True)]
         return vectors + final
 
+    def take_apart(self, vector: Value, lanes: range) -> list[Value]:
+        """Through memory, since a load is far cheaper than an extract."""
+        buffer, type = self._spill("apart", vector), vector.type.scalar
+        return [self._reload(self.builder.offset(buffer, lane, _storable(type).size), type) for lane in lanes]
+
     def _to_storable(self, value: Value) -> Value:
         return self.builder.resize(value, _storable(value.type.scalar)) if value.type.is_int else value
 

@@ -11,12 +11,13 @@ from heddle.backend.cpu.vector.atomics import emit_atomic
 from heddle.backend.cpu.vector.copies import emit_short_copy
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
+from heddle.backend.cpu.vector.matrices import Matrices
 from heddle.backend.cpu.vector.memory import Memory
 from heddle.backend.cpu.vector.prefetch import emit_prefetch
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
 from heddle.ir.nodes import Block, Function, Instr, Module, Value
-from heddle.ir.ops import WARP_OPS
+from heddle.ir.ops import MATRIX_OPS, WARP_OPS
 from heddle.ir.types import I32, VOID
 from heddle.llvm.call_site import unpack
 from heddle.passes.bulk_memory import is_short_copy
@@ -32,10 +33,12 @@ class Instructions:
         self.loop = loop
         self.spaces = Spaces(kernel)
         self.memory = Memory(gang, self.spaces)
+        self.matrices = Matrices(gang, module)
         self.users: Mapping[Value, list[Instr]] = kernel.users()
         self._results: dict[Value, list[Value]] = {}
         for block in kernel.blocks:
             self.memory.plan(block)
+            self.matrices.plan(block)
 
     def emit(self, instr: Instr) -> None:
         gang, builder, op = self.gang, self.builder, instr.op
@@ -55,6 +58,8 @@ class Instructions:
         elif op in ("atomic", "cas"):
             is_owned = self.spaces[instr.args[0]] in ("shared", "local")
             emit_atomic(gang, instr, is_owned, is_used=bool(self.users[instr]))
+        elif op in MATRIX_OPS:
+            self._define_all(instr, self.matrices.emit(instr))
         elif op in WARP_OPS:
             emit_warp_op(gang, instr)
         elif op == "alloca":
@@ -88,12 +93,14 @@ class Instructions:
                 return unpack(builder, builder.like(instr, args))
             return unpack(builder, call_from_thread(builder, self.module, instr, thread, args))
 
-        results = gang.each_lane([*inputs, *identity.values()], types, run)
+        self._define_all(instr, gang.each_lane([*inputs, *identity.values()], types, run))
+        self._explain_lane_by_lane(instr)
+
+    def _define_all(self, instr: Instr, results: list[Value]) -> None:
         if instr.type.members:
             self._results[instr] = results
         if results:
-            gang.define(instr, results[0])
-        self._explain_lane_by_lane(instr)
+            self.gang.define(instr, results[0])
 
     def _explain_lane_by_lane(self, instr: Instr) -> None:
         callee = callee_of(instr)

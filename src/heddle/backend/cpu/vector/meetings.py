@@ -13,13 +13,13 @@ from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.warp import reduce_active_lanes
 from heddle.ir.cfg import reachable
 from heddle.ir.nodes import Block, Instr, Value, unsigned
-from heddle.ir.ops import BARRIERS, WARP_OPS
+from heddle.ir.ops import BARRIERS, MATRIX_OPS, WARP_OPS
 from heddle.passes.schedule import Schedule, live_targets
 from heddle.passes.uniformity import Uniformity
 
 
 def names_lanes(instr: Instr) -> bool:
-    return instr.op in WARP_OPS and bool(instr.args)
+    return instr.op in WARP_OPS - MATRIX_OPS and bool(instr.args)
 
 
 def find_meeting_across_arms(uniformity: Uniformity) -> Instr | None:

@@ -9,8 +9,10 @@ from heddle.llvm.inline_ptx.families import (
     conversions,
     floats,
     integers,
+    matrices,
     memory,
     video,
+    wmma,
 )
 
 __all__ = [
@@ -22,6 +24,8 @@ __all__ = [
     "conversions",
     "floats",
     "integers",
+    "matrices",
     "memory",
     "video",
+    "wmma",
 ]

@@ -1,0 +1,205 @@
+"""`mma` as multiply-adds on whole registers.
+
+The sums stay in the lanes where the instruction has them. Each factor is first unpacked into a buffer, in an order
+that makes a step of `k` cost one broadcast load of B, or one permute within 16 bytes of A, for every few
+multiply-adds. Those are a function of their own, since a kernel may hold hundreds of `mma`.
+
+Products of the small types are exact in float32, and so are the sums of one instruction's integer products. Floats
+are summed from zero in a fixed order, and then added to C. Doubles are a chain from C, as on the card.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, Literal
+
+from heddle.ir.builder import Builder
+from heddle.ir.nodes import Const, Function, Module, Param, Value
+from heddle.ir.ops import WARP_SIZE
+from heddle.ir.types import F16, F32, F64, I16, I32, PTR, Type
+from heddle.layout.fragments import MMA, Fragment, Place
+from heddle.passes.totality import make_total
+
+Factor = Literal["a", "b"]
+FACTORS: tuple[Factor, ...] = ("a", "b")
+
+SUM_BYTES = 1024
+"""Holds the C or the D of any form."""
+
+_SUMS_IN_FLIGHT = 8
+"""Vector registers of sums: enough to hide the latency of two multiply-add units, and few enough for AVX2."""
+
+
+class Product:
+    """One form of `mma`."""
+
+    def __init__(self, attrs: Mapping[str, Any]) -> None:
+        self.attrs = attrs
+        self.form: str = attrs["form"]
+        self.mma = MMA[self.form]
+        self.term = {"f64": F64, "b1": I32}.get(self.mma.a.type, F32)
+        """What the factors are unpacked to. A word of single bits stays whole."""
+
+    def operands(self, registers: Sequence[Value]) -> tuple[Sequence[Value], Sequence[Value], Sequence[Value]]:
+        """The registers of A, B and C."""
+        a, b = self.mma.a.registers, self.mma.b.registers
+        return registers[:a], registers[a : a + b], registers[a + b :]
+
+    def factor_bytes(self, factor: Factor) -> int:
+        fragment: Fragment = getattr(self.mma, factor)
+        return fragment.elements // _elements_a_term(fragment) * WARP_SIZE * self.term.size
+
+    def unpack(self, builder: Builder, factor: Factor, registers: Sequence[Value], buffer: Value) -> None:
+        if factor == "b":
+            registers = [builder.permute(register, _order_of_b(self.form)) for register in registers]
+        terms = [term for register in registers for term in _decode(builder, getattr(self.mma, factor), register)]
+        store_registers(builder, buffer, terms)
+
+    def function(self, module: Module, vector_bytes: int) -> Function:
+        """Takes a buffer with C's registers, which it replaces by D's, and the buffers of the factors."""
+        variant = "".join(f".{value}" for value in self.attrs.values())
+        lanes = min(WARP_SIZE, _SUMS_IN_FLIGHT * vector_bytes // self.term.size // self.mma.d.elements)
+        name = f"heddle.mma{variant}.{lanes}"
+        if name not in module.functions:
+            function = module.functions[name] = Function(name, [Param(PTR) for _ in range(3)], library=True)
+            builder = Builder(function)
+            for first in range(0, WARP_SIZE, lanes):
+                self._accumulate(builder, range(first, first + lanes), *function.params)
+            builder.end("return")
+            make_total(function)
+        return module.functions[name]
+
+    def _accumulate(self, builder: Builder, lanes: range, sums: Value, a: Value, b: Value) -> None:
+        mma, word = self.mma, (F64 if self.term is F64 else I32).vector(len(lanes))
+
+        def register(index: int) -> Value:
+            return builder.offset(sums, index * WARP_SIZE + lanes.start, word.scalar.size)
+
+        def addends() -> list[Value]:
+            registers = [builder.load(word, register(index)) for index in range(mma.c.registers)]
+            if mma.c.type == "s32":
+                return registers
+            return [term for value in registers for term in _decode(builder, mma.c, value)]
+
+        totals: list[Value | None] = [*addends()] if self.term is F64 else [None] * mma.d.elements
+        for k in _order_of_k(self.form):
+            loaded: dict[tuple[Value, Type], Value] = {}
+            for element, total in enumerate(totals):
+                from_a, from_b = zip(*(_sources(self.form, lane, element, k) for lane in lanes), strict=True)
+                left, right = self._fetch(builder, a, from_a, loaded), self._fetch(builder, b, from_b, loaded)
+                totals[element] = self._add_product(builder, left, right, total)
+        results = [total for total in totals if total]
+        if self.term is not F64:
+            results = [self._add(builder, *pair) for pair in zip(results, addends(), strict=True)]
+        for index, value in enumerate(_pack_halves(builder, results) if mma.d.type == "f16" else results):
+            builder.store(register(index), value)
+
+    def _fetch(
+        self, builder: Builder, buffer: Value, positions: Sequence[int], loaded: dict[tuple[Value, Type], Value]
+    ) -> Value:
+        """Loads the smallest aligned window that has all the positions."""
+        size = 1 << (min(positions) ^ max(positions)).bit_length()
+        start = positions[0] - positions[0] % size
+        key = builder.offset(buffer, start, self.term.size), self.term.vector(size)
+        if key not in loaded:
+            loaded[key] = builder.load(key[1], key[0])
+        return builder.permute(loaded[key], [position - start for position in positions])
+
+    def _add_product(self, builder: Builder, left: Value, right: Value, total: Value | None) -> Value:
+        if operation := self.attrs.get("operation"):
+            count = builder.op("popcount", builder.op(operation, left, right))
+            return builder.op("add", total, count) if total else count
+        return builder.op("fma", left, right, total) if total else builder.op("fmul", left, right)
+
+    def _add(self, builder: Builder, total: Value, addend: Value) -> Value:
+        if addend.type.is_float:
+            return builder.op("fadd", total, addend)
+        if total.type.is_float:
+            total = builder.op("fptosi", total, type=addend.type, bounded=True)
+        return builder.op("sadd_sat" if "saturate" in self.attrs else "add", total, addend)
+
+
+def store_registers(builder: Builder, buffer: Value, registers: Sequence[Value]) -> None:
+    for index, register in enumerate(registers):
+        builder.store(builder.offset(buffer, index, register.type.size), register)
+
+
+def load_registers(builder: Builder, buffer: Value, types: Sequence[Type]) -> list[Value]:
+    vectors = [type.vector(WARP_SIZE) for type in types]
+    return [builder.load(type, builder.offset(buffer, index, type.size)) for index, type in enumerate(vectors)]
+
+
+def _elements_a_term(fragment: Fragment) -> int:
+    return 32 if fragment.type == "b1" else 1
+
+
+@cache
+def _order_of_k(form: str) -> list[int]:
+    """One unpacked register of A is used up before the next is begun."""
+    a = MMA[form].a
+    return sorted(range(0, a.columns, _elements_a_term(a)), key=lambda k: a.holders[Place(0, k)][::-1])
+
+
+def _holders(form: str, lane: int, element: int, k: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The lanes and elements of A and of B whose product goes into that element of D."""
+    mma = MMA[form]
+    row, column, matrix = mma.d.place(lane, element)
+    return mma.a.holders[Place(row, k, matrix)], mma.b.holders[Place(k, column, matrix)]
+
+
+@cache
+def _order_of_b(form: str) -> list[int]:
+    """B's lanes, as they are first needed. What a step needs for one element of D is then consecutive."""
+    steps = ((k, element) for k in _order_of_k(form) for element in range(MMA[form].d.elements))
+    return list(dict.fromkeys(_holders(form, lane, e, k)[1][0] for k, e in steps for lane in range(WARP_SIZE)))
+
+
+def _sources(form: str, lane: int, element: int, k: int) -> tuple[int, int]:
+    """Where those two factors lie in their buffers."""
+    (a_lane, a_element), (b_lane, b_element) = _holders(form, lane, element, k)
+    step = _elements_a_term(MMA[form].a)
+    return a_element // step * WARP_SIZE + a_lane, b_element // step * WARP_SIZE + _order_of_b(form).index(b_lane)
+
+
+def _decode(builder: Builder, fragment: Fragment, register: Value) -> list[Value]:
+    """The elements in a register, as terms."""
+    if fragment.type in ("f64", "b1"):
+        return [register]
+    floats, bits = register.type.with_scalar(F32), fragment.bits
+
+    def from_half(word: Value) -> Value:
+        return builder.op("fpext", builder.bitcast(builder.resize(word, I16), word.type.with_scalar(F16)), type=floats)
+
+    def element(start: int) -> Value:
+        low = builder.op("lshr", register, start)
+        match fragment.type:
+            case "f16":
+                return from_half(low)
+            case "f32":
+                return builder.bitcast(register, floats)
+            case "tf32":  # The card ignores the low bits.
+                return builder.bitcast(builder.op("and", register, -1 << 13), floats)
+            case "bf16":
+                return builder.bitcast(builder.op("shl", low, 16), floats)
+            case "e5m2":
+                return from_half(builder.op("shl", low, 8))
+            case "e4m3":  # As a half, its exponent is 8 too small. All ones are NaN.
+                magnitude = builder.op("and", low, 0x7F)
+                is_nan = builder.compare("eq", magnitude, 0x7F)
+                half = builder.op("select", is_nan, Const(low.type, 0x7FFF), builder.op("shl", magnitude, 7))
+                half = builder.op("or", half, builder.op("shl", builder.op("and", low, 0x80), 8))
+                return builder.op("fmul", from_half(half), Const(floats, Const.of_float(F32, 256).bits))
+        top = builder.op("shl", register, 32 - bits - start)
+        return builder.op(
+            "sitofp", builder.op("ashr" if fragment.type[0] == "s" else "lshr", top, 32 - bits), type=floats
+        )
+
+    return [element(start) for start in range(0, 32, bits)]
+
+
+def _pack_halves(builder: Builder, floats: Sequence[Value]) -> list[Value]:
+    lanes = floats[0].type.lanes
+    halves = [builder.op("fptrunc", value, type=F16.vector(lanes)) for value in floats]
+    interleaved = [lane + lanes * half for lane in range(lanes) for half in range(2)]
+    return [builder.permute(low, interleaved, high) for low, high in zip(halves[::2], halves[1::2], strict=True)]

@@ -1,0 +1,36 @@
+"""`expected.tsv` has the hash of each product when built by nvcc and run on an NVIDIA card."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from support.programs import CPU, FIBER, GPU
+
+FOLDER = Path(__file__).with_name("gemm")
+with (FOLDER / "expected.tsv").open() as table:
+    ROWS = list(csv.DictReader(table, delimiter="\t"))
+VARIANTS = sorted({(row["program"], row["near_miss"]) for row in ROWS})
+
+
+def check(cuda, target, program, near_miss, largest):
+    built = cuda.build(FOLDER / program, target, flags=["-std=c++17", "-O2", f"-DNEAR_MISS={near_miss}"])
+    for row in ROWS:
+        if (row["program"], row["near_miss"]) == (program, near_miss) and int(row["m"]) <= largest:
+            sizes = row["m"], row["n"], row["k"]
+            assert built.run(*sizes).stdout == f"{' x '.join(sizes)}: {row['hash']}\n"
+
+
+@pytest.mark.parametrize(("program", "near_miss"), VARIANTS)
+def test_hashes_on_the_cpu(cuda, program, near_miss):
+    check(cuda, CPU, program, near_miss, largest=1024)
+
+
+@pytest.mark.parametrize("program", ["pipelined.cu", "wmma.cu"])
+def test_hashes_on_fibers(cuda, program):
+    check(cuda, FIBER, program, "0", largest=256)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("program", "near_miss"), VARIANTS)
+def test_hashes_on_the_card(cuda, program, near_miss):
+    check(cuda, GPU, program, near_miss, largest=4096)
