@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, overheads
+from benchmarks import BenchmarkError, compilers, overheads, tensor_cores
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -48,6 +48,10 @@ def fixed_costs(options: argparse.Namespace, folder: Path) -> None:
         overheads.print_build_times(compilers.heddle(), nvcc, folder)
 
 
+def emulated_tensor_cores(_: argparse.Namespace, folder: Path) -> None:
+    tensor_cores.print_rates(folder)
+
+
 def kernel_name(name: str) -> str:
     if name not in SUITE:
         raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
@@ -60,7 +64,8 @@ def parse_arguments() -> argparse.Namespace:
     cpu = commands.add_parser("cpu", help="against Intel's OpenCL runtime and PoCL")
     gpu = commands.add_parser("gpu", help="against nvcc, on an NVIDIA card")
     costs = commands.add_parser("overheads", help="launch latency, memory and build time")
-    for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs)]:
+    tensor = commands.add_parser("tensor", help="mma.sync and wmma on the CPU, against OpenBLAS")
+    for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs), (tensor, emulated_tensor_cores)]:
         command.set_defaults(action=action)
     for command in (cpu, gpu):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")

@@ -16,6 +16,8 @@ from heddle.errors import InternalError
 def _initialise() -> None:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
+    # It would print a warning for each `#pragma unroll` that is not carried out, which nvcc passes over.
+    set_options({"opt-disable": "transform-warning"})
 
 
 def set_options(options: Mapping[str, object]) -> None:
