@@ -47,7 +47,6 @@ def test_a_link_error_names_the_symbol_and_the_source(heddle, tmp_path):
         ("-c hello.cu folder/hello.cu", "would both be compiled to 'hello.o'"),
         ("-c hello.cu folder/hello.cu -o both.o", "-c with -o takes one source"),
         ("hello.cu -lcufft", "-lcufft is part of cuFFT, which Heddle does not offer"),
-        ("hello.cu -Xcompiler -fopenmp", "OpenMP in a CUDA source is not supported"),
         ("hello.cu -ccbin absent++", "cannot find the host compiler 'absent++'"),
     ],
 )

@@ -30,7 +30,7 @@ from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, run_tool
-from heddle.toolkit import host_flags, search_paths
+from heddle.toolkit import host_flags, openmp, search_paths
 from heddle.toolkit.invocation import Invocation
 
 # Heddle's headers need C++11, which builds nearly all that is older.
@@ -44,8 +44,6 @@ class CudaSource:
         self._toolchain = toolchain
         self._scratch = scratch
         self._flags = host_flags.for_cuda_source(invocation.host_flags)
-        if self._flags.openmp:
-            raise HeddleError("-Xcompiler -fopenmp: OpenMP in a CUDA source is not supported yet")
         self._newest = invocation.device.architecture
         for_cards = invocation.architectures if "cuda" in invocation.device.targets else []
         self._oldest = min(for_cards, default=self._newest)
@@ -83,7 +81,7 @@ class CudaSource:
         if self._invocation.relocatable:
             self._report()
             sys.stderr.write(self._compile_host(self._unit()))
-            return [self._host_object]
+            return self._host_objects()
         # A slow import, which overlaps with clang's work.
         import heddle.compiler.pipeline  # noqa: F401
 
@@ -95,7 +93,7 @@ class CudaSource:
             self._report()
             raise
         self._report()
-        return [self._host_object, device_object]
+        return [*self._host_objects(), device_object]
 
     def device_code(self, pool: Executor) -> DeviceCode:
         """Runs clang's passes alone, and gives what the device pipeline would get."""
@@ -144,10 +142,16 @@ class CudaSource:
         # The linker's messages show this name.
         return self._scratch / f"{Path(self._path).name}.o"
 
+    def _host_objects(self) -> list[Path]:
+        bridge = openmp.bridge_objects(self._path, self._read("host.ll"), self._toolchain) if self._flags.openmp else []
+        return [self._host_object, *bridge]
+
     def _compile_host(self, unit: Unit | None = None) -> str:
         if self._passes["host"].exception():
             return ""
         host_ir = register_module(self._read("host.ll"), self._module_symbol)
+        if self._flags.openmp:
+            host_ir = openmp.with_gcc_locks(host_ir)
         if unit:
             (carried := self._scratch / "unit").write_bytes(encode_unit(unit))
             host_ir = carry_file(host_ir, OBJECT_SECTION, os.fsencode(carried))
