@@ -1,14 +1,76 @@
-"""Joins what clang says in its two passes, so that the user reads each finding once."""
+"""Reads what clang says, and joins its two passes so that the user reads each finding once."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"(\S.*: )?(fatal error|error|warning): ")
-_PLACE = re.compile(r"^(\S.*?):\d+:\d+: (?:error|note): ", re.MULTILINE)
+_REMARK = re.compile(r"(\S.*?):(\d+):(\d+):(?:((?:{[\d:-]+})+):)? (?:fatal )?(error|warning|note): (.*)")
+_RANGE = re.compile(r"{(\d+):(\d+)-(\d+):(\d+)}")
+_RANGES = re.compile(r"(?<=\d:)(?:{\d+:\d+-\d+:\d+})+:")
 _TALLY = re.compile(r"\d+ (warning|error)s?( and \d+ errors?)? generated")
+_MOST_ERRORS = 20
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+    ranges: tuple[tuple[int, ...], ...]
+    """What clang underlines: the line and column at which each part starts, and those after its end."""
+
+
+class Remark(NamedTuple):
+    """An error, a warning or a note."""
+
+    kind: str
+    message: str
+    places: list[Place]
+    """Where it is reported, then the way from there through macros."""
+
+
+class Finding(NamedTuple):
+    remark: Remark
+    notes: list[Remark]
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [self.remark, *self.notes]
+
+    def notes_saying(self, text: str) -> list[Remark]:
+        return [note for note in self.notes if text in note.message]
+
+
+def parse(output: str) -> list[Finding]:
+    findings: list[Finding] = []
+    for line in _COLOUR.sub("", output).splitlines():
+        if not (match := _REMARK.fullmatch(line)):
+            continue
+        file, row, column, ranges, kind, message = match.groups("")
+        place = Place(file, int(row), int(column), tuple(tuple(map(int, r)) for r in _RANGE.findall(ranges)))
+        if kind != "note":
+            findings.append(Finding(Remark(kind, message, [place]), []))
+        elif findings and message.startswith("expanded from"):
+            (findings[-1].notes or [findings[-1].remark])[-1].places.append(place)
+        elif findings:
+            findings[-1].notes.append(Remark(kind, message, [place]))
+    return findings
+
+
+def for_the_user(output: str, hidden_warning: str) -> str:
+    """Without what was asked for only to guide repairs."""
+    lines: list[str] = []
+    errors = 0
+    for headline, text in _findings(_RANGES.sub("", output)):
+        errors += "error: " in headline
+        if errors > _MOST_ERRORS:
+            return "\n".join([*lines, "fatal error: too many errors emitted, stopping now"])
+        if not headline.endswith(f"[{hidden_warning}]"):
+            lines += text
+    return "\n".join(lines)
 
 
 def merge(outputs: Iterable[str]) -> str:
@@ -20,11 +82,6 @@ def merge(outputs: Iterable[str]) -> str:
         lines += [line for headline, text in findings if headline not in seen for line in text]
         seen.update(headline for headline, _ in findings)
     return "\n".join(lines)
-
-
-def files_named(output: str) -> set[str]:
-    """Notes count too: an error in a macro's expansion is put right where the macro is defined."""
-    return set(_PLACE.findall(_COLOUR.sub("", output)))
 
 
 def _findings(output: str) -> Iterator[tuple[str, list[str]]]:

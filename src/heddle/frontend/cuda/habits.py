@@ -1,73 +1,71 @@
-"""Respells what nvcc accepts and clang refuses.
-
-It works on tokens and only inserts text, so line numbers hold. It is tried on the files in which clang found
-errors, so code that is valid as it stands never meets it.
-"""
+"""Respells habits that can be told from their tokens alone, and that are never valid to clang."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-Token = re.Match[bytes]
-Insertion = tuple[int, bytes]
+from heddle.frontend.cuda.tokens import Edit, Tokens
 
-_TOKEN = re.compile(
-    rb"""(?P<comment> //[^\n]* | /\*.*?\*/ )
-       | (?P<string> R"(?P<fence>[^(\s]*)\(.*?\)(?P=fence)" | "(?:\\.|[^"\\\n])*" )
-       | '(?:\\.|[^'\\\n])*' | \d[\w'.]* | \w+ | <<< | >>> | [^\s\\]""",
-    re.VERBOSE | re.DOTALL,
-)
-
-# `%%` is matched so as to be skipped. One letter before a digit or a name is an operand's modifier.
-_PERCENT = re.compile(rb"%%|(?P<lone>%)(?=[A-Za-z_](?![0-9\[]))")
+# `%%` is matched so as to be kept. One letter before a digit or a name is an operand's modifier.
+_PERCENT = re.compile(rb"%%|%(?=[A-Za-z_](?![0-9\[]))")
 
 
-def respell(source: bytes) -> bytes:
-    tokens = [token for token in _TOKEN.finditer(source) if not token["comment"]]
-    insertions = [
-        insertion
-        for index, token in enumerate(tokens)
-        if token[0] in _HABITS
-        for insertion in _HABITS[token[0]](tokens[index + 1 :])
-    ]
-    result = bytearray(source)
-    for offset, text in sorted(insertions, reverse=True):
-        result[offset:offset] = text
-    return bytes(result)
+def habit_edits(tokens: Tokens) -> Iterator[Edit]:
+    for index in range(len(tokens)):
+        if habit := _HABITS.get(tokens[index]):
+            yield from habit(tokens, index)
 
 
-def _lone_percent(following: Sequence[Token]) -> Iterator[Insertion]:
+def _lone_percent(tokens: Tokens, keyword: int) -> Iterator[Edit]:
     """`asm("mov.u32 %0, %laneid;" : ...)`: in a statement with operands, a register needs `%%`."""
-    template = []
-    for token in following:
-        if token[0] == b";":
+    opening = tokens.next_of(keyword, b"(", b";")
+    if opening is None or tokens[opening] != b"(":
+        return
+    for index in range(opening, tokens.next_of(opening, b":", b"::") or opening):
+        if tokens[index].endswith(b'"') and (doubled := _PERCENT.sub(b"%%", tokens[index])) != tokens[index]:
+            yield tokens.replace(index, doubled)
+
+
+def _launch(tokens: Tokens, first: int) -> Iterator[Edit]:
+    """`kernel<< <{2, 2}, {8, 8}>> >()`: the brackets have no spaces, and each list is a `dim3`."""
+    last = first
+    if tokens[first] == b"<":
+        last += 2
+        if (tokens[first + 1], tokens[last]) != (b"<", b"<") or tokens[first - 1] == b"operator":
             return
-        if token[0] == b":":
-            break
-        if token["string"]:
-            template.append(token)
-    for string in template:
-        for percent in _PERCENT.finditer(string[0]):
-            if percent["lone"]:
-                yield string.start() + percent.start(), b"%"
-
-
-def _braced_launch_size(following: Sequence[Token]) -> Iterator[Insertion]:
-    """`kernel<<<{2, 2}, {8, 8}>>>`: each list is a `dim3`."""
-    depth, previous = 0, b","
-    for token in following:
-        if token[0] == b";" or (token[0] == b">>>" and depth == 0):
+        yield tokens.replace(first, b"<<<", last)
+    for index in tokens.after(last):
+        if tokens[index] in (b";", b">>>"):
             return
-        if token[0] == b"{" and previous == b"," and depth == 0:
-            yield token.start(), b"dim3"
-        depth += (token[0] in (b"(", b"[", b"{")) - (token[0] in (b")", b"]", b"}"))
-        previous = token[0]
+        if [tokens[index + ahead] for ahead in range(4)] == [b">", b">", b">", b"("]:
+            yield tokens.replace(index, b">>>", index + 2)
+            return
+        if tokens[index] == b"{" and (index == last + 1 or tokens[index - 1] == b","):
+            yield tokens.prefix(index, b"dim3")
 
 
-_HABITS = {
-    b"asm": _lone_percent,
-    b"__asm": _lone_percent,
-    b"__asm__": _lone_percent,
-    b"<<<": _braced_launch_size,
+def _untyped_main(tokens: Tokens, name: int) -> Iterator[Edit]:
+    """`main() { ... }`."""
+    is_definition = tokens[name + 1] == b"(" and tokens[tokens.partner(name + 1) + 1] == b"{"
+    if is_definition and tokens.statement_start(name) == name:
+        yield tokens.prefix(name, b"int ")
+
+
+def _late_specifier(tokens: Tokens, specifier: int) -> Iterator[Edit]:
+    """`float* __noinline__ f()`: these two stand before the type."""
+    if tokens[specifier - 1] in (b"*", b"&"):
+        start = tokens.statement_start(specifier)
+        if tokens[start] == b"template" and tokens[start + 1] == b"<":
+            start = tokens.angle_partner(start + 1) + 1
+        elif tokens[start + 1].startswith(b'"'):  # extern "C"
+            start += 2
+        yield tokens.replace(start, tokens[specifier] + b" " + tokens.text(start, specifier - 1), specifier)
+
+
+_HABITS: dict[bytes, Callable[[Tokens, int], Iterator[Edit]]] = {
+    **dict.fromkeys((b"asm", b"__asm", b"__asm__"), _lone_percent),
+    **dict.fromkeys((b"<<<", b"<"), _launch),
+    **dict.fromkeys((b"__noinline__", b"__managed__"), _late_specifier),
+    b"main": _untyped_main,
 }

@@ -1,37 +1,51 @@
-"""Runs a clang pass, and if it fails, again on respelt copies of the files that it complained of."""
+"""Runs a clang pass, and while it objects to what nvcc accepts, again on repaired copies of the files.
+
+A file that clang takes as it stands is compiled once, and is never read here.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from heddle.frontend.cuda.diagnostics import files_named
-from heddle.frontend.cuda.habits import respell
+from heddle.frontend.cuda import diagnostics
+from heddle.frontend.cuda.repairs import SUPPORT_HEADER, repair
+from heddle.frontend.cuda.sources import Sources
 from heddle.processes import ToolError, run_tool
+
+# To clang, declarations that differ only in their markers are overloads. This warning is the only sign of it.
+_MARKER_WARNING = "-Wnvcc-compat"
+_GUIDANCE = (_MARKER_WARNING, "-Wno-error=nvcc-compat", "-fdiagnostics-print-source-range-info")
+_MOST_ROUNDS = 50
 
 
 def run_forgivingly(command: Sequence[str], scratch: Path) -> str:
     """Messages, line tables and dependencies still name the user's files. The copies go into `scratch`."""
-    tried: set[str] = set()
-    remaps: list[str] = []
-    while True:
+    quiet = "-w" in command
+    words = [*(word for word in command if word != "-w"), *(["-Wno-everything"] if quiet else []), *_GUIDANCE]
+    sources = Sources(scratch)
+    warnings: list[str] = []
+    attempt = words
+    for _ in range(_MOST_ROUNDS):
         try:
-            return run_tool([*command, *remaps])
+            output, failed = run_tool(attempt), False
         except ToolError as error:
-            copies = {path: _respelt(path) for path in sorted(files_named(str(error)) - tried)}
-            if not any(copies.values()):
-                raise
-        scratch.mkdir(exist_ok=True)
-        for path, text in copies.items():
-            tried.add(path)
-            if text:
-                (copy := scratch / str(len(tried))).write_bytes(text)
-                remaps += ["-Xclang", "-remap-file", "-Xclang", f"{path};{copy}"]
+            output, failed = str(error), True
+        findings = [
+            finding
+            for finding in diagnostics.parse(output)
+            if finding.remark.kind == "error" or _MARKER_WARNING in finding.remark.message
+        ]
+        if not repair(findings, sources, warnings):
+            break
+        attempt = [*_with_support(words), "-ferror-limit=0", *sources.remap_arguments()]
+    text = diagnostics.for_the_user(output, _MARKER_WARNING)
+    if failed:
+        raise ToolError(text)
+    return "" if quiet else "\n".join(filter(None, [*warnings, text]))
 
 
-def _respelt(path: str) -> bytes | None:
-    # `#line` can name anything, and clang cannot remap a path with a semicolon.
-    if ";" in path or not Path(path).is_file():
-        return None
-    original = Path(path).read_bytes()
-    return text if (text := respell(original)) != original else None
+def _with_support(words: list[str]) -> list[str]:
+    """It goes ahead of the user's own `-include`, which may need it."""
+    position = words.index("-include") if "-include" in words else len(words)
+    return [*words[:position], "-include", str(SUPPORT_HEADER), *words[position:]]

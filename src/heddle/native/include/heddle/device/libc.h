@@ -39,7 +39,9 @@ __attribute__((noreturn)) __HEDDLE_DEVICE void __assert_rtn(const char* function
 
 #include <cmath>
 #include <cstdlib>
+#include <initializer_list>
 #include <new>
+#include <utility>
 
 // Device code has no exceptions: new gives a null pointer when the heap is full.
 #define __HEDDLE_ALLOCATION(brackets)                                                              \

@@ -1,0 +1,37 @@
+"""Names the feature behind the errors that clang gives for a launch or a runtime call in device code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from heddle.frontend.cuda.diagnostics import Finding
+from heddle.frontend.cuda.sources import is_library
+from heddle.processes import ToolError
+
+_LAUNCH = re.compile(
+    r"kernel launch from __device__|identifier 'cuda(GetParameterBuffer|LaunchDevice|Stream(TailLaunch|FireAndForget))"
+    r"|'__cudaPushCallConfiguration'|undeclared identifier cuda(GetParameterBuffer|LaunchDevice)"
+)
+_RUNTIME_CALL = re.compile(r"(?:call to|reference to __host__ function) '(cuda[A-Z]\w+)")
+_FROM_DEVICE = re.compile(r"__host__ function (from|'.*' in) __(global|device)__ function")
+
+
+def refuse_dynamic_parallelism(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        call = _RUNTIME_CALL.search(finding.remark.message)
+        if _LAUNCH.search(finding.remark.message):
+            what = "launches a kernel"
+        elif call and _is_runtime_call_from_device(finding):
+            what = f"calls {call[1]}"
+        else:
+            continue
+        file, line, column, _ = finding.remark.places[0]
+        raise ToolError(
+            f"{file}:{line}:{column}: error: device code {what}, but Heddle does not support dynamic parallelism"
+        )
+
+
+def _is_runtime_call_from_device(finding: Finding) -> bool:
+    from_device = any(_FROM_DEVICE.search(remark.message) for remark in finding.remarks)
+    return from_device and any(is_library(note.places[0].file) for note in finding.notes)
