@@ -25,7 +25,13 @@ from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
-from heddle.frontend.cuda.registration import RELOCATABLE_FLAGS, carry_file, register_module, unit_arguments
+from heddle.frontend.cuda.registration import (
+    RELOCATABLE_FLAGS,
+    carry_file,
+    register_module,
+    unify_static_variables,
+    unit_arguments,
+)
 from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
@@ -111,14 +117,18 @@ class CudaSource:
             self._older_pass = pool.submit(self._run_pass, "older")
 
     def _device_code(self) -> DeviceCode:
-        llvm_ir = {self._newest: self._read("device.ll")}
+        llvm_ir = {self._newest: self._device_ir("device")}
         if self._older_pass:
             try:
                 self._older_pass.result()
-                llvm_ir[self._oldest] = self._read("older.ll")
+                llvm_ir[self._oldest] = self._device_ir("older")
             except ToolError as error:
                 warn_of_older_cards(self._oldest, self._newest, error)
         return DeviceCode(llvm_ir, self._invocation.device, self._launch_shapes)
+
+    def _device_ir(self, side: str) -> str:
+        text = self._read(f"{side}.ll")
+        return unify_static_variables(text) if self._invocation.relocatable else text
 
     def _launch_shapes(self) -> LaunchShapes:
         return {} if self._passes["host"].exception() else find_launch_shapes(self._read("host.ll"))

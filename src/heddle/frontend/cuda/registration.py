@@ -21,6 +21,7 @@ RELOCATABLE_FLAGS = ("-D__CUDACC_RDC__", "-Xclang", "-fgpu-rdc", "--no-offload-n
 _DECLARATION = "\ndeclare ptr @__cudaRegisterFatBinary(ptr)"
 _LINKED_CALL = re.compile(r"call void @__cudaRegisterLinkedBinary\w+\(ptr (@[\w.]+),.*")
 _LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "__nv_module_id").*')
+_RENAMED_STATIC = re.compile(r"^((@[\w.$]+)__static__[0-9a-f]+) = ", re.MULTILINE)
 _WRAPPER = re.compile(r"^@__cuda_fatbin_wrapper = .*, ptr (@[\w.]+), ptr null }.*$", re.MULTILINE)
 
 
@@ -52,6 +53,15 @@ def register_module(host_ir: str, module_symbol: str) -> str:
 def unit_arguments(identity: str) -> list[str]:
     """In relocatable code, both passes add this to the names of static kernels and variables."""
     return ["-Xclang", f"-cuid={identity}"]
+
+
+def unify_static_variables(device_ir: str) -> str:
+    """clang renames a static variable on reaching host code that uses it, and leaves earlier uses the old name."""
+    for new, old in _RENAMED_STATIC.findall(device_ir):
+        device_ir, found = re.subn(rf"\n{re.escape(old)} = .*", "", device_ir, count=1)
+        if found:
+            device_ir = re.sub(rf"{re.escape(old)}(?![\w.$])", new, device_ir)
+    return device_ir
 
 
 def carry_file(host_ir: str, section: str, path: bytes) -> str:

@@ -1,0 +1,3 @@
+#pragma once
+
+#define STEP 1

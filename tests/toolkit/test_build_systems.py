@@ -1,0 +1,80 @@
+"""Projects built by CMake and Make, after `eval "$(heddle env)"`."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support.programs import HEDDLE, REPOSITORY, execute
+from support.sources import write
+
+PROJECTS = Path(__file__).with_name("projects")
+ON_CPU = {"HEDDLE_DEVICE": "cpu"}
+
+
+def system_cmake() -> str:
+    outside = [entry for entry in os.get_exec_path() if Path(entry) != Path(sys.executable).parent]
+    return shutil.which("cmake", path=os.pathsep.join(outside)) or pytest.skip("the system has no cmake")
+
+
+def newest_cmake() -> str:
+    return os.path.join(pytest.importorskip("cmake").CMAKE_BIN_DIR, "cmake")
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a command in the environment, on a machine where another nvcc was first on PATH."""
+    write(tmp_path / "other" / "nvcc", '#!/bin/sh\ntouch "$0.ran"; exit 1').chmod(0o755)
+    variables = {"PATH": f"{tmp_path / 'other'}:{os.environ['PATH']}", **ON_CPU}
+    exports = execute([*HEDDLE, "env"], env=variables).stdout
+
+    def run(*command, **options):
+        script = f"{exports} exec {shlex.join(map(str, command))}"
+        return execute(["sh", "-c", script], cwd=tmp_path, env=variables, **options)
+
+    yield run
+    assert not (tmp_path / "other" / "nvcc.ran").exists()
+
+
+def printed(program: Path, stdin: str = "") -> str:
+    """Outside the environment, which a program must not need."""
+    return execute([program], env=ON_CPU, stdin=stdin).stdout
+
+
+def test_the_cmake_example_links_device_code_across_libraries(shell, tmp_path):
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "my examples")
+    shell(system_cmake(), "-S", "my examples/cmake", "-B", "out", "-G", "Unix Makefiles")
+    shell("make", "-C", "out")
+    assert printed(tmp_path / "out" / "orbit") == "1000 of 1000 planets returned\n"
+    (tmp_path / "my examples" / "cmake" / "integrator.h").touch()
+    rebuilt = shell("make", "-C", "out").stdout
+    assert "integrator.cu.o" in rebuilt and "gravity.cu.o" not in rebuilt
+
+
+def test_the_make_example_rebuilds_what_a_header_touches(shell, tmp_path):
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
+    project = tmp_path / "examples" / "make"
+    shell("make", "-C", project)
+    assert printed(project / "build" / "letters", "abracadabra") == "a 5\nb 2\nc 1\nd 1\nr 2\n"
+    assert shell("make", "-q", "-C", project, check=False).returncode == 0
+    (project / "histogram.h").touch()
+    assert "histogram.cu" in shell("make", "-n", "-C", project).stdout
+
+
+def test_cmake_builds_each_kind_of_library_on_one_runtime(shell, tmp_path):
+    shell(newest_cmake(), "-S", PROJECTS / "features", "-B", "out", "-G", "Ninja")
+    shell("ninja", "-C", "out")
+    assert re.fullmatch(r"750 (890|900) 900 700 4\n", printed(tmp_path / "out" / "program"))
+    assert "no work to do" in shell("ninja", "-C", "out").stdout
+    assert "step.h" in shell("ninja", "-C", "out", "-t", "deps").stdout
+    assert "-lcufft is part of cuFFT" in shell("ninja", "-C", "out", "needs_fft", check=False).stdout
+
+
+def test_the_old_find_package_works(shell, tmp_path):
+    shell(system_cmake(), "-S", PROJECTS / "legacy", "-B", "out", "-DCMAKE_BUILD_TYPE=Release")
+    shell("make", "-C", "out")
+    assert printed(tmp_path / "out" / "program") == "500 1\n"
+    assert "step.h" in next((tmp_path / "out").rglob("*.o.depend")).read_text()
