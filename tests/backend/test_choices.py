@@ -24,8 +24,9 @@ __global__ void irregular(const float* a, const int* index, float* out, int n) {
 
 LOOPS = """
 __global__ void lock(int* m, int* x) { while (atomicCAS(m, 0, 1)) {} ++*x; atomicExch(m, 0); }
-__global__ void flag(volatile int* f) { while (!*f) {} }
-__global__ void polled(int* f) { while (atomicAdd(f, 0) < 3) {} }
+__global__ void flag(volatile int* f) { while (!*f) {} f[1] = 1; }
+__global__ void lane_flags(volatile int* f) { while (!f[threadIdx.x]) {} f[threadIdx.x + 1] = 1; }
+__global__ void polled(int* f) { while (atomicAdd(f, 0) < 3) {} atomicAdd(f, 1); }
 __global__ void lock_with_flag(int* m, int* x) {
   for (bool done = false; !done;) if (!atomicExch(m, 1)) { ++*x; done = true; atomicExch(m, 0); }
 }
@@ -40,7 +41,7 @@ __global__ void any_slot(int* m, int* x) {
   atomicExch(m + s, 0);
 }
 __global__ void semaphore(int* s, int* x) { while (atomicSub(s, 1) <= 0) atomicAdd(s, 1); ++*x; atomicAdd(s, 1); }
-__global__ void fenced(int* f) { while (!*f) __threadfence(); }
+__global__ void fenced(int* f) { while (!f[threadIdx.x]) __threadfence(); f[threadIdx.x + 1] = 1; }
 __global__ void twin_syncs(int* x, int n) {
   if (threadIdx.x >= n) { __syncwarp(); return; }
   x[threadIdx.x] = 1;
@@ -86,8 +87,8 @@ def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explai
 def test_fibers_run_only_what_lockstep_cannot(explain):
     on_fibers = {name for name, kernel in explain(LOOPS).items() if kernel["engine"] == "fiber"}
     assert on_fibers == {
-        *("lock", "flag", "polled", "lock_with_flag", "waits_in_turn", "gives_up", "any_slot", "semaphore", "fenced"),
-        *("twin_syncs", "part_of_block"),
+        *("lock", "lane_flags", "polled", "lock_with_flag", "gives_up", "any_slot", "semaphore"),
+        *("fenced", "twin_syncs", "part_of_block"),
     }
 
 
@@ -110,7 +111,7 @@ def test_versions_follow_the_launches_in_the_file(explain, launch, gangs):
     ("body", "env", "message"),
     [
         ("*p = missing(1);", {}, "`missing(int)` is used here but not defined"),
-        ("while (atomicCAS(p, 0, 1)) {}", {"HEDDLE_ENGINE": "vector"}, "cannot run a loop that may wait"),
+        ("while (atomicCAS(p, 0, 1)) {} *p = 0;", {"HEDDLE_ENGINE": "vector"}, "cannot run a loop that may wait"),
         ("*p = __nvvm_read_ptx_sreg_pm0();", {}, "`%pm0` is not supported on the CPU"),
         ("__shared__ int big[13000]; *p = big[*p]; big[p[1]] = 1;", {}, "52000 bytes of shared memory"),
     ],

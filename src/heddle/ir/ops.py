@@ -113,6 +113,9 @@ _rows("special", "-> i32", attributes="name")
 _rows("context", "-> T", attributes="name")  # a value that the back end's runtime keeps for the block
 _rows("clock", "-> i64", _MEMORY)
 _rows("sleep", "i32 -> void", _MEMORY)
+# A waiting loop has gone round, or ended. Unless it has a barrier, it `holds_up` the lanes that are outside it.
+_rows("spin", "-> void", _MEMORY, "holds_up")
+_rows("end_wait", "-> void", _MEMORY)
 _rows("barrier", "i32 i32 -> void", _COLLECTIVE)  # number; threads, or 0 for all
 _rows("barrier_count", "i32 i32 i1 -> i32", _COLLECTIVE)
 _rows("barrier_arrive", "i32 i32 -> void", _COLLECTIVE)

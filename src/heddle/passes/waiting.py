@@ -1,42 +1,86 @@
-"""Finds loops that wait for another thread, which a warp in lockstep could spin in for ever.
+"""Finds and marks the loops that wait for another thread, so that a back end can let that thread run.
 
 A loop waits if whether it ends can depend on an atomic, volatile or fenced read of one place, again and again; or if
-it takes a lock. Some loops that look so make progress alone: a compare-and-swap retry, a counted loop, drawing
-tickets from a counter, and a loop with a barrier.
+it takes a lock. Some loops that look so make progress alone: a compare-and-swap retry, a counted loop, and drawing
+tickets from a counter. A loop with a barrier lets its own block run, but may still wait for another.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from heddle.ir.cfg import Dominators, Loop, Loops, reachable
+from heddle.ir.builder import at_start
+from heddle.ir.cfg import Dominators, Loop, Loops, merge_edges, reachable
 from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_op, unsigned
 from heddle.ir.ops import BARRIERS
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
 
-def find_wait(function: Function) -> Instr | None:
-    """The read that a waiting loop polls. The function must be reducible."""
+def mark_waits(function: Function) -> bool:
+    """Puts a `spin` on the way round each waiting loop, and an `end_wait` on each way out of the outermost.
+
+    Returns whether any may wait for another block. The function must be reducible.
+    """
     if not any(
         instr.op in ("atomic", "cas", "fence", "sleep") or instr.is_ordered for instr in function.instructions()
     ):
-        return None
+        return False
     spaces = Spaces(function)
+    waits = list(_find_waits(function, spaces))
+    polls = dict(reversed(waits))
+    holds_up = {loop: not _has_barrier(loop) for loop in polls}
+    outermost = [loop for loop in polls if not any(loop.blocks < other.blocks for other in polls)]
+    exits = [
+        (block, target)
+        for loop in outermost
+        for block in function.blocks
+        if block in loop.blocks
+        for target in dict.fromkeys(block.successors)
+        if target not in loop.blocks
+    ]
+    for loop, poll in polls.items():
+        with at_start(function, merge_edges(function, loop.latches, loop.header)) as builder:
+            builder.location = poll.location
+            builder.op("spin", holds_up=holds_up[loop])
+    for block, target in exits:
+        with at_start(function, merge_edges(function, [block], target)) as builder:
+            builder.op("end_wait")
+    return any(spaces[poll.args[0]] != "shared" for _, poll in waits)
+
+
+def _find_waits(function: Function, spaces: Spaces) -> Iterator[tuple[Loop, Instr]]:
+    """Each waiting loop, with each read that it polls."""
     dominators = Dominators(function.blocks[0])
     loops = Loops(dominators)
     pausing = {loops.innermost.get(i.block) for i in function.instructions() if i.op in ("fence", "sleep")}
     for read in function.instructions():
         if read.op not in ("atomic", "cas", "load") or spaces[read.args[0]] == "local":
             continue
-        retried: set[Block] = set()
+        settled: set[Block] = set()
+        is_retried = False
         for loop in loops.around(read.block):
+            polls = _may_poll(read) or (read.op == "load" and loop in pausing)
             if _is_retry(read, loop, dominators):
-                retried = loop.blocks
-            elif not any(instr.op in BARRIERS for block in loop.blocks for instr in block.body):
-                polls = _may_poll(read) or (read.op == "load" and loop in pausing)
-                if (polls and _waits_on(read, loop, dominators, retried)) or _takes_lock(read, loop, function):
-                    return read
-    return None
+                settled, is_retried = loop.blocks, True
+            elif _has_barrier(loop):
+                if not is_retried and spaces[read.args[0]] != "shared" and _watches(read, loop, dominators):
+                    yield loop, read
+            elif (polls and _waits_on(read, loop, dominators, settled)) or _takes_lock(read, loop, function):
+                yield loop, read
+                settled = loop.blocks
+
+
+def _has_barrier(loop: Loop) -> bool:
+    return any(instr.op in BARRIERS for block in loop.blocks for instr in block.body)
+
+
+def _watches(read: Instr, loop: Loop, dominators: Dominators) -> bool:
+    """Whether the loop polls one place without end. The news may reach its exit through shared memory or a vote."""
+    if not _may_poll(read) or (read.op == "atomic" and not isinstance(read.args[1], Const)):
+        return False
+    address = _inputs([read.args[0]], loop)
+    moves = any(instr.block is loop.header if instr.op == "phi" else not instr.is_pure for instr in address)
+    return not moves and not _is_counted(loop, dominators, set())
 
 
 def _may_poll(instr: Instr) -> bool:
@@ -85,19 +129,24 @@ def _inputs(values: Iterable[Value], loop: Loop, stop: Callable[[Instr], bool] =
     return found
 
 
-def _waits_on(poll: Instr, loop: Loop, dominators: Dominators, retried: set[Block]) -> bool:
-    """`retried` are the blocks of an inner loop that is known to end."""
+def _waits_on(poll: Instr, loop: Loop, dominators: Dominators, settled: set[Block]) -> bool:
+    """`settled` are the blocks of an inner loop that is known to end, or already known to wait."""
     if _moves_on(poll.args[0], loop):
         return False
-    branches = [block.terminator for block in loop.blocks - retried if len(block.successors) > 1]
-    if poll not in _inputs(branches, loop):
-        return False
-    # An exit that every round meets, and that only counts, ends the loop whatever is read.
-    return not any(
+    return poll in _inputs(_branches(loop, settled), loop) and not _is_counted(loop, dominators, settled)
+
+
+def _branches(loop: Loop, settled: set[Block]) -> list[Instr]:
+    return [block.terminator for block in loop.blocks - settled if len(block.successors) > 1]
+
+
+def _is_counted(loop: Loop, dominators: Dominators, settled: set[Block]) -> bool:
+    """An exit that every round meets, and that only counts, ends the loop whatever is read."""
+    return any(
         not loop.blocks.issuperset(branch.targets)
         and all(dominators.dominates(branch.block, latch) for latch in loop.latches)
         and _moves_on(branch.args[0], loop)
-        for branch in branches
+        for branch in _branches(loop, settled)
     )
 
 

@@ -26,10 +26,11 @@ struct Then {
   }
 };
 
-#define FIELDS(_)                                                                                        \
-  _(rank)                                                                                                \
-  _(size) _(erased) _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) \
-      _(up) _(down) _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
+#define FIELDS(_)                                                                                      \
+  _(rank)                                                                                              \
+  _(size)                                                                                              \
+  _(erased) _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) \
+      _(down) _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
 #define DECLARE(field) long long field;
 struct Results {
   FIELDS(DECLARE)
@@ -106,7 +107,6 @@ __global__ void dynamic_tiles(Results* out, int size) {
   out[me()].erased = rotate(tile, me() - tile.thread_rank());
 }
 
-#ifdef WIDE
 // The tiles run different numbers of rounds, so a barrier for the whole block would not do.
 __global__ void wide_tiles(Results* out) {
   __shared__ cg::block_tile_memory<threads> memory;
@@ -115,7 +115,6 @@ __global__ void wide_tiles(Results* out) {
   for (int round = 0; round <= me() / 64; round++) in_any_group(quarter, out[me()]);
   in_any_group(half, out[threads + me()]);
 }
-#endif
 
 // `members` are in order of rank.
 Results model(int thread, const std::vector<int>& members, bool in_warp) {
@@ -175,11 +174,9 @@ int main() {
   Results* out = managed<Results>(2 * threads);
   const auto block = [](int) { return 0; };
   const auto warp = [](int t) { return t / 32; };
-#ifdef WIDE
   wide_tiles<<<1, threads>>>(out);
   check("64 of 128", out, [](int t) { return t / 128; }, [](int t) { return t % 128 / 64; }, false);
   check("128", out + threads, block, [](int t) { return t / 128; }, false);
-#endif
   warps<<<1, dim3(32, 4, 2)>>>(out);
   check("warps", out, block, warp);
   nested_tiles<<<1, threads>>>(out);

@@ -96,8 +96,7 @@ void halve_smallest_normal(int* out, const HeddleBlock*) {
 
 void meet_other_blocks(int* arrived, const HeddleBlock* block) {
   __atomic_fetch_add(arrived, 1, __ATOMIC_SEQ_CST);
-  while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST) < int(block->grid[0])) {
-  }
+  while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST) < int(block->grid[0])) __heddle_cpu_spin(block);
 }
 
 void trap_while_others_spin(int* arrived, const HeddleBlock* block) {

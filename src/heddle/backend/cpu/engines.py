@@ -8,13 +8,13 @@ from heddle.errors import Location
 from heddle.ir.nodes import Function, Instr, unsigned
 from heddle.ir.ops import BARRIERS, WARP_OPS
 from heddle.passes.call_graph import CallGraph
-from heddle.passes.waiting import find_wait
+
+WAITING_LOOP = "a loop that may wait for another thread"
 
 
 class Obstacle(NamedTuple):
     what: str
     location: Location | None
-    waits: bool = False
 
     def __str__(self) -> str:
         return self.what + (f" at {self.location}" if self.location else "")
@@ -23,14 +23,13 @@ class Obstacle(NamedTuple):
 def find_obstacle(kernel: Function, graph: CallGraph) -> Obstacle | None:
     """What keeps the kernel off the vector engine."""
     callees = [callee for callee in graph.reachable(kernel) if callee.blocks]
-    for function in [kernel, *callees]:
-        if poll := find_wait(function):
-            return Obstacle("a loop that may wait for another thread", poll.location, waits=True)
     for instr in kernel.instructions():
         if instr.op in BARRIERS and not _is_whole_block(instr):
             return Obstacle("a barrier for part of the block", instr.location)
     for callee in callees:
         for instr in callee.instructions():
+            if instr.op == "spin":
+                return Obstacle(WAITING_LOOP, instr.location)
             if instr.op in BARRIERS | WARP_OPS or instr.op == "exit":
                 return Obstacle("a barrier, warp operation or exit behind a recursive or indirect call", instr.location)
     return None

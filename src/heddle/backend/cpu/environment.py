@@ -22,11 +22,14 @@ BLOCK_FIELDS = {
     "dynamic.smem.size": "dynamic_shared_bytes",
     "total.smem.size": "shared_bytes",
 }
-_C_LIBRARY = {
+_RUNTIME_FUNCTIONS = {
     "vprintf": "cpu_vprintf",
     "malloc": "cpu_malloc",
     "free": "cpu_free",
     "__assertfail": "cpu_assert_failed",
+    "__heddle_grid_is_cooperative": "cpu_grid_is_cooperative",
+    "__heddle_grid_arrive": "cpu_grid_arrive",
+    "__heddle_grid_wait": "cpu_grid_wait",
 }
 
 
@@ -34,7 +37,7 @@ def check_symbols_are_defined(module: Module) -> None:
     for function in module.definitions:
         for instr in function.instructions():
             for arg in instr.args:
-                if isinstance(arg, Function) and not arg.blocks and arg.name not in _C_LIBRARY:
+                if isinstance(arg, Function) and not arg.blocks and arg.name not in _RUNTIME_FUNCTIONS:
                     kind = "function"
                 elif isinstance(arg, Variable) and "external" in arg.flags and arg.space != "shared":
                     kind = "variable"
@@ -53,6 +56,11 @@ def mark_failed_assertions(function: Function) -> None:
             Builder(function, block).end("trap", reason="assert")
 
 
+def synchronises_grid(function: Function) -> bool:
+    callees = (callee_of(instr) for instr in function.instructions())
+    return any(callee and callee.name == "__heddle_grid_arrive" for callee in callees)
+
+
 def takes_thread(callee: Value) -> bool:
     """Whether a call gives the callee its thread's record as a first argument."""
     return not isinstance(callee, Function) or "library" not in callee.attrs
@@ -61,7 +69,7 @@ def takes_thread(callee: Value) -> bool:
 def call_from_thread(builder: Builder, module: Module, call: Instr, thread: Value, args: list[Value]) -> Value:
     callee, *rest = args
     if isinstance(callee, Function) and not callee.blocks:
-        entry = abi.entry_point(module, _C_LIBRARY[callee.name])
+        entry = abi.entry_point(module, _RUNTIME_FUNCTIONS[callee.name])
         return builder.call(entry, *[thread, *rest][: len(entry.params)])
     return builder.like(call, [callee, thread, *rest] if takes_thread(callee) else args)
 
@@ -95,6 +103,9 @@ def lower_environment(function: Function, module: Module, block: Value | None) -
         if instr.op in ("context", "special"):
             assert block is not None
             return read_field(builder, abi.BLOCK, block, BLOCK_FIELDS.get(instr.attrs["name"], instr.attrs["name"]))
+        if instr.op in ("spin", "end_wait"):
+            assert block is not None
+            return builder.call(abi.entry_point(module, f"cpu_{instr.op}"), block)
         if instr.op == "clock":
             return builder.call(abi.entry_point(module, "cpu_nanoseconds"))
         return instr if instr.op == "sleep" else None

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from heddle.backend.cpu.abi import CpuKernel, KernelFlags, Version, VersionKind
-from heddle.backend.cpu.engines import Obstacle, find_obstacle
-from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions
+from heddle.backend.cpu.engines import WAITING_LOOP, Obstacle, find_obstacle
+from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions, synchronises_grid
 from heddle.backend.cpu.estimates import use_estimates
 from heddle.backend.cpu.fiber import lower_to_thread_code
 from heddle.backend.cpu.masks import expand_masks
@@ -15,7 +15,7 @@ from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.geometry import choose_geometries
-from heddle.backend.cpu.vector.kernel import build_version, find_split_warp, prepare_for_gangs
+from heddle.backend.cpu.vector.kernel import build_version, find_endless_wait, find_split_warp, prepare_for_gangs
 from heddle.errors import CompileError
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Symbol
@@ -24,6 +24,7 @@ from heddle.launches import LaunchShapes
 from heddle.passes.async_copies import finish_copies_at_once
 from heddle.passes.call_graph import CallGraph, remove_unused_symbols
 from heddle.passes.float_modes import flush_denormals
+from heddle.passes.waiting import mark_waits
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     graph = CallGraph(module)
     for function in module.definitions:
         mark_failed_assertions(function)
+    waits_for_blocks = {f for f in module.definitions if mark_waits(f) or synchronises_grid(f)}
     flushed_by_processor = _apply_flushing(module, graph) if options.flush_denormals else set()
     helpers = [function for function in module.definitions if not function.is_kernel]
     called_from_fibers: set[Function] = set()
@@ -53,7 +55,7 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         versions, report = _build_versions(kernel, module, obstacle, options)
         callees = graph.reachable(kernel)
         called_from_fibers.update(callees if versions[-1].kind is VersionKind.FIBERS else ())
-        flags = KernelFlags.MAY_WAIT if obstacle and obstacle.waits else KernelFlags(0)
+        flags = KernelFlags(0) if waits_for_blocks.isdisjoint([kernel, *callees]) else KernelFlags.MAY_WAIT
         flags |= KernelFlags.FLUSH_DENORMALS if kernel in flushed_by_processor else 0
         stack = sum(i.attrs["size"] for f in [kernel, *callees] for i in f.instructions() if i.op == "alloca")
         lowered.append((CpuKernel(kernel.name, versions, *layouts[kernel], flags, stack), report))
@@ -86,6 +88,10 @@ def _apply_flushing(module: Module, graph: CallGraph) -> set[Function]:
 def _build_versions(
     kernel: Function, module: Module, obstacle: Obstacle | None, options: CpuOptions
 ) -> tuple[list[Version], KernelReport]:
+    geometries = choose_geometries(kernel, options.launch_shapes.get(kernel.name, ()), options.engine == "auto")
+    for geometry in geometries:
+        if not obstacle and (spin := find_endless_wait(kernel, geometry)):
+            obstacle = Obstacle(WAITING_LOOP, spin.location)
     if obstacle and options.engine == "vector":
         raise CompileError(
             f"the vector engine cannot run {obstacle.what}",
@@ -101,7 +107,6 @@ def _build_versions(
     if options.debug or options.engine == "fiber":
         return on_fibers("-G asks for it" if options.debug else "HEDDLE_ENGINE asks for it")
     source = clone_function(kernel)
-    geometries = choose_geometries(source, options.launch_shapes.get(kernel.name, ()), options.engine == "auto")
     if options.engine == "auto" and (split := find_split_warp(source, geometries[0])):
         return on_fibers(f"it has {Obstacle('a warp operation that lanes in another arm may join', split.location)}")
     prepare_for_gangs(source, geometries[0].lanes)

@@ -19,7 +19,9 @@
 #include "math/bessel.h"
 #include "textures/fetch.h"
 
-#if !HEDDLE_TARGET_PTX
+#if HEDDLE_TARGET_PTX
+#include "grid.h"
+#else
 #include "ptx/approximate.h"
 #include "ptx/arithmetic.h"
 #include "ptx/conversion.h"

@@ -67,7 +67,7 @@ struct HeddleCpuVersion {
 
 enum HeddleKernelFlags : uint32_t {
   HEDDLE_FLUSH_DENORMALS = 1,  // run with the processor's flush-to-zero modes on
-  HEDDLE_MAY_WAIT = 2,         // has a loop that waits for another thread, perhaps of another block
+  HEDDLE_MAY_WAIT = 2,         // its blocks may wait for one another, in a loop or at the grid's barrier
 };
 
 struct HeddleCpuKernel {
@@ -119,6 +119,16 @@ enum HeddleTrap : uint32_t {
   HEDDLE_TRAP_SPLIT_WARP = 2,  // lanes meet at different warp operations, which needs the fiber engine
 };
 [[noreturn]] void __heddle_cpu_trap(HeddleTrap reason);
+
+// A loop that waits for another thread calls the first each time round, and the second when it ends, for a
+// thread or for a gang. In a kernel that may wait, the block gives way to others if it is getting nowhere.
+void __heddle_cpu_spin(const HeddleBlock*);
+void __heddle_cpu_end_wait(const HeddleBlock*);
+
+// The grid's barrier. One thread arrives and waits for its block, and the kernel must have HEDDLE_MAY_WAIT.
+uint32_t __heddle_cpu_grid_is_cooperative(const HeddleThread*);
+uint32_t __heddle_cpu_grid_arrive(const HeddleThread*);
+void __heddle_cpu_grid_wait(const HeddleThread*);
 
 // Called by the fiber engine alone. Threads that have exited, or never existed, count as having arrived.
 void __heddle_fiber_yield(const HeddleThread*);

@@ -73,7 +73,7 @@ class Instructions:
             emit_prefetch(gang, instr)
         elif op == "clock":
             gang.define(instr, builder.op("clock"))
-        elif op == "fence":
+        elif op in ("fence", "spin", "end_wait"):
             builder.like(instr, [])
         elif op != "sleep":
             raise InternalError(f"the vector engine cannot build {instr}")

@@ -16,6 +16,7 @@ from heddle.backend.cpu.vector.prefetch import add_prefetches
 from heddle.backend.cpu.vector.private import lay_out_private_memory
 from heddle.backend.cpu.vector.resume import cut_at_barriers
 from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
+from heddle.backend.cpu.vector.waits import find_wait_for_own_gang, give_way_in_waits, holds_up_lanes
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Const, Function, Instr, Module, Value, is_op, signed
@@ -35,6 +36,7 @@ from heddle.passes.uniformity import Uniformity
 
 def prepare_for_gangs(kernel: Function, lanes: int) -> None:
     """What all of a kernel's versions share."""
+    give_way_in_waits(kernel)
     lay_out_private_memory(kernel, lanes)
     lower_switches(kernel)
     split_inductions(kernel)
@@ -52,6 +54,16 @@ def find_split_warp(kernel: Function, geometry: Geometry) -> Instr | None:
     source = clone_function(kernel)
     _assume_about_indices(source, geometry)
     return find_meeting_across_arms(_find_uniformity(source, geometry))
+
+
+def find_endless_wait(kernel: Function, geometry: Geometry) -> Instr | None:
+    """A loop in which some lanes of a gang may wait for others."""
+    if not any(map(holds_up_lanes, kernel.instructions())):
+        return None
+    source = clone_function(kernel)
+    lower_switches(source)
+    _assume_about_indices(source, geometry)
+    return find_wait_for_own_gang(source, _find_uniformity(source, geometry))
 
 
 def build_version(

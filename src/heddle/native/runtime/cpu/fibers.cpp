@@ -52,11 +52,11 @@ uint32_t reduce(uint32_t kind, uint32_t a, uint32_t b) {
 bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes) {
   entry_ = entry;
   parameters_ = parameters;
-  if (memcmp(shape_, worker_.size, sizeof shape_)) {
-    memcpy(shape_, worker_.size, sizeof shape_);
+  if (memcmp(shape_, block_.size, sizeof shape_)) {
+    memcpy(shape_, block_.size, sizeof shape_);
     thread_count_ = shape_[0] * shape_[1] * shape_[2];
     warp_count_ = divide_up(thread_count_, lanes);
-    HeddleThread identity = {{0, 0, 0}, 0, &worker_};
+    HeddleThread identity = {{0, 0, 0}, 0, &block_};
     for (; identity.rank < thread_count_; identity.rank++, step_index(identity.index, shape_))
       threads_[identity.rank].identity = identity;
   }
@@ -69,15 +69,15 @@ bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes) 
     if (!stacks_.reserve(stride * max_warps * lanes)) return false;
     stack_stride_ = stride;
   }
-  worker_.local_begin = stacks_.begin();
-  worker_.local_end = stacks_.end();
+  block_.local_begin = stacks_.begin();
+  block_.local_end = stacks_.end();
   return true;
 }
 
 void Fibers::run_block() {
   for (unsigned warp = 0; warp < warp_count_; warp++) {
     const Mask present = first_bits(thread_count_ - warp * lanes);
-    warps_[warp] = {present, present, 0, 0, 0};
+    warps_[warp] = {present, present, 0, 0, 0, 0};
   }
   live_warps_ = first_bits(warp_count_);
   for_each_bit(used_barriers_, [&](unsigned id) { barriers_[id] = {}; });
@@ -182,6 +182,17 @@ void Fibers::yield() {
     while (warp.gathering) release_earliest_site(running_ / lanes);
   }
   end_turn();
+}
+
+bool Fibers::note_spin() {
+  Warp& own = warps_[running_ / lanes];
+  own.spun |= bit(running_ % lanes);
+  if (own.runnable & ~own.spun) return false;
+  for (unsigned warp = 0; warp < warp_count_; warp++) {
+    if (warps_[warp].runnable & ~warps_[warp].spun) return false;
+  }
+  for (unsigned warp = 0; warp < warp_count_; warp++) warps_[warp].spun = 0;
+  return true;
 }
 
 void Fibers::release(unsigned warp, Mask released, uint32_t result) {
@@ -319,7 +330,7 @@ namespace heddle {
 namespace {
 
 using Operation = cpu::Fibers::WarpOperation;
-cpu::Fibers& fibers(const HeddleThread* thread) { return cpu::Worker::of(thread).fibers; }
+cpu::Fibers& fibers(const HeddleThread* thread) { return cpu::Block::of(thread).fibers(); }
 
 }  // namespace
 

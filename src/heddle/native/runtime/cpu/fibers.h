@@ -27,9 +27,9 @@ class Fibers {
   using Entry = void (*)(const void* parameters, const void* thread);
   enum class WarpOperation : uint32_t { shuffle, ballot, match, reduce };
 
-  explicit Fibers(Worker& worker) : worker_(worker) {}
+  Fibers(Worker& worker, HeddleBlock& block) : worker_(worker), block_(block) {}
 
-  // For the worker's block size. False if there is no room for the stacks.
+  // For the block's size. False if there is no room for the stacks.
   bool prepare(Entry, const void* parameters, uint64_t stack_bytes);
   void run_block();
 
@@ -40,6 +40,8 @@ class Fibers {
   uint32_t active_mask(uint32_t site);
   // `detail` is a shuffle's source lane, or the kind of reduction.
   uint32_t exchange(WarpOperation, uint32_t members, uint64_t value, uint32_t detail);
+  // The thread has gone round a waiting loop. Returns whether all that can run have, since it last said so.
+  bool note_spin();
 
  private:
   static constexpr unsigned lanes = 32, max_warps = 32, max_barriers = 16;
@@ -64,6 +66,7 @@ class Fibers {
     Mask exchanging;
     Mask gathering;     // at active_mask
     uint32_t patience;  // yields left before those gathering stop waiting for the rest
+    Mask spun;
   };
 
   // The hardware counts whole warps: one arrives when all its live lanes have (PTX ISA, "bar, barrier").
@@ -91,6 +94,7 @@ class Fibers {
   void release_earliest_site(unsigned warp);
 
   Worker& worker_;
+  HeddleBlock& block_;
   Entry entry_ = nullptr;
   const void* parameters_ = nullptr;
   uint32_t shape_[3] = {};

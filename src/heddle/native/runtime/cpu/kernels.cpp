@@ -44,13 +44,17 @@ class CpuKernel final : public Kernel {
   }
 
   int resident_blocks(int threads, size_t dynamic_shared_bytes) const override {
-    // A worker runs one block at a time, which matters only to blocks that wait for one another.
-    if (code.flags & HEDDLE_MAY_WAIT) return 1;
     const size_t shared_bytes =
         round_up(code.static_shared_bytes + dynamic_shared_bytes + capability::reserved_shared_bytes, 128);
-    return lesser(capability::blocks_per_multiprocessor,
-                  lesser(capability::threads_per_multiprocessor / round_up(threads, 32),
-                         capability::shared_bytes_per_multiprocessor / shared_bytes));
+    const uint64_t on_a_card = lesser(capability::blocks_per_multiprocessor,
+                                      lesser(capability::threads_per_multiprocessor / round_up(threads, 32),
+                                             capability::shared_bytes_per_multiprocessor / shared_bytes));
+    if (!(code.flags & HEDDLE_MAY_WAIT)) return on_a_card;
+    // Programs count on the multiprocessors of a real card, so the workers stand in for that many. Fibers
+    // cost a page for each thread.
+    static const unsigned workers = worker_count();
+    const uint64_t multiprocessors = code.versions[0].kind == HEDDLE_FIBERS ? 32 : 128;
+    return greater(on_a_card, divide_up(lesser(on_a_card * multiprocessors, Residency::max_blocks), workers));
   }
 
   const HeddleCpuKernel& code;
@@ -132,8 +136,7 @@ class KernelTask final : public Task {
  public:
   KernelTask(const Launch& launch, const HeddleCpuKernel& kernel, const HeddleCpuVersion& version,
              size_t stack_limit)
-      : Task(uint64_t(launch.grid.x) * launch.grid.y * launch.grid.z,
-             kernel.flags & HEDDLE_MAY_WAIT ? 1 : largest_chunk),
+      : Task(uint64_t(launch.grid.x) * launch.grid.y * launch.grid.z, largest_chunk),
         grid_{kernel,
               version,
               launch.grid,
@@ -141,7 +144,8 @@ class KernelTask final : public Task {
               uint32_t(launch.dynamic_shared_bytes),
               version.scratch_bytes + version.scratch_bytes_per_gang * gang_count(version, launch.block),
               stack_headroom + 2 * kernel.stack_bytes + frame_growth * stack_limit,
-              parameters()} {
+              parameters(),
+              launch.cooperative} {
     launch.info.pack(launch.arguments, parameters());
   }
 
@@ -152,8 +156,9 @@ class KernelTask final : public Task {
 
   bool run(Worker& worker) override {
     return worker.run(grid_, [&] {
-      for_each_chunk(worker.worker_count,
-                     [&](uint64_t begin, uint64_t end) { worker.run_blocks(begin, end); });
+      if (grid_.kernel.flags & HEDDLE_MAY_WAIT) return worker.residents.run(*this, residency_);
+      Block& block = worker.block();
+      for_each_chunk(block.worker_count, [&](uint64_t begin, uint64_t end) { block.run(begin, end); });
     });
   }
 
@@ -166,6 +171,7 @@ class KernelTask final : public Task {
   char* parameters() { return reinterpret_cast<char*>(round_up(uintptr_t(this + 1), parameter_alignment)); }
 
   const Grid grid_;
+  Residency residency_;
 };
 
 }  // namespace

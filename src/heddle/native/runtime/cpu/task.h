@@ -23,6 +23,10 @@ class Task {
   // How many more workers could be of use.
   uint64_t openings() const { return lesser(unclaimed(), items_ - workers); }
   void cancel() { next_.store(items_, std::memory_order_relaxed); }
+  // Takes the next item, if there is one.
+  bool claim(uint64_t& item) {
+    return unclaimed() && (item = next_.fetch_add(1, std::memory_order_relaxed)) < items_;
+  }
 
   unsigned workers = 0;  // inside run(); the scheduler's to change
 

@@ -4,7 +4,6 @@
 
 #include "cpu/signals.h"
 #include "entry_points.h"
-#include "support/arithmetic.h"
 
 namespace heddle::cpu {
 namespace {
@@ -41,18 +40,10 @@ class FloatMode {
   const uint64_t saved_;
 };
 
-void store(uint32_t (&to)[3], dim3 from) {
-  to[0] = from.x;
-  to[1] = from.y;
-  to[2] = from.z;
-}
-
 }  // namespace
 
 Worker::Worker(unsigned index, unsigned count, Services& services)
-    : HeddleBlock{}, services(services), fibers(*this) {
-  worker = index;
-  worker_count = count;
+    : services(services), residents(*this), block_(*this, index, count) {
   static const bool ready = !pthread_key_create(&current_worker, nullptr) && catch_kernel_signals();
   require(ready, cudaErrorOperatingSystem);
 }
@@ -71,35 +62,10 @@ void Worker::interrupt() {
   send_interrupt(thread_);
 }
 
-bool Worker::prepare(const Grid& launch) {
-  grid_ = &launch;
-  store(size, launch.threads);
-  store(grid, launch.blocks);
-  dynamic_shared_bytes = launch.dynamic_shared_bytes;
-  dynamic_shared_offset = launch.kernel.dynamic_shared_offset;
-  shared_bytes = greater(launch.kernel.static_shared_bytes, dynamic_shared_offset + dynamic_shared_bytes);
-
-  // A gang's frames hold the private memory of all its lanes.
-  constexpr uint64_t widest_gang = 64;
-  if (!stack_.reserve(widest_gang * launch.thread_stack_bytes) ||
-      !shared_.reserve(shared_bytes + 2 * HEDDLE_BUFFER_SLACK) ||
-      !scratch_.reserve(launch.scratch_bytes + 2 * HEDDLE_BUFFER_SLACK)) {
-    return false;
-  }
-  shared = shared_.begin() + HEDDLE_BUFFER_SLACK;
-  scratch = scratch_.begin() + HEDDLE_BUFFER_SLACK;
-  // A masked access whose idle lanes lie on a page that was never touched takes hundreds of cycles.
-  shared[-1] = shared[shared_bytes + HEDDLE_BUFFER_SLACK - 1] = scratch[-1] = 0;
-  if (launch.version.kind == HEDDLE_FIBERS)
-    return fibers.prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes);
-  local_begin = scratch_.begin();
-  local_end = scratch_.end();
-  return true;
-}
-
 bool Worker::run(const Grid& launch, void (*body)(void*), void* argument) {
   fault_.code = cudaSuccess;
-  if (!prepare(launch) || !give_thread_a_signal_stack()) {
+  running_ = &block_;
+  if (!block_.prepare(launch) || !give_thread_a_signal_stack()) {
     abandon_later(cudaErrorLaunchOutOfResources, "needs more private memory than the system will give");
     return false;
   }
@@ -118,24 +84,8 @@ bool Worker::run(const Grid& launch, void (*body)(void*), void* argument) {
     return body.worker.thread_stack_;
   };
   Body closure = {*this, body, argument};
-  __heddle_run_on_stack(&thread_stack_, stack_.end(), enter, &closure);
+  __heddle_run_on_stack(&thread_stack_, block_.stack_top(), enter, &closure);
   return fault_.code == cudaSuccess;
-}
-
-void Worker::run_blocks(uint64_t begin, uint64_t end) {
-  const uint64_t row = begin / grid[0];
-  store(index, dim3(begin % grid[0], row % grid[1], row / grid[1]));
-  const bool on_fibers = grid_->version.kind == HEDDLE_FIBERS;
-  const auto entry = grid_->version.entry;
-  const void* parameters = grid_->parameters;
-  for (uint64_t left = end - begin; left; left--) {
-    if (on_fibers) {
-      fibers.run_block();
-    } else {
-      entry(parameters, static_cast<const HeddleBlock*>(this));
-    }
-    step_index(index, grid);
-  }
 }
 
 void Worker::call_library(void (*function)(void*), void* argument) {
@@ -164,19 +114,12 @@ Suspended Worker::abandon_later(cudaError_t code, const char* what, const void* 
   return thread_stack_;
 }
 
-bool Worker::is_on_stack(const void* address) const {
-  const auto holds = [address](const char* begin, const char* end) {
-    return address >= begin - Pages::guard_bytes && address < end;
-  };
-  return holds(stack_.begin(), stack_.end()) ||
-         (local_begin != scratch_.begin() && holds(local_begin, local_end));
-}
-
 cudaError_t Worker::report_fault() const {
   char address[32] = "";
   if (fault_.address) snprintf(address, sizeof address, " (%p)", fault_.address);
-  report("kernel %s, in block [%u,%u,%u], %s%s", Demangled(grid_->kernel.name).c_str(), index[0], index[1],
-         index[2], fault_.what, address);
+  const uint32_t* index = running_->index;
+  report("kernel %s, in block [%u,%u,%u], %s%s", Demangled(block_.launch().kernel.name).c_str(), index[0],
+         index[1], index[2], fault_.what, address);
   return fault_.code;
 }
 

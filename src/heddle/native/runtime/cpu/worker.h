@@ -1,5 +1,4 @@
-// What a thread needs to run blocks: a stack, shared memory, scratch, fibers, and a way out when a kernel
-// faults.
+// What a thread needs to run blocks: their memory, and a way out when a kernel faults.
 #pragma once
 
 #include <pthread.h>
@@ -7,38 +6,21 @@
 
 #include <atomic>
 
-#include "abi.h"
-#include "cpu/fibers.h"
-#include "cpu/pages.h"
+#include "cpu/block.h"
+#include "cpu/residents.h"
 #include "cpu/stack_switch.h"
-#include "driver_types.h"
 
 namespace heddle::cpu {
 
 class Services;
 
-// A launch, as a worker runs it.
-struct Grid {
-  const HeddleCpuKernel& kernel;
-  const HeddleCpuVersion& version;
-  dim3 blocks;
-  dim3 threads;
-  uint32_t dynamic_shared_bytes;
-  uint64_t scratch_bytes;
-  uint64_t thread_stack_bytes;
-  const void* parameters;
-};
-
-// It is its own HeddleBlock, so that device code leads back to it with no thread-local lookup.
-class alignas(128) Worker : public HeddleBlock {
+class alignas(128) Worker {
  public:
   static constexpr int interrupt_signal = SIGURG;  // Unexpected, it is ignored, and debuggers let it pass.
 
   Worker(unsigned index, unsigned count, Services&);
 
-  static Worker& of(const HeddleThread* thread) {
-    return static_cast<Worker&>(const_cast<HeddleBlock&>(*thread->block));
-  }
+  static Worker& of(const HeddleThread* thread) { return Block::of(thread).owner; }
   // The worker whose kernel this thread is in, if any. Safe in a signal handler.
   static Worker* current();
 
@@ -50,19 +32,22 @@ class alignas(128) Worker : public HeddleBlock {
   // Prints the fault that ended run(), and returns its code.
   cudaError_t report_fault() const;
 
-  // Sets up for the grid and calls `body`, which calls run_blocks. Returns false after a fault or an
+  // Sets up for the grid and calls `body`, which runs blocks. Returns false after a fault or an
   // interruption.
   template <class Body>
   bool run(const Grid& launch, Body body) {
     return run(launch, invoke<Body>, &body);
   }
-  void run_blocks(uint64_t begin, uint64_t end);
+  // Serves for every block of a kernel whose blocks never wait for one another.
+  Block& block() { return block_; }
+  // Says which block a fault belongs to.
+  void switch_to(const Block& block) { running_ = &block; }
 
   // Leaves the kernel, from any depth and any fiber. `what` completes "kernel K ...".
   [[noreturn]] void abandon(cudaError_t code, const char* what);
   // The same for a signal handler, which must return to __heddle_resume with the result.
   Suspended abandon_later(cudaError_t code, const char* what, const void* address = nullptr);
-  bool is_on_stack(const void* address) const;
+  bool is_on_stack(const void* address) const { return running_->is_on_stack(address); }
   bool should_leave() const { return interrupted_ && !in_library_; }
 
   // Calls into the C library on the thread's own stack, and holds off interruption, so that neither an
@@ -73,7 +58,7 @@ class alignas(128) Worker : public HeddleBlock {
   }
 
   Services& services;
-  Fibers fibers;
+  Residents residents;
 
  private:
   template <class Function>
@@ -82,10 +67,9 @@ class alignas(128) Worker : public HeddleBlock {
   }
   bool run(const Grid&, void (*body)(void*), void* argument);
   void call_library(void (*function)(void*), void* argument);
-  bool prepare(const Grid&);
 
-  const Grid* grid_ = nullptr;
-  Pages stack_, shared_, scratch_;
+  Block block_;
+  const Block* running_ = &block_;
   Suspended thread_stack_ = nullptr;
 
   pthread_t thread_ = {};

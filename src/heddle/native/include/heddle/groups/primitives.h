@@ -131,7 +131,7 @@ __HEDDLE_DEVICE void sync_block() { __nvvm_barrier_sync(0); }
 // A counter for every tile of every size from 64 up, numbered as in a binary heap.
 __HEDDLE_DEVICE unsigned* tile_arrivals(unsigned size) {
   __shared__ unsigned counters[max_warps];
-  return &counters[(max_warps * 32 + rank_in_block()) / size];
+  return &counters[(max_warps * 32 + rank_in_block()) >> __builtin_ctz(size)];
 }
 
 // The hardware has too few named barriers for every tile of every size, so the warps of a wide tile count
@@ -142,7 +142,7 @@ __HEDDLE_DEVICE void sync_warps(unsigned size) {
   __syncwarp();
   __threadfence_block();
   const unsigned ticket = __shfl_sync(whole_warp, lane() == 0 ? atomicAdd(arrivals, 1u) : 0u, 0);
-  while (int(*(volatile unsigned*)arrivals - (ticket | (size / 32 - 1))) <= 0) {
+  while (__any_sync(whole_warp, int(*(volatile unsigned*)arrivals - (ticket | (size / 32 - 1))) <= 0)) {
   }
   __threadfence_block();
 }

@@ -24,7 +24,7 @@ class thread_group {
 
   __HEDDLE_DEVICE unsigned long long thread_rank() const {
     if (level_ == Level::lanes) return __detail::rank_among(members_);
-    if (level_ == Level::warps) return __detail::rank_in_block() % members_;
+    if (level_ == Level::warps) return __detail::rank_in_block() & (members_ - 1);
     return level_ == Level::block ? __detail::rank_in_block() : __detail::rank_in_grid();
   }
 

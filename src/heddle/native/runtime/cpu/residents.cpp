@@ -1,0 +1,235 @@
+#include "cpu/residents.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "cpu/task.h"
+#include "cpu/worker.h"
+#include "entry_points.h"
+
+namespace heddle::cpu {
+namespace {
+
+// How long nothing may happen before a worker starts another block. In a cooperative launch, that would take
+// it from a worker that may only be slow to wake.
+constexpr uint64_t patience_ns = 50'000, cooperative_patience_ns = 5'000'000;
+// Blocks can keep one another busy while they all wait for one that has not started.
+constexpr uint64_t longest_delay_ns = 200'000'000;
+constexpr uint32_t longest_turn_spins = 1 << 20;
+// A block is stalled when all its threads have gone round their loops so often, and none has got out.
+constexpr uint32_t stalled_rounds = 2, stalled_spins = 16;
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+uint64_t volume(const uint32_t (&size)[3]) { return uint64_t(size[0]) * size[1] * size[2]; }
+
+}  // namespace
+
+// Taking turns
+
+void Residents::run(Task& task, Residency& residency) {
+  const Block& model = worker_.block();
+  task_ = &task;
+  residency_ = &residency;
+  grid_blocks_ = volume(model.grid);
+  live_ = idle_rounds_ = quiet_since_ = unchanged_since_ = 0;
+  const uint64_t share = model.launch().cooperative ? divide_up(grid_blocks_, model.worker_count) : 1;
+  for (;;) {
+    while (live_ < share && start_block()) {
+    }
+    if (!live_) return;
+    const bool moved = go_round();
+    if (moved) idle_rounds_ = quiet_since_ = 0;
+    if (live_ && task.unclaimed() && has_waited_enough()) {
+      // In growing batches, or making many resident would take quadratic time.
+      for (size_t batch = 1 + live_ / 8; batch && start_block(); batch--) unchanged_since_ = 0;
+      if (!unchanged_since_) continue;
+    }
+    if (!moved) idle();
+  }
+}
+
+// Runs the grid's next block until it pauses or ends. False if there is none, or no more may be resident.
+bool Residents::start_block() {
+  const Block& model = worker_.block();
+  const uint64_t limit = lesser(Residency::max_blocks, Residency::max_threads / volume(model.size));
+  if (live_ && !model.launch().cooperative && residency_->extra_blocks.load(relaxed) >= limit) return false;
+  uint64_t number;
+  if (!task_->claim(number)) return false;
+  if (live_) residency_->extra_blocks.fetch_add(1, relaxed);
+
+  Resident& block = next_spare();
+  block.standing = {number};
+  live_++;
+  worker_.switch_to(*(running_ = &block));
+  const auto enter = [](void* residents) {
+    Residents& self = *static_cast<Residents*>(residents);
+    Resident& block = *self.running_;
+    block.run(block.standing.number, block.standing.number + 1);
+    block.standing.has_ended = true;
+    return self.scheduler_;
+  };
+  __heddle_run_on_stack(&scheduler_, block.stack_top(), enter, this);
+  if (block.standing.has_ended) retire(live_ - 1);
+  return true;
+}
+
+Residents::Resident& Residents::next_spare() {
+  const Block& model = worker_.block();
+  bool is_ready = false;
+  worker_.call_library([&] {
+    try {
+      if (live_ == blocks_.size())
+        blocks_.push_back(std::make_unique<Resident>(worker_, model.worker, model.worker_count));
+      is_ready = blocks_[live_]->prepare(model.launch());
+    } catch (const std::bad_alloc&) {
+    }
+  });
+  if (!is_ready) {
+    worker_.abandon(cudaErrorLaunchOutOfResources,
+                    "waits for more blocks than the system will give the memory for");
+  }
+  return *blocks_[live_];
+}
+
+// Gives a turn to each block that can use one. Returns whether any got further.
+bool Residents::go_round() {
+  moved_ = false;
+  for (size_t position = 0; position < live_;) {
+    Resident& block = *blocks_[position];
+    if (!block.standing.is_at_barrier || can_pass_barrier(block)) {
+      worker_.switch_to(*(running_ = &block));
+      __heddle_switch_stack(&scheduler_, block.suspended);
+    }
+    if (block.standing.has_ended) {
+      retire(position);
+    } else {
+      position++;
+    }
+  }
+  return moved_;
+}
+
+void Residents::retire(size_t position) {
+  const Standing& standing = blocks_[position]->standing;
+  std::atomic<uint64_t>& fewest = residency_->fewest_arrivals_at_exit;
+  for (uint64_t seen = fewest; standing.arrivals < seen;)
+    fewest.compare_exchange_weak(seen, standing.arrivals);
+  if (standing.has_paused) {
+    moved_ = true;
+    unchanged_since_ = 0;
+  }
+  std::rotate(&blocks_[position], &blocks_[position] + 1, blocks_.data() + live_);
+  if (--live_) residency_->extra_blocks.fetch_sub(1, relaxed);
+}
+
+void Residents::pause() {
+  Standing& standing = running_->standing;
+  standing.has_paused = true;
+  standing.spins_this_turn = 0;
+  __heddle_switch_stack(&running_->suspended, scheduler_);
+}
+
+bool Residents::has_waited_enough() {
+  const uint64_t now = nanoseconds();
+  const bool cooperative = worker_.block().launch().cooperative;
+  if (!quiet_since_ || residency_->progress.load(relaxed) != progress_seen_) {
+    progress_seen_ = residency_->progress.fetch_or(1, relaxed) | 1;
+    quiet_since_ = now;
+  }
+  if (!unchanged_since_) unchanged_since_ = now;
+  return now - quiet_since_ > (cooperative ? cooperative_patience_ns : patience_ns) ||
+         now - unchanged_since_ > longest_delay_ns;
+}
+
+// The worker that holds things up may be waiting for this very core.
+void Residents::idle() {
+  if (++idle_rounds_ % 64) return spin_pause();
+  sched_yield();
+}
+
+// Waiting loops
+
+void Residents::spin() {
+  Standing& standing = running_->standing;
+  standing.idle_spins++;
+  if (running_->is_on_fibers()) {
+    standing.idle_rounds += running_->fibers().note_spin();
+  } else {
+    standing.idle_rounds = standing.idle_spins / divide_up(volume(running_->size), 32);
+  }
+  const bool is_stalled = standing.idle_rounds >= stalled_rounds && standing.idle_spins >= stalled_spins;
+  if (is_stalled) standing.idle_rounds = standing.idle_spins = 0;
+  if (is_stalled || ++standing.spins_this_turn == longest_turn_spins) pause();
+}
+
+void Residents::end_wait() {
+  Standing& standing = running_->standing;
+  standing.idle_rounds = standing.idle_spins = 0;
+  moved_ = true;
+  if (const uint64_t seen = residency_->progress.load(relaxed); seen & 1)
+    residency_->progress.store(seen + 1, relaxed);
+}
+
+// The grid's barrier
+
+void Residents::arrive_at_grid() {
+  if (!running_->launch().cooperative) {
+    worker_.abandon(cudaErrorLaunchFailure,
+                    "synchronised its grid, but was not launched with cudaLaunchCooperativeKernel");
+  }
+  running_->standing.arrivals++;
+  residency_->arrivals.fetch_add(1, std::memory_order_acq_rel);
+}
+
+void Residents::wait_for_grid() {
+  Standing& standing = running_->standing;
+  standing.is_at_barrier = true;
+  if (!can_pass_barrier(*running_)) pause();
+  standing.is_at_barrier = false;
+  standing.idle_rounds = standing.idle_spins = 0;
+  moved_ = true;
+}
+
+bool Residents::can_pass_barrier(Resident& block) {
+  if (residency_->arrivals.load(std::memory_order_acquire) >= block.standing.arrivals * grid_blocks_)
+    return true;
+  if (residency_->fewest_arrivals_at_exit.load(relaxed) >= block.standing.arrivals) return false;
+  worker_.switch_to(block);
+  worker_.abandon(cudaErrorLaunchFailure,
+                  "deadlocked: it waits at the grid's barrier for a block that has ended");
+}
+
+}  // namespace heddle::cpu
+
+namespace heddle {
+
+using cpu::Block;
+
+// The loops of a kernel that waits only for its own threads call these too.
+void api::__heddle_cpu_spin(const HeddleBlock* record) {
+  Block& block = Block::of(record);
+  if (block.launch().kernel.flags & HEDDLE_MAY_WAIT) block.owner.residents.spin();
+}
+
+void api::__heddle_cpu_end_wait(const HeddleBlock* record) {
+  Block& block = Block::of(record);
+  if (block.launch().kernel.flags & HEDDLE_MAY_WAIT) block.owner.residents.end_wait();
+}
+
+uint32_t api::__heddle_cpu_grid_is_cooperative(const HeddleThread* thread) {
+  return Block::of(thread).launch().cooperative;
+}
+
+// The block keeps count of its arrivals, so the token need not say anything.
+uint32_t api::__heddle_cpu_grid_arrive(const HeddleThread* thread) {
+  Block::of(thread).owner.residents.arrive_at_grid();
+  return 0;
+}
+
+void api::__heddle_cpu_grid_wait(const HeddleThread* thread) {
+  Block::of(thread).owner.residents.wait_for_grid();
+}
+
+}  // namespace heddle
