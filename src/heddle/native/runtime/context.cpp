@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "logical_device.h"
 #include "modules.h"
 #include "support/threads.h"
 
@@ -14,14 +15,14 @@ constexpr struct {
   Discovery (*discover)();
 } device_kinds[] = {{"cpu", discover_cpu}, {"cuda", discover_cuda}};
 
-std::vector<Device*> choose_devices() {
+Discovery choose_devices() {
   const char* wanted = getenv("HEDDLE_DEVICE");
   if (!wanted || !*wanted) {
     if (!some_module_is_only_for_cpu()) {
       Discovery cards = discover_cuda();
-      if (!cards.devices.empty()) return cards.devices;
+      if (!cards.devices.empty()) return cards;
     }
-    return discover_cpu().devices;
+    return discover_cpu();
   }
   for (const auto& kind : device_kinds) {
     if (strcmp(wanted, kind.name)) continue;
@@ -30,16 +31,54 @@ std::vector<Device*> choose_devices() {
       fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but %s; unset it to run on the CPU", wanted,
            found.why_none);
     }
-    return found.devices;
+    return found;
   }
   fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but this runtime's devices are 'cpu' and 'cuda'", wanted);
+}
+
+// Zero if the variable is not set.
+int logical_device_count() {
+  constexpr long most = 16;
+  const char* text = getenv("HEDDLE_LOGICAL_DEVICES");
+  if (!text || !*text) return 0;
+  char* end;
+  const long count = strtol(text, &end, 10);
+  if (*end || count < 1 || count > most) {
+    fail(cudaErrorInitializationError,
+         "HEDDLE_LOGICAL_DEVICES is '%s', but must be a whole number from 1 to %ld", text, most);
+  }
+  return count;
+}
+
+// As in CUDA, the list ends at the first entry that names no device. Logical devices are alike, so only the
+// number matters.
+int visible_count(int count) {
+  const char* const list = getenv("CUDA_VISIBLE_DEVICES");
+  if (!list) return count;
+  unsigned seen = 0;
+  char* end;
+  for (const char* entry = list;; entry = end + 1) {
+    const long index = strtol(entry, &end, 10);
+    if (end == entry || index < 0 || index >= count || (seen >> index & 1)) break;
+    seen |= 1u << index;
+    if (*end != ',') break;
+  }
+  if (!seen)
+    fail(cudaErrorNoDevice, "CUDA_VISIBLE_DEVICES is '%s', which names none of the %d logical devices", list,
+         count);
+  return __builtin_popcount(seen);
 }
 
 // A failure is kept, so that its message is printed once and every call returns its code.
 struct Contexts {
   Contexts() {
     try {
-      for (Device* device : choose_devices()) all.push_back(new Context(all.size(), *device));
+      const int logical_count = logical_device_count();
+      Discovery found = choose_devices();
+      if (logical_count)
+        found.devices.assign(found.is_filtered ? logical_count : visible_count(logical_count),
+                             +found.devices[0]);
+      for (Device* device : found.devices) all.push_back(new Context(all.size(), *device, logical_count > 1));
     } catch (const Failure& failure) {
       error = failure.code;
     }
@@ -69,12 +108,25 @@ struct ResetHandlers {
 
 }  // namespace
 
-Context::Context(int ordinal, Device& device)
+Context::Context(int ordinal, Device& device, bool is_logical)
     : ordinal(ordinal),
       device(device),
+      logical(is_logical ? new LogicalDevice(device) : nullptr),
       max_block(three_attributes(device, cudaDevAttrMaxBlockDimX)),
       max_grid(three_attributes(device, cudaDevAttrMaxGridDimX)),
       max_threads(device.attribute(cudaDevAttrMaxThreadsPerBlock)) {}
+
+void Context::activate() {
+  device.activate();
+  if (!is_in_use.load(std::memory_order_relaxed)) is_in_use = true;
+}
+
+void Context::synchronize() { logical ? logical->synchronize() : device.synchronize(); }
+
+std::unique_ptr<Stream> Context::create_stream(StreamKind kind, int priority) {
+  activate();
+  return logical ? logical->create_stream(kind, priority) : device.create_stream(kind, priority);
+}
 
 int context_count() { return contexts().size(); }
 
@@ -88,7 +140,7 @@ Context& current_context() { return context_at(current_ordinal); }
 
 Context& active_context() {
   Context& context = current_context();
-  context.device.activate();
+  context.activate();
   return context;
 }
 

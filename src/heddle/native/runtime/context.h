@@ -7,17 +7,26 @@
 
 namespace heddle {
 
+class LogicalDevice;
+
 // What the API keeps for one device.
 struct Context {
-  Context(int ordinal, Device& device);
+  Context(int ordinal, Device& device, bool is_logical);
+
+  // As the Device's, but for this context alone.
+  void activate();
+  void synchronize();
+  std::unique_ptr<Stream> create_stream(StreamKind, int priority);
 
   const int ordinal;
   Device& device;
+  LogicalDevice* const logical;  // null unless contexts share the device
 
   // Every launch is checked against these, so they are read once.
   const dim3 max_block, max_grid;
   const unsigned max_threads;
 
+  std::atomic<bool> is_in_use{false};
   std::atomic<unsigned> flags{0};
   std::atomic<cudaFuncCache> cache_preference{cudaFuncCachePreferNone};
 };

@@ -126,6 +126,27 @@ struct HostCall {
   void* data;
 };
 
+class Stream;
+
+// Work that is kept, and given to streams again and again.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void submit(Stream&) const = 0;
+};
+
+// Launches, copies and fills that a device starts with a single call, and may overlap.
+class Batch {
+ public:
+  struct Item {
+    const Command* command;     // one launch, copy or fill, or nothing; may be null
+    std::vector<size_t> after;  // earlier items
+  };
+  virtual ~Batch() = default;
+  // Replaces what it holds. Runs that have been submitted are not affected.
+  virtual void define(const std::vector<Item>&) = 0;
+};
+
 // Work runs in order, and still finishes if the stream is destroyed first.
 class Stream {
  public:
@@ -133,6 +154,7 @@ class Stream {
   virtual void launch(const Launch&) = 0;
   virtual void copy(const Copy&) = 0;
   virtual void fill(const Region&, const Box&, Pattern) = 0;
+  virtual void run(Batch&) { fail(cudaErrorNotSupported); }
   virtual void call(HostCall) = 0;
   virtual void record(Event&) = 0;
   virtual void wait(Event&) = 0;
@@ -183,6 +205,7 @@ class Device {
   virtual std::unique_ptr<Accessor> create_surface(Array&, unsigned level) = 0;
 
   virtual bool can_access(Device& /*peer*/) { return false; }
+  virtual int peer_attribute(cudaDeviceP2PAttr, Device& /*peer*/) { return 0; }
   virtual void set_access(Device& /*peer*/, bool /*enabled*/) { fail(cudaErrorPeerAccessUnsupported); }
 
   struct Priorities {
@@ -192,6 +215,9 @@ class Device {
   virtual Priorities stream_priorities() = 0;
   virtual std::unique_ptr<Stream> create_stream(StreamKind, int priority) = 0;
   virtual std::unique_ptr<Event> create_event(unsigned flags) = 0;
+  // Null if a batch would be no faster than its commands. The device must then read even pageable memory in
+  // stream order, whenever `from_pageable` is false.
+  virtual std::unique_ptr<Batch> create_batch() { return nullptr; }
   virtual std::unique_ptr<Program> load(const HeddleModule&, const FatBinary&) = 0;
 };
 
@@ -199,6 +225,7 @@ class Device {
 struct Discovery {
   std::vector<Device*> devices;
   const char* why_none = nullptr;
+  bool is_filtered = false;  // CUDA_VISIBLE_DEVICES has been applied
 };
 Discovery discover_cpu();
 Discovery discover_cuda();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi.h"
+#include "api/per_thread.h"
 #include "cuda.h"
 #include "cuda_profiler_api.h"
 #include "cuda_runtime_api.h"
@@ -16,6 +17,10 @@ void __cudaRegisterVar(void** module, const void* shadow, char* device_address, 
                        int external, size_t bytes, int constant, int global);
 void __cudaRegisterFatBinaryEnd(void** module);
 void __cudaUnregisterFatBinary(void** module);
+
+#define HEDDLE_PER_THREAD(name) decltype(name) name##_ptsz;
+#include "heddle/per_thread_calls.h"
+#undef HEDDLE_PER_THREAD
 }
 
 namespace heddle::api {
@@ -29,6 +34,18 @@ struct Signature<Result(Parameters...)> {
   using WithoutResult = void(Parameters...);
 };
 
+template <auto body>
+struct PerThread;
+
+template <class Result, class... Parameters, Result (*body)(Parameters...)>
+struct PerThread<body> {
+  static Result call(Parameters... arguments) {
+    const PerThreadDefault scope;
+    return body(arguments...);
+  }
+};
+
+#define HEDDLE_PER_THREAD(name) constexpr auto name##_ptsz = PerThread<name>::call;
 #define HEDDLE_CALL(name) Signature<decltype(::name)>::WithoutResult name;
 #define HEDDLE_QUERY(name) Signature<decltype(::name)>::WithResult name;
 #define HEDDLE_PLAIN HEDDLE_QUERY

@@ -103,6 +103,39 @@ HEDDLE_CALL(cudaFuncSetCacheConfig)
 HEDDLE_CALL(cudaFuncSetSharedMemConfig)
 HEDDLE_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 HEDDLE_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
+HEDDLE_CALL(cudaDeviceGetP2PAttribute)
+HEDDLE_CALL(cudaDeviceGetByPCIBusId)
+HEDDLE_CALL(cudaInitDevice)
+HEDDLE_CALL(cudaCtxResetPersistingL2Cache)
+HEDDLE_CALL(cudaMemPrefetchAsync_v2)
+HEDDLE_CALL(cudaMemAdvise_v2)
+HEDDLE_CALL(cudaMallocAsync)
+HEDDLE_CALL(cudaMallocFromPoolAsync)
+HEDDLE_CALL(cudaFreeAsync)
+HEDDLE_CALL(cudaDeviceGetDefaultMemPool)
+HEDDLE_CALL(cudaDeviceGetMemPool)
+HEDDLE_CALL(cudaDeviceSetMemPool)
+HEDDLE_CALL(cudaMemPoolCreate)
+HEDDLE_CALL(cudaMemPoolDestroy)
+HEDDLE_CALL(cudaMemPoolTrimTo)
+HEDDLE_CALL(cudaMemPoolGetAttribute)
+HEDDLE_CALL(cudaMemPoolSetAttribute)
+HEDDLE_CALL(cudaMemPoolGetAccess)
+HEDDLE_CALL(cudaMemPoolSetAccess)
+HEDDLE_CALL(cudaMemcpy3DPeer)
+HEDDLE_CALL(cudaMemcpy3DPeerAsync)
+HEDDLE_CALL(cudaStreamGetId)
+HEDDLE_CALL(cudaStreamGetDevice)
+HEDDLE_CALL(cudaStreamGetAttribute)
+HEDDLE_CALL(cudaStreamSetAttribute)
+HEDDLE_CALL(cudaStreamCopyAttributes)
+HEDDLE_CALL(cudaLaunchKernelExC)
+HEDDLE_CALL(cudaFuncGetName)
+HEDDLE_CALL(cudaFuncGetParamInfo)
+HEDDLE_CALL(cudaOccupancyAvailableDynamicSMemPerBlock)
+HEDDLE_CALL(cudaConfigureCall)
+HEDDLE_CALL(cudaSetupArgument)
+HEDDLE_CALL(cudaLaunch)
 HEDDLE_QUERY(__cudaPushCallConfiguration)
 HEDDLE_CALL(__cudaPopCallConfiguration)
 HEDDLE_CALL(cudaProfilerStart)
@@ -115,7 +148,15 @@ HEDDLE_PLAIN(__heddle_register_module)
 
 #include "cpu/entries.h"
 #include "driver_api/entries.h"
+#include "graphs/entries.h"
 #include "textures/entries.h"
+
+// The twins for a per-thread default stream are rows like any other, unless the includer says otherwise.
+#ifndef HEDDLE_PER_THREAD
+#define HEDDLE_PER_THREAD(name) HEDDLE_QUERY(name##_ptsz)
+#endif
+#include "heddle/per_thread_calls.h"
+#undef HEDDLE_PER_THREAD
 
 #undef HEDDLE_CALL
 #undef HEDDLE_QUERY

@@ -33,7 +33,7 @@ class Module {
   Program& load(Context& context) {
     Instance& instance = instances_[context];
     if (!instance.program) {
-      context.device.activate();
+      context.activate();
       remembering(instance.error, [&] {
         const FatBinary& binary = fat_binary();
         if (kernels_.empty()) kernels_ = binary.kernels();

@@ -66,16 +66,31 @@ void copy_3d(const cudaMemcpy3DParms& p, Ordering ordering) {
   copy(side(target.get(), p.dstPtr, p.dstPos), side(source.get(), p.srcPtr, p.srcPos), box, p.kind, ordering);
 }
 
+// The blocking form is ordered with the work of both devices, and a stream belongs to only one.
+template <class Submit>
+void between_devices(int to_device, int from_device, Ordering ordering, Submit submit) {
+  Context &target = context_at(to_device), &source = context_at(from_device);
+  if (ordering.blocking) {
+    source.synchronize();
+    target.synchronize();
+  }
+  submit();
+  if (ordering.blocking) api::cudaStreamSynchronize(ordering.stream);
+}
+
 void copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t bytes,
                           Ordering ordering) {
-  Context &target = context_at(to_device), &source = context_at(from_device);
-  // The blocking form is ordered with the work of both devices, and a stream belongs to only one.
-  if (ordering.blocking) {
-    source.device.synchronize();
-    target.device.synchronize();
-  }
-  copy(linear(to, bytes), linear(from, bytes), {bytes}, cudaMemcpyDeviceToDevice, ordering);
-  if (ordering.blocking) api::cudaStreamSynchronize(ordering.stream);
+  between_devices(to_device, from_device, ordering, [&] {
+    copy(linear(to, bytes), linear(from, bytes), {bytes}, cudaMemcpyDeviceToDevice, ordering);
+  });
+}
+
+void copy_between_devices(const cudaMemcpy3DPeerParms& p, Ordering ordering) {
+  between_devices(p.dstDevice, p.srcDevice, ordering, [&] {
+    copy_3d(
+        {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, cudaMemcpyDeviceToDevice},
+        ordering);
+  });
 }
 
 Region part_of_variable(const void* symbol, size_t offset, size_t bytes) {
@@ -132,7 +147,7 @@ void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind k
                         source = check_region(from, box, from_device);
   require(!target.read_only);
   handle->stream->copy({to, from, box, !source});
-  if (!target || (ordering.blocking && (host_can_see(target) || host_can_see(source))))
+  if ((!target && !handle->records) || (ordering.blocking && (host_can_see(target) || host_can_see(source))))
     handle->stream->synchronize();
 }
 
@@ -175,6 +190,11 @@ void api::cudaMemcpyPeer(void* to, int to_device, const void* from, int from_dev
 void api::cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
                               cudaStream_t stream) {
   copy_between_devices(to, to_device, from, from_device, bytes, in(stream));
+}
+
+void api::cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* p) { copy_between_devices(required(p), blocking); }
+void api::cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* p, cudaStream_t stream) {
+  copy_between_devices(required(p), in(stream));
 }
 
 void api::cudaGetSymbolAddress(void** address, const void* symbol) {

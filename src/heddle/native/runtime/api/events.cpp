@@ -1,24 +1,34 @@
 // Events: points in a stream that can be waited for and timed.
+#include "api/events.h"
+
 #include "api/handles.h"
 #include "api/streams.h"
 #include "entry_points.h"
+#include "graphs/capture.h"
+#include "pools/pools.h"
 
 namespace heddle {
 namespace {
 
-struct EventObject {
-  Context& context;
-  const std::unique_ptr<Event> event;
-  const unsigned flags;
-  std::atomic<bool> recorded{false};
-
-  bool has_time() const { return recorded && !(flags & cudaEventDisableTiming); }
-};
+using Recorded = EventObject::Recorded;
 
 auto& events() { return immortal<HandleTable<cudaEvent_t, EventObject>>(); }
 
+// For the calls that ask about an event's progress.
+std::shared_ptr<EventObject> find_watched_event(cudaEvent_t handle) {
+  auto event = events().find(handle);
+  if (event->recorded == Recorded::in_capture) refuse_captured_event(*event);
+  require_capture_allows_call();
+  return event;
+}
+
+bool has_time(const EventObject& event) {
+  return event.recorded == Recorded::on_device && !(event.flags & cudaEventDisableTiming);
+}
+
 }  // namespace
 
+std::shared_ptr<EventObject> find_event(cudaEvent_t handle) { return events().find(handle); }
 void destroy_events(Context& context) { events().remove_all(context); }
 
 void api::cudaEventCreate(cudaEvent_t* event) { api::cudaEventCreateWithFlags(event, cudaEventDefault); }
@@ -36,32 +46,43 @@ void api::cudaEventDestroy(cudaEvent_t event) {
 }
 
 void api::cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  const auto object = events().find(event);
-  const auto place = find_stream(stream);
-  require(&object->context == &place->context, cudaErrorInvalidResourceHandle);
-  place->stream->record(*object->event);
-  object->recorded = true;
+  api::cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
 }
 
 void api::cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  require(flags == cudaEventRecordDefault);
-  api::cudaEventRecord(event, stream);
+  require(flags <= cudaEventRecordExternal);
+  const auto object = events().find(event);
+  const auto place = find_stream(stream);
+  require(&object->context == &place->context, cudaErrorInvalidResourceHandle);
+  if (place->records) return capture_event_record(*place, event, flags);
+  require(!flags, cudaErrorIllegalState);
+  object->record(*place->stream);
 }
 
 void api::cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  require(flags == cudaEventWaitDefault);
-  find_stream(stream)->stream->wait(*events().find(event)->event);
+  require(flags <= cudaEventWaitExternal);
+  const auto object = events().find(event);
+  const auto place = find_stream(stream);
+  require(!flags || place->records, cudaErrorIllegalState);
+  if (place->records || object->recorded == Recorded::in_capture)
+    return capture_event_wait(place, event, flags);
+  place->stream->wait(*object->event);
 }
 
 cudaError_t api::cudaEventQuery(cudaEvent_t event) {
-  return events().find(event)->event->done() ? cudaSuccess : cudaErrorNotReady;
+  return find_watched_event(event)->event->done() ? cudaSuccess : cudaErrorNotReady;
 }
-void api::cudaEventSynchronize(cudaEvent_t event) { events().find(event)->event->synchronize(); }
+
+void api::cudaEventSynchronize(cudaEvent_t handle) {
+  const auto event = find_watched_event(handle);
+  event->event->synchronize();
+  shrink_pools(event->context);
+}
 
 cudaError_t api::cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   require(milliseconds);
-  const auto first = events().find(start), last = events().find(end);
-  require(first->has_time() && last->has_time() && &first->context == &last->context,
+  const auto first = find_watched_event(start), last = find_watched_event(end);
+  require(has_time(*first) && has_time(*last) && &first->context == &last->context,
           cudaErrorInvalidResourceHandle);
   if (!first->event->done() || !last->event->done()) return cudaErrorNotReady;
   *milliseconds = last->event->milliseconds_since(*first->event);

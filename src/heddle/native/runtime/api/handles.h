@@ -9,9 +9,9 @@
 
 namespace heddle {
 
-// An Object has a `context`. A call holds it by shared_ptr, so another thread may destroy the handle
+// A call holds its Object by shared_ptr, so another thread may destroy the handle
 // meanwhile.
-template <class Handle, class Object>
+template <class Handle, class Object, cudaError_t stale = cudaErrorInvalidResourceHandle>
 class HandleTable {
  public:
   Handle add(std::shared_ptr<Object> object) {
@@ -29,7 +29,7 @@ class HandleTable {
 
   std::shared_ptr<Object> find(Handle handle) {
     std::shared_ptr<Object> object = find_or_null(handle);
-    require(object != nullptr, cudaErrorInvalidResourceHandle);
+    require(object != nullptr, stale);
     return object;
   }
 
@@ -40,11 +40,25 @@ class HandleTable {
     return objects_.erase(uintptr_t(handle));
   }
 
-  void remove_all(const Context& context) {
+  template <class Test>
+  void remove_if(Test test) {
     Lock lock(mutex_);
     for (auto entry = objects_.begin(); entry != objects_.end();) {
-      entry = &entry->second->context == &context ? objects_.erase(entry) : std::next(entry);
+      entry = test(*entry->second) ? objects_.erase(entry) : std::next(entry);
     }
+  }
+
+  void remove_all(const Context& context) {
+    remove_if([&](const Object& object) { return &object.context == &context; });
+  }
+
+  template <class Test>
+  bool any(Test test) {
+    Lock lock(mutex_);
+    for (const auto& entry : objects_) {
+      if (test(*entry.second)) return true;
+    }
+    return false;
   }
 
  private:

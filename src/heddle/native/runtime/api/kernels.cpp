@@ -1,6 +1,8 @@
 // Launches, with the checks that a card makes, and the attributes and occupancy of kernels.
 #include "api/kernels.h"
 
+#include <string.h>
+
 #include "api/streams.h"
 #include "entry_points.h"
 #include "textures/references.h"
@@ -19,8 +21,21 @@ constexpr int max_nesting = 16;
 thread_local Configuration configurations[max_nesting];
 thread_local int nesting = 0;
 
+// What cudaSetupArgument has been given, since cudaConfigureCall.
+constexpr size_t max_parameter_bytes = 4096;
+thread_local std::vector<char> argument_buffer;
+
 bool is_within(dim3 size, dim3 limit) {
   return size.x && size.y && size.z && size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
+}
+
+std::vector<void*> split_arguments(const KernelInfo& info, char* buffer, size_t bytes) {
+  std::vector<void*> arguments;
+  for (const Parameter& parameter : info.parameters) {
+    require(buffer && parameter.offset + parameter.size <= bytes);
+    arguments.push_back(buffer + parameter.offset);
+  }
+  return arguments;
 }
 
 Kernel& current_kernel(const void* stub) { return *find_kernel(active_context(), stub).kernel; }
@@ -59,13 +74,38 @@ void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchSha
   place->stream->launch(checked_launch(context, loaded, shape, arguments));
 }
 
+std::vector<void*> unpack_arguments(const KernelInfo& info, void** extra) {
+  enum : uintptr_t { end, buffer_pointer, buffer_size };
+  char* buffer = nullptr;
+  size_t bytes = 0;
+  for (; uintptr_t(extra[0]) != end; extra += 2) {
+    if (uintptr_t(extra[0]) == buffer_pointer) {
+      buffer = static_cast<char*>(extra[1]);
+    } else {
+      require(uintptr_t(extra[0]) == buffer_size);
+      bytes = required(static_cast<size_t*>(extra[1]));
+    }
+  }
+  return split_arguments(info, buffer, bytes);
+}
+
+void require_no_clusters(const cudaLaunchAttributeValue& value) {
+  const auto& size = value.clusterDim;
+  if (size.x > 1 || size.y > 1 || size.z > 1)
+    fail(cudaErrorNotSupported, "thread block clusters are not supported");
+}
+
 void set_kernel_attribute(Context& context, LoadedKernel& loaded, cudaFuncAttribute attribute, int value) {
   if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
     const size_t limit = context.device.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     require(value >= 0 && loaded.kernel->attributes().sharedSizeBytes + value <= limit);
     loaded.kernel->set_attribute(attribute, value);
     loaded.max_dynamic_shared_bytes = value;
-  } else {
+  } else if (attribute >= cudaFuncAttributeRequiredClusterWidth &&
+             attribute <= cudaFuncAttributeRequiredClusterDepth) {
+    if (value > 1) fail(cudaErrorNotSupported, "thread block clusters are not supported");
+  } else if (attribute != cudaFuncAttributeNonPortableClusterSizeAllowed &&
+             attribute != cudaFuncAttributeClusterSchedulingPolicyPreference) {
     require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout);
     require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
     loaded.kernel->set_attribute(attribute, value);
@@ -84,7 +124,8 @@ unsigned api::__cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_b
     fail(cudaErrorNotSupported, "launches are nested more than %d deep in one another's arguments",
          max_nesting);
   }
-  configurations[nesting++] = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, stream};
+  configurations[nesting++] = {
+      {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, PerThreadDefault::resolve(stream)};
   return 0;
 }
 
@@ -109,6 +150,67 @@ void api::cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, v
   launch(stub, {grid, block, shared_bytes, true}, arguments, stream);
 }
 
+void api::cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const void* stub, void** arguments) {
+  const auto& [grid, block, shared_bytes, stream, attributes, count] = required(configuration);
+  require(attributes || !count);
+  bool cooperative = false;
+  std::vector<cudaEvent_t> events;  // These may fire while the kernel runs, and must have when it ends.
+  for (unsigned i = 0; i < count; i++) {
+    const cudaLaunchAttributeValue& value = attributes[i].val;
+    switch (attributes[i].id) {
+      case cudaLaunchAttributeIgnore:
+        break;
+      case cudaLaunchAttributeCooperative:
+        cooperative = value.cooperative;
+        break;
+      case cudaLaunchAttributeClusterDimension:
+        require_no_clusters(value);
+        break;
+      case cudaLaunchAttributeProgrammaticEvent:
+        events.push_back(value.programmaticEvent.event);
+        break;
+      case cudaLaunchAttributeLaunchCompletionEvent:
+        events.push_back(value.launchCompletionEvent.event);
+        break;
+      default:
+        Hints::check(attributes[i].id, value);
+    }
+  }
+  launch(stub, {grid, block, shared_bytes, cooperative}, arguments, stream);
+  for (cudaEvent_t event : events) api::cudaEventRecord(event, stream);
+}
+
+void api::cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  api::__cudaPushCallConfiguration(grid, block, shared_bytes, stream);
+  argument_buffer.clear();
+}
+
+void api::cudaSetupArgument(const void* value, size_t bytes, size_t offset) {
+  require(nesting > 0, cudaErrorMissingConfiguration);
+  require(value && bytes <= max_parameter_bytes && offset <= max_parameter_bytes - bytes);
+  if (argument_buffer.size() < offset + bytes) argument_buffer.resize(offset + bytes);
+  memcpy(argument_buffer.data() + offset, value, bytes);
+}
+
+void api::cudaLaunch(const void* stub) {
+  LaunchShape shape = {};
+  cudaStream_t stream;
+  api::__cudaPopCallConfiguration(&shape.grid, &shape.block, &shape.shared_bytes, &stream);
+  const KernelInfo& info = find_kernel(current_context(), stub).info;
+  launch(stub, shape, split_arguments(info, argument_buffer.data(), argument_buffer.size()).data(), stream);
+}
+
+void api::cudaFuncGetName(const char** name, const void* stub) {
+  required(name) = find_kernel(active_context(), stub).info.name;
+}
+
+void api::cudaFuncGetParamInfo(const void* stub, size_t index, size_t* offset, size_t* bytes) {
+  const auto& parameters = find_kernel(active_context(), stub).info.parameters;
+  require(index < parameters.size());
+  required(offset) = parameters[index].offset;
+  if (bytes) *bytes = parameters[index].size;
+}
+
 void api::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
   required(attributes) = current_kernel(stub).attributes();
 }
@@ -131,6 +233,18 @@ void api::cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig confi
 void api::cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads,
                                                         size_t shared_bytes) {
   required(blocks) = occupancy(find_kernel(active_context(), stub), threads, shared_bytes);
+}
+
+void api::cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* stub, int blocks,
+                                                    int threads) {
+  const LoadedKernel& loaded = find_kernel(active_context(), stub);
+  require(shared_bytes && blocks > 0 && occupancy(loaded, threads, 0) >= blocks);
+  size_t fits = 0;
+  for (size_t too_much = loaded.max_dynamic_shared_bytes + 1; too_much - fits > 1;) {
+    const size_t middle = (fits + too_much) / 2;
+    (occupancy(loaded, threads, middle) >= blocks ? fits : too_much) = middle;
+  }
+  *shared_bytes = fits;
 }
 
 void api::cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,

@@ -17,6 +17,11 @@ Launch checked_launch(Context&, const LoadedKernel&, const LaunchShape&, void** 
 // The kernel was loaded on this context, and the stream must belong to it too.
 void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arguments, cudaStream_t);
 
+// Points to each argument in the buffer that `extra` names, in the form of cuLaunchKernel's last parameter.
+std::vector<void*> unpack_arguments(const KernelInfo&, void** extra);
+// Accepts a cluster of one block, which is what every launch has.
+void require_no_clusters(const cudaLaunchAttributeValue&);
+
 void set_kernel_attribute(Context&, LoadedKernel&, cudaFuncAttribute, int value);
 // How many blocks fit on one multiprocessor: none, if such a block could not be launched.
 int occupancy(const LoadedKernel&, int threads, size_t shared_bytes);

@@ -5,6 +5,8 @@
 
 #include "api/streams.h"
 #include "entry_points.h"
+#include "graphs/capture.h"
+#include "pools/pools.h"
 #include "support/arithmetic.h"
 #include "support/threads.h"
 
@@ -33,21 +35,26 @@ Table& table() { return immortal<Table>(); }
 void allocate(void** result, size_t bytes, MemoryKind kind, unsigned flags = 0) {
   required(result) = nullptr;
   Context& context = active_context();
+  require_capture_allows_call();
   if (bytes == 0) return;
   OwnedAllocation allocation = {{nullptr, bytes, kind, flags}, &context};
-  context.device.allocate(allocation);
-  Lock lock(table().mutex);
-  table().add(allocation);
+  try {
+    context.device.allocate(allocation);
+  } catch (const Failure& failure) {
+    if (failure.code != cudaErrorMemoryAllocation) throw;
+    empty_pools(context);
+    context.device.allocate(allocation);
+  }
+  add_allocation(allocation);
   *result = allocation.begin;
 }
 
 // Waits for the device first, as CUDA does, since work in flight may still use the memory.
 void release(const OwnedAllocation& allocation) {
-  allocation.context->device.synchronize();
-  {
-    Lock lock(table().mutex);
-    require(table().allocations.erase(allocation.begin + allocation.bytes));  // Another thread may have won.
-  }
+  require_capture_allows_call();
+  allocation.context->synchronize();
+  if (allocation.lender) return allocation.lender->take_back(allocation, nullptr);
+  remove_allocation(allocation);
   allocation.context->device.release(allocation);
 }
 
@@ -66,9 +73,17 @@ void require_managed(const void* address, size_t bytes) {
   require(allocation && allocation.kind == MemoryKind::managed && allocation.holds(address, bytes));
 }
 
-void require_location(int device) {
-  if (device != cudaCpuDeviceId) context_at(device);
+bool takes_location(cudaMemoryAdvise advice) {
+  return advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
 }
+
+int device_at(const cudaMemLocation& location) {
+  require(location.type >= cudaMemLocationTypeDevice && location.type <= cudaMemLocationTypeHostNumaCurrent);
+  return location.type == cudaMemLocationTypeDevice ? context_at(location.id).ordinal : cudaCpuDeviceId;
+}
+
+// The device's own number for a location. Logical devices are all the first real one.
+int real_location(int device) { return device != cudaCpuDeviceId && context_at(device).logical ? 0 : device; }
 
 }  // namespace
 
@@ -83,11 +98,21 @@ OwnedAllocation find_any_allocation(const void* address) {
   return {context.device.find_foreign(address), &context};
 }
 
+void add_allocation(const OwnedAllocation& allocation) {
+  Lock lock(table().mutex);
+  table().add(allocation);
+}
+
+void remove_allocation(const OwnedAllocation& allocation) {
+  Lock lock(table().mutex);
+  require(table().allocations.erase(allocation.begin + allocation.bytes));
+}
+
 void release_allocations(Context& context) {
   Lock lock(table().mutex);
   for (auto entry = table().allocations.begin(); entry != table().allocations.end();) {
     if (entry->second.context == &context) {
-      context.device.release(entry->second);
+      if (!entry->second.lender) context.device.release(entry->second);
       entry = table().allocations.erase(entry);
     } else {
       ++entry;
@@ -145,6 +170,7 @@ void api::cudaHostRegister(void* address, size_t bytes, unsigned flags) {
   require(address && bytes && bytes <= UINTPTR_MAX - uintptr_t(address) && !(flags & ~known));
   OwnedAllocation allocation = {{static_cast<char*>(address), bytes, MemoryKind::registered, flags},
                                 &active_context()};
+  require_capture_allows_call();
   Lock lock(table().mutex);
   if (const OwnedAllocation other = table().first_overlap(address, bytes)) {
     fail(other.kind == MemoryKind::registered ? cudaErrorHostMemoryAlreadyRegistered : cudaErrorInvalidValue);
@@ -196,16 +222,26 @@ void api::cudaMemGetInfo(size_t* free, size_t* total) {
 
 void api::cudaMemPrefetchAsync(const void* address, size_t bytes, int device, cudaStream_t stream) {
   require_managed(address, bytes);
-  require_location(device);
-  find_stream(stream)->stream->prefetch(address, bytes, device);
+  const int location = real_location(device);
+  find_stream(stream)->stream->prefetch(address, bytes, location);
+}
+
+void api::cudaMemPrefetchAsync_v2(const void* address, size_t bytes, cudaMemLocation location, unsigned flags,
+                                  cudaStream_t stream) {
+  require(flags == 0);
+  api::cudaMemPrefetchAsync(address, bytes, device_at(location), stream);
+}
+
+void api::cudaMemAdvise_v2(const void* address, size_t bytes, cudaMemoryAdvise advice,
+                           cudaMemLocation location) {
+  api::cudaMemAdvise(address, bytes, advice, takes_location(advice) ? device_at(location) : 0);
 }
 
 void api::cudaMemAdvise(const void* address, size_t bytes, cudaMemoryAdvise advice, int device) {
   require_managed(address, bytes);
   require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
-  if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy)
-    require_location(device);
-  active_context().device.advise(address, bytes, advice, device);
+  active_context().device.advise(address, bytes, advice,
+                                 takes_location(advice) ? real_location(device) : device);
 }
 
 // Attachment matters only where the host and the device cannot use managed memory at once, and on ours they

@@ -5,8 +5,20 @@
 
 namespace heddle {
 
+struct OwnedAllocation;
+struct StreamObject;
+
+// What an allocation goes back to, if not the device: a pool, or a graph.
+class Lender {
+ public:
+  virtual ~Lender() = default;
+  // The memory is in use until the stream gets this far. With null, it is not in use.
+  virtual void take_back(const OwnedAllocation&, StreamObject*) = 0;
+};
+
 struct OwnedAllocation : Allocation {
   Context* context;
+  std::shared_ptr<Lender> lender = {};
 
   explicit operator bool() const { return begin != nullptr; }
   bool holds(const void* address, size_t count) const {
@@ -19,6 +31,9 @@ OwnedAllocation find_allocation(const void* address);
 // The same, but device memory of any other origin counts too. Slower.
 OwnedAllocation find_any_allocation(const void* address);
 
+void add_allocation(const OwnedAllocation&);
+// Throws if another thread was first.
+void remove_allocation(const OwnedAllocation&);
 void release_allocations(Context&);
 
 }  // namespace heddle

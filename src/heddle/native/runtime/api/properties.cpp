@@ -143,6 +143,7 @@ void api::cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   Device& device = context_at(ordinal).device;
   required(properties) = {};
   device.identify(*properties);
+  if (context_at(ordinal).logical) properties->uuid.bytes[15] ^= ordinal;
   for (const Field& field : fields) {
     const uint64_t value = unsigned(device.attribute(field.attribute));
     memcpy(reinterpret_cast<char*>(properties) + field.offset, &value, field.size);  // little-endian
@@ -154,6 +155,22 @@ void api::cudaDeviceGetPCIBusId(char* text, int length, int ordinal) {
   require(text && length > 0);
   snprintf(text, length, "%04X:%02X:%02X.0", device.attribute(cudaDevAttrPciDomainId),
            device.attribute(cudaDevAttrPciBusId), device.attribute(cudaDevAttrPciDeviceId));
+}
+
+void api::cudaDeviceGetByPCIBusId(int* ordinal, const char* text) {
+  require(ordinal && text);
+  unsigned domain, bus, slot;
+  if (sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+    domain = 0;
+    require(sscanf(text, "%x:%x.", &bus, &slot) == 2);
+  }
+  for (*ordinal = 0;; ++*ordinal) {
+    Device& device = context_at(*ordinal).device;  // Past the last, this is the error to give.
+    if (device.attribute(cudaDevAttrPciDomainId) == int(domain) &&
+        device.attribute(cudaDevAttrPciBusId) == int(bus) &&
+        device.attribute(cudaDevAttrPciDeviceId) == int(slot))
+      return;
+  }
 }
 
 // Takes the first of the devices that meet the most of the wishes that programs actually express.

@@ -3,6 +3,8 @@
 
 #include "api/handles.h"
 #include "entry_points.h"
+#include "graphs/capture.h"
+#include "pools/pools.h"
 
 namespace heddle {
 namespace {
@@ -14,9 +16,8 @@ cudaStream_t create_stream(StreamKind kind, int priority) {
   const Device::Priorities range = context.device.stream_priorities();
   if (priority > range.least) priority = range.least;
   if (priority < range.greatest) priority = range.greatest;
-  const unsigned flags = kind == StreamKind::non_blocking ? cudaStreamNonBlocking : cudaStreamDefault;
   return streams().add(std::shared_ptr<StreamObject>(
-      new StreamObject{context, context.device.create_stream(kind, priority), flags, priority}));
+      new StreamObject{context, context.create_stream(kind, priority), kind, priority}));
 }
 
 // One stream on each device, made on first use, and again after a reset.
@@ -52,22 +53,54 @@ DefaultStreams& per_thread_streams() {
   return *static_cast<DefaultStreams*>(pthread_getspecific(key));
 }
 
-template <class Function>
-void call_in_stream(cudaStream_t stream, Function function) {
-  auto closure = std::make_unique<Function>(function);
-  find_stream(stream)->stream->call({[](void* data, cudaError_t status) {
-                                       (*std::unique_ptr<Function>(static_cast<Function*>(data)))(status);
-                                     },
-                                     closure.get()});
-  closure.release();
+thread_local bool null_is_per_thread = false;
+Mutex hints_mutex;
+
+// For the calls that ask about a stream's progress. A stand-in refuses them itself.
+std::shared_ptr<StreamObject> find_watched_stream(cudaStream_t handle) {
+  auto stream = find_stream(handle);
+  if (!stream->records) require_capture_allows_call();
+  return stream;
 }
 
 }  // namespace
 
-std::shared_ptr<StreamObject> find_stream(cudaStream_t handle) {
+uint64_t StreamObject::next_id() {
+  static std::atomic<uint64_t> last{0};
+  return ++last;
+}
+
+PerThreadDefault::PerThreadDefault() : was_per_thread_(null_is_per_thread) { null_is_per_thread = true; }
+PerThreadDefault::~PerThreadDefault() { null_is_per_thread = was_per_thread_; }
+cudaStream_t PerThreadDefault::resolve(cudaStream_t handle) {
+  return !handle && null_is_per_thread ? cudaStreamPerThread : handle;
+}
+
+TemporaryStream::TemporaryStream(std::shared_ptr<StreamObject> stream)
+    : handle(streams().add(std::move(stream))) {}
+TemporaryStream::~TemporaryStream() { streams().remove(handle); }
+
+std::shared_ptr<StreamObject> find_real_stream(cudaStream_t handle) {
+  handle = PerThreadDefault::resolve(handle);
   if (!handle || handle == cudaStreamLegacy) return immortal<DefaultStreams>().current(StreamKind::legacy);
   if (handle == cudaStreamPerThread) return per_thread_streams().current(StreamKind::blocking);
   return streams().find(handle);
+}
+
+std::shared_ptr<StreamObject> find_stream(cudaStream_t handle) {
+  return captures_in_progress ? divert_to_capture(find_real_stream(handle)) : find_real_stream(handle);
+}
+
+std::shared_ptr<Event> end_of(StreamObject& stream) {
+  std::shared_ptr<Event> event = stream.context.device.create_event(cudaEventDisableTiming);
+  stream.stream->record(*event);
+  return event;
+}
+
+bool all_streams_are_done(Context& context) {
+  return !streams().any([&](StreamObject& stream) {
+    return &stream.context.device == &context.device && !stream.records && !stream.stream->done();
+  });
 }
 
 void destroy_streams(Context& context) { streams().remove_all(context); }
@@ -86,14 +119,44 @@ void api::cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int
 }
 
 void api::cudaStreamDestroy(cudaStream_t stream) {
+  if (captures_in_progress) abandon_capture(*streams().find(stream));
   require(streams().remove(stream), cudaErrorInvalidResourceHandle);
 }
 
 void api::cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  required(flags) = find_stream(stream)->flags;
+  required(flags) =
+      find_real_stream(stream)->kind == StreamKind::non_blocking ? cudaStreamNonBlocking : cudaStreamDefault;
 }
 void api::cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-  required(priority) = find_stream(stream)->priority;
+  required(priority) = find_real_stream(stream)->priority;
+}
+void api::cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  required(id) = find_real_stream(stream)->id;
+}
+void api::cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  required(device) = find_real_stream(stream)->context.ordinal;
+}
+
+void api::cudaStreamGetAttribute(cudaStream_t handle, cudaLaunchAttributeID id,
+                                 cudaLaunchAttributeValue* value) {
+  const auto stream = find_real_stream(handle);
+  Lock lock(hints_mutex);
+  required(value) = stream->hints.get(id);
+  if (id == cudaLaunchAttributePriority) value->priority = stream->priority;
+}
+
+void api::cudaStreamSetAttribute(cudaStream_t handle, cudaLaunchAttributeID id,
+                                 const cudaLaunchAttributeValue* value) {
+  const auto stream = find_real_stream(handle);
+  Lock lock(hints_mutex);
+  stream->hints.set(id, required(value));
+}
+
+void api::cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  const auto target = find_real_stream(to), source = find_real_stream(from);
+  require(&target->context == &source->context);
+  Lock lock(hints_mutex);
+  target->hints = source->hints;
 }
 
 void api::cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -103,13 +166,20 @@ void api::cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t api::cudaStreamQuery(cudaStream_t stream) {
-  return find_stream(stream)->stream->done() ? cudaSuccess : cudaErrorNotReady;
+  return find_watched_stream(stream)->stream->done() ? cudaSuccess : cudaErrorNotReady;
 }
-void api::cudaStreamSynchronize(cudaStream_t stream) { find_stream(stream)->stream->synchronize(); }
 
-void api::cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+void api::cudaStreamSynchronize(cudaStream_t handle) {
+  const auto stream = find_watched_stream(handle);
+  stream->stream->synchronize();
+  shrink_pools(stream->context);
+}
+
+void api::cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
   require(function);
-  call_in_stream(stream, [=](cudaError_t status) {
+  const auto stream = find_stream(handle);
+  if (stream->records) return capture_host_function(*stream, function, data);
+  call_in_stream(*stream->stream, [=](cudaError_t status) {
     if (status == cudaSuccess) function(data);
   });
 }
@@ -117,7 +187,7 @@ void api::cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* d
 void api::cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
                                 unsigned flags) {
   require(callback && flags == 0);
-  call_in_stream(stream, [=](cudaError_t status) { callback(stream, status, data); });
+  call_in_stream(*find_stream(stream)->stream, [=](cudaError_t status) { callback(stream, status, data); });
 }
 
 }  // namespace heddle

@@ -284,6 +284,12 @@ class CudaDevice final : public Device {
     return can;
   }
 
+  int peer_attribute(cudaDeviceP2PAttr attribute, Device& peer) override {
+    int value;
+    check(driver.cuDeviceGetP2PAttribute(&value, attribute, card_, static_cast<CudaDevice&>(peer).card_));
+    return value;
+  }
+
   void set_access(Device& peer, bool enabled) override {
     const ContextHandle other = static_cast<CudaDevice&>(peer).context_.handle();
     check(enabled ? context_->cuCtxEnablePeerAccess(other, 0) : context_->cuCtxDisablePeerAccess(other));
@@ -331,7 +337,7 @@ class CudaDevice final : public Device {
 
 heddle::Discovery heddle::discover_cuda() {
   if (const char* problem = cuda::driver.open()) return {{}, problem};
-  Discovery found = {{}, "NVIDIA's driver lists no card"};
+  Discovery found = {{}, "NVIDIA's driver lists no card", true};
   int count = 0;
   cuda::check(cuda::driver.cuDeviceGetCount(&count));
   for (int ordinal = 0; ordinal < count; ordinal++) {

@@ -115,6 +115,7 @@ struct ViewDescription {
   X(cuDeviceGetAttribute, "", int*, cudaDeviceAttr, int device) \
   X(cuDeviceTotalMem, "_v2", size_t*, int device) \
   X(cuDeviceCanAccessPeer, "", int*, int device, int peer) \
+  X(cuDeviceGetP2PAttribute, "", int*, cudaDeviceP2PAttr, int device, int peer) \
   X(cuDevicePrimaryCtxRetain, "", ContextHandle*, int device) \
   X(cuDevicePrimaryCtxRelease, "_v2", int device) \
   X(cuDevicePrimaryCtxReset, "_v2", int device) \
