@@ -33,6 +33,7 @@ from heddle.frontend.cuda.registration import (
     unit_arguments,
 )
 from heddle.frontend.cuda.retry import run_forgivingly
+from heddle.frontend.cuda.texture_references import lower_references, name_static_references
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, run_tool
@@ -124,6 +125,8 @@ class CudaSource:
                 llvm_ir[self._oldest] = self._device_ir("older")
             except ToolError as error:
                 warn_of_older_cards(self._oldest, self._newest, error)
+        unit = self._identity if self._invocation.relocatable else ""
+        llvm_ir = {architecture: lower_references(text, unit) for architecture, text in llvm_ir.items()}
         return DeviceCode(llvm_ir, self._invocation.device, self._launch_shapes)
 
     def _device_ir(self, side: str) -> str:
@@ -163,6 +166,7 @@ class CudaSource:
         if self._flags.openmp:
             host_ir = openmp.with_gcc_locks(host_ir)
         if unit:
+            host_ir = name_static_references(host_ir, self._identity)
             (carried := self._scratch / "unit").write_bytes(encode_unit(unit))
             host_ir = carry_file(host_ir, OBJECT_SECTION, os.fsencode(carried))
         (registered := self._scratch / "registered.ll").write_text(host_ir, "latin-1")

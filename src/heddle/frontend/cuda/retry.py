@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from heddle.frontend.cuda import diagnostics
+from heddle.frontend.cuda import diagnostics, texture_references
 from heddle.frontend.cuda.repairs import SUPPORT_HEADER, repair
 from heddle.frontend.cuda.sources import Sources
 from heddle.processes import ToolError, run_tool
@@ -31,6 +31,9 @@ def run_forgivingly(command: Sequence[str], scratch: Path) -> str:
             output, failed = run_tool(attempt), False
         except ToolError as error:
             output, failed = str(error), True
+        if failed and texture_references.HEADER not in words and texture_references.wants_header(output):
+            words, attempt = (_including(each, texture_references.HEADER) for each in (words, attempt))
+            continue
         findings = [
             finding
             for finding in diagnostics.parse(output)
@@ -38,14 +41,14 @@ def run_forgivingly(command: Sequence[str], scratch: Path) -> str:
         ]
         if not repair(findings, sources, warnings):
             break
-        attempt = [*_with_support(words), "-ferror-limit=0", *sources.remap_arguments()]
+        attempt = [*_including(words, str(SUPPORT_HEADER)), "-ferror-limit=0", *sources.remap_arguments()]
     text = diagnostics.for_the_user(output, _MARKER_WARNING)
     if failed:
         raise ToolError(text)
     return "" if quiet else "\n".join(filter(None, [*warnings, text]))
 
 
-def _with_support(words: list[str]) -> list[str]:
+def _including(words: list[str], header: str) -> list[str]:
     """It goes ahead of the user's own `-include`, which may need it."""
     position = words.index("-include") if "-include" in words else len(words)
-    return [*words[:position], "-include", str(SUPPORT_HEADER), *words[position:]]
+    return [*words[:position], "-include", header, *words[position:]]

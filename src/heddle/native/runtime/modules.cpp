@@ -177,6 +177,12 @@ Allocation find_variable(Context& context, const void* shadow) {
   return variable;
 }
 
+bool has_variable(Context& context, const void* shadow) {
+  Lock loading(registry().loading);
+  Symbol& symbol = registry().find(shadow, false, cudaErrorInvalidSymbol);
+  return symbol.module->load(context).variable(symbol.name).begin;
+}
+
 void unload_modules(Context& context) {
   Lock loading(registry().loading), lock(registry().mutex);
   for (auto& entry : registry().symbols) entry.second.kernels[context].reset();

@@ -20,6 +20,8 @@ struct LoadedKernel {
 // Valid until the device is reset.
 LoadedKernel& find_kernel(Context&, const void* stub);
 Allocation find_variable(Context&, const void* shadow);
+// Whether the device code has a variable that the host code registered.
+bool has_variable(Context&, const void* shadow);
 
 void unload_modules(Context&);
 bool some_module_is_only_for_cpu();

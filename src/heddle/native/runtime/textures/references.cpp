@@ -63,6 +63,7 @@ Declaration declaration_of(const void* shadow, bool is_texture) {
 
 // Kernels that were launched before keep the old binding, so this waits for them.
 void publish(Context& context, const void* shadow, uint64_t handle) {
+  if (!has_variable(context, shadow)) return;  // It is static, and no kernel uses it.
   context.device.synchronize();
   api::cudaMemcpyToSymbol(shadow, &handle, sizeof handle, 0, cudaMemcpyHostToDevice);
   context.device.synchronize();
