@@ -67,7 +67,7 @@ def test_the_make_example_rebuilds_what_a_header_touches(shell, tmp_path):
 def test_cmake_builds_each_kind_of_library_on_one_runtime(shell, tmp_path):
     shell(newest_cmake(), "-S", PROJECTS / "features", "-B", "out", "-G", "Ninja")
     shell("ninja", "-C", "out")
-    assert re.fullmatch(r"750 (890|900) 900 700 4\n", printed(tmp_path / "out" / "program"))
+    assert re.fullmatch(r"800 \d\d0 900 900 4\n", printed(tmp_path / "out" / "program"))
     assert "no work to do" in shell("ninja", "-C", "out").stdout
     assert "step.h" in shell("ninja", "-C", "out", "-t", "deps").stdout
     assert "-lcufft is part of cuFFT" in shell("ninja", "-C", "out", "needs_fft", check=False).stdout

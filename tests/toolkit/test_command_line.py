@@ -7,6 +7,7 @@ from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
 from heddle.toolkit import command_line
 from heddle.toolkit.flags import FLAGS, HONOURED, REFUSED, WITHOUT_EFFECT
+from heddle.toolkit.invocation import Phase
 
 
 def parse(text: str):
@@ -76,6 +77,48 @@ def test_tuning_flags_change_nothing():
 
 def test_unknown_flags_can_be_forwarded():
     assert parse("-march=native -forward-unknown-to-host-compiler").host_flags == ["-march=native"]
+
+
+@pytest.mark.parametrize(
+    ("text", "phase"),
+    [
+        ("", Phase.LINK),
+        ("-dc", Phase.COMPILE),
+        ("-ptx -c", Phase.PTX),
+        ("-c -M", Phase.DEPENDENCIES),
+        ("-c -MD", Phase.COMPILE),
+    ],
+)
+def test_the_earliest_phase_counts(text, phase):
+    assert parse(text).phase == phase
+
+
+def test_a_stream_for_each_thread_is_a_macro():
+    assert parse("--default-stream per-thread").macros == ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"]
+
+
+@pytest.mark.parametrize("text", ["@outer", "-optf outer", "--options-file=outer"])
+def test_a_response_file_stands_for_its_words(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "outer").write_bytes(b'\xef\xbb\xbf-I"my folder" \\\r\n@inner\r\n-o')
+    (tmp_path / "inner").write_text("'-DA=$(b)' a.cu")
+    assert parse(f"{text} out") == parse("'-Imy folder' '-DA=$(b)' a.cu -o out")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"@flags", "includes itself"),
+        (b"@absent", "cannot read the options file 'absent'"),
+        (b'"', "unbalanced"),
+        (b"-\0c\0", "not text"),
+    ],
+)
+def test_a_bad_response_file_is_named(tmp_path, monkeypatch, content, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "flags").write_bytes(content)
+    with pytest.raises(HeddleError, match=message):
+        parse("@flags")
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,15 @@ def test_a_makefile_builds_after_eval(tmp_path):
         assert execute([tmp_path / program], env={"HEDDLE_DEVICE": "cpu"}).stdout == "hello 0\nhello 1\n"
 
 
+def test_lcudart_serves_a_library_that_lacks_the_runtime_in_any_order(heddle, tmp_path):
+    folder = heddle("toolkit").stdout.rstrip("\n")
+    write(tmp_path / "lib.c", "#include <cuda_runtime.h>\nint devices() { int n; cudaGetDeviceCount(&n); return n; }")
+    write(tmp_path / "main.c", "int devices(); int main() { return 40 + devices(); }")
+    execute(["gcc", "-shared", "-fPIC", f"-I{folder}/include", "lib.c", "-o", "lib.so"], cwd=tmp_path)
+    execute(["gcc", f"-L{folder}/lib64/stubs", "-lcuda", "-lcudart", "main.c", "./lib.so"], cwd=tmp_path)
+    assert execute(["./a.out"], cwd=tmp_path, env={"HEDDLE_DEVICE": "cpu"}, check=False).returncode == 41
+
+
 def test_the_folder_is_laid_out_like_cuda(heddle):
     folder = Path(heddle("toolkit").stdout.rstrip("\n"))
     assert (folder / "include" / "cuda_runtime.h").is_file()

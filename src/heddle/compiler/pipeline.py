@@ -16,6 +16,7 @@ from heddle.backend.cpu.lowering import CpuOptions, lower_module
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.target import resolve
 from heddle.backend.ptx.emit import PtxOptions, emit_ptx
+from heddle.backend.ptx.symbols import check_symbols_are_defined
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import DeviceOptions
 from heddle.compiler.side_process import side_process
@@ -143,7 +144,10 @@ class _Build:
         with self.ptx() if "cuda" in self.options.targets else nullcontext(str) as ptx:
             module = self.gangs if on_cpu else Module()
             kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
-            fat_binary = self.fat_binary(ptx(), older_ptx())
+            portable = ptx()
+            if not on_cpu:  # whose back end would have said the same, with a line number
+                check_symbols_are_defined(portable)
+            fat_binary = self.fat_binary(portable, older_ptx())
         add_descriptor(module, module_symbol, fat_binary, self.target.level if on_cpu else None, kernels)
         return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
 
