@@ -1,21 +1,9 @@
 """Device functions agree with references on the host. Each program prints a verdict for each function."""
 
-from pathlib import Path
+import re
 
 import pytest
-from support.programs import CPU, GPU
-
-PROGRAMS = Path(__file__).with_name("programs")
-
-# These use one thread for each value and no feature of an engine, so the default engine stands for both.
-ON_EACH_DEVICE = pytest.mark.parametrize(
-    "device", [pytest.param(CPU, id="cpu"), pytest.param(GPU, id="gpu", marks=pytest.mark.gpu)]
-)
-
-
-def assert_all_ok(report: str) -> None:
-    assert report
-    assert [line for line in report.splitlines() if not line.startswith("ok ")] == []
+from support.device import ON_EACH_DEVICE, PROGRAMS, assert_all_ok
 
 
 @ON_EACH_DEVICE
@@ -48,3 +36,14 @@ def test_fast_math_swaps_in_the_intrinsics(cuda, device):
     """
     fast, accurate = cuda.build(source, device, flags=["--use_fast_math"]), cuda.build(source, device)
     assert (fast.run().stdout, accurate.run().stdout) == ("1", "0")
+
+
+def test_atomics_keep_their_scopes_in_ptx(heddle, tmp_path):
+    (tmp_path / "scopes.cu").write_text("""
+        __global__ void count(unsigned* p) {
+          atomicMax_block(p, 1u), atomicAdd_system(p + 1, 1u);
+          atomicCAS(p + 2, 0u, 1u), atomicCAS_system(p + 3, 0u, 1u);
+        }
+    """)
+    atomics = re.findall(r"atom\.\S+", heddle("pipeline", "scopes.cu", "--stage", "ptx").stdout)
+    assert atomics == ["atom.cta.max.u32", "atom.sys.add.u32", "atom.relaxed.gpu.global.cas.b32", "atom.sys.cas.b32"]

@@ -96,6 +96,7 @@ _rows("field", "T -> U", attributes="index")
 # stays inside shared or private memory, so its index is far from wrapping.
 _rows("offset", "P I -> P", attributes="scale small")
 _rows("alloca", "-> ptr", Effect.PINNED, "size align")
+_rows("grow_stack", "I -> ptr", _MEMORY, "align")  # bytes, which last until the function returns
 _rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure")
 _rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
 _rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")

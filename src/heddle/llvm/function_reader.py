@@ -82,7 +82,7 @@ class FunctionReader:
         texts = {}
         for label, text in zip(pieces[::2], pieces[1::2], strict=True):
             texts[self.blocks.setdefault(f"%{label}", Block())] = text
-        entry = next(iter(texts))
+        entry = self.entry = next(iter(texts))
         ends = {}
         for block in reverse_postorder(entry, lambda b: [self.blocks[t] for t in _TARGET.findall(texts[b])]):
             self.function.blocks.append(block)
@@ -251,13 +251,16 @@ class FunctionReader:
     # Memory
 
     def _alloca(self, opcode: str, tokens: Tokens) -> Leaves:
-        type, count = tokens.type(), 1
+        type = tokens.type()
+        count: Value = Const(I64, 1)
         if tokens.accept(",") and tokens.peek() != "align":
-            if (constant := unsigned(self._scalar(tokens))) is None:
-                raise CompileError("an array or `alloca` whose size is only known at run time is not supported")
-            count = constant
-        slot = self.builder.alloca(type.size * count, int(tokens.after("align") or type.align))
-        return [slot]
+            count = self.builder.resize(self._scalar(tokens), I64)
+        size, align = self.builder.op("mul", count, type.size), int(tokens.after("align") or type.align)
+        if (known := unsigned(size)) is not None and self.builder.block is self.entry:
+            return [self.builder.alloca(known, align)]
+        if not self.function.is_kernel:
+            self.function.attrs["cold"] = True  # Inlined into a loop, it would never give the memory back.
+        return [self.builder.op("grow_stack", size, type=PTR, align=align)]
 
     def _element_address(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.words(GEP_FLAGS)

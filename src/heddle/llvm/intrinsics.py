@@ -33,7 +33,7 @@ _DIRECT |= {
         "maximumnum": "fmax",
     }.items()
 }
-LIBRARY_MATH = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp frexp modf"
+LIBRARY_MATH = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp"
 """Intrinsics that no target has an instruction for; `llvm.sin.f32` is the library's `__heddle_sinf`."""
 
 
@@ -83,11 +83,6 @@ def _library_math(site: CallSite, name: str) -> list[Value]:
 def _integer_power(site: CallSite) -> list[Value]:
     site.args[1] = site.builder.op("sitofp", site.args[1], type=site.args[0].type)
     return read_intrinsic(site, "llvm.pow")
-
-
-@_rule(r"(l?l)(rint|round)")
-def _round_to_integer(site: CallSite, _: str, rounding: str) -> Value:
-    return site.builder.op("fptosi", site.builder.op(rounding, site.args[0]), type=site.result_types[0])
 
 
 @_rule(r"(fpto[su]i)\.sat")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from heddle.llvm.c_library import call_device_library
 from heddle.llvm.machine import LlvmModule, Machine, set_options
 from heddle.llvm.syntax import NAME
 
@@ -23,7 +24,7 @@ def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unrol
 
     `unroll_limit` is the most instructions that `#pragma unroll` may make of a loop.
     """
-    module = LlvmModule(_saturate_casts(llvm_ir), nvptx_machine(architecture, 0 if debug else 3))
+    module = LlvmModule(_saturate_casts(call_device_library(llvm_ir)), nvptx_machine(architecture, 0 if debug else 3))
     set_options({"unroll-runtime": False, "unroll-allow-partial": False, "pragma-unroll-threshold": unroll_limit})
     module.optimise(None if debug else _INLINING_THRESHOLD)
     return str(module)

@@ -267,6 +267,7 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
     for ops, writer in {
         "offset": _Writer.offset,
         "alloca": _Writer.alloca,
+        "grow_stack": lambda w, i: f"alloca i8, {w.operands(i.args)}, align {i.attrs['align']}",
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
         "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",

@@ -62,24 +62,26 @@ def _are_separable(places: Mapping[Instr, int]) -> bool:
 
 def _convert_types(function: Function, slot_of: Mapping[Instr, Slot], types: Mapping[Slot, Type]) -> None:
     """Makes every access to a slot move the same type."""
-    converted: dict[Value, Value] = {}
     odd = {access for access, slot in slot_of.items() if moved_type(access) is not types[slot]}
-    added: set[Instr] = set()
-    for block in {access.block: None for access in odd}:
-        body, block.body = block.body, []
-        for instr in body:
-            builder = Builder(function, block)
-            if instr in odd and instr.op == "store":
-                instr.args[1] = builder.bitcast(instr.args[1], types[slot_of[instr]])
-            block.add(instr)
-            if instr in odd and instr.op == "load":
-                wanted, instr.type = instr.type, types[slot_of[instr]]
-                start = len(block.body)
-                converted[instr] = builder.bitcast(instr, wanted)
-                added.update(block.body[start:])
-    for instr in function.instructions() if converted else ():
-        if instr not in added:
-            instr.args = [converted.get(arg, arg) for arg in instr.args]
+    # The loads are finished first, since a store must see the final type of what it stores.
+    for op in ("load", "store"):
+        converted: dict[Value, Value] = {}
+        added: set[Instr] = set()
+        for block in {access.block: None for access in odd if access.op == op}:
+            body, block.body = block.body, []
+            for instr in body:
+                builder, is_odd = Builder(function, block), instr in odd and instr.op == op
+                if is_odd and op == "store":
+                    instr.args[1] = builder.bitcast(instr.args[1], types[slot_of[instr]])
+                block.add(instr)
+                if is_odd and op == "load":
+                    wanted, instr.type = instr.type, types[slot_of[instr]]
+                    start = len(block.body)
+                    converted[instr] = builder.bitcast(instr, wanted)
+                    added.update(block.body[start:])
+        for instr in function.instructions() if converted else ():
+            if instr not in added:
+                instr.args = [converted.get(arg, arg) for arg in instr.args]
 
 
 def _rename(function: Function, slot_of: Mapping[Instr, Slot], types: Mapping[Slot, Type]) -> None:

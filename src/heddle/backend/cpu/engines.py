@@ -26,6 +26,8 @@ def find_obstacle(kernel: Function, graph: CallGraph) -> Obstacle | None:
     for instr in kernel.instructions():
         if instr.op in BARRIERS and not _is_whole_block(instr):
             return Obstacle("a barrier for part of the block", instr.location)
+        if instr.op == "grow_stack":
+            return Obstacle("an `alloca` whose size is only known at run time", instr.location)
     for callee in callees:
         for instr in callee.instructions():
             if instr.op == "spin":

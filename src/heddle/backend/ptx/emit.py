@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.wide_copies import widen_copies
 from heddle.llvm.intrinsics import LIBRARY_MATH
 from heddle.llvm.machine import LlvmModule, set_options
@@ -16,6 +17,7 @@ _REMAINDER = re.compile(r"= frem (?:[a-z]+ )*?(float|double) (\S+), ([^\s,]+)")
 _SATURATING_CAST = re.compile(
     r"(?:tail )?call (?:\w+ )*(i32|i64) @llvm\.(fpto[su]i)\.sat\.\w+\.\w+\((\w+) (?:noundef )?(\S+)\)"
 )
+_RELAXED_SWAP = re.compile(r"( = cmpxchg (?:(?!syncscope).)*)( monotonic monotonic)")
 _LIBRARY_FUNCTION = re.compile(r"^define (?!internal|private|linkonce|weak)(?:dso_local )?", re.MULTILINE)
 
 
@@ -58,7 +60,9 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
             text,
             flags=re.M,
         )
-    return LlvmModule(text, machine).assembly()
+    # clang gives every atomic the system's scope, and LLVM spells that out for this one alone, which is slower.
+    text = _RELAXED_SWAP.sub(r'\1 syncscope("device")\2', text) if options.architecture >= 60 else text
+    return declare_ahead(LlvmModule(break_circles(text), machine).assembly())
 
 
 def _call_library(text: str) -> str:

@@ -84,6 +84,7 @@ class Dialect:
             "-O2",
             "-gline-tables-only",
             f"-ffp-contract={contraction}",
+            *(() if self.contract else ("-D__HEDDLE_NO_FMAD__",)),
         ]
 
     def host_pass(self) -> list[str]:

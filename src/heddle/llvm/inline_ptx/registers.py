@@ -42,6 +42,8 @@ class FunctionRegisters:
 
     scopes: list[dict[str, Register]] = field(default_factory=lambda: [{}])
     carry: Register | None = None
+    products: dict[Value, list[Value]] = field(default_factory=dict)
+    """The factors of each half that a `mul` made, and that an `add` may fuse with."""
 
     def find(self, name: str) -> Register | None:
         return next((scope[name] for scope in reversed(self.scopes) if name in scope), None)

@@ -12,7 +12,7 @@ from heddle.ir.types import F16, F32, F64, I16, I32, I64, integer
 from heddle.llvm.inline_ptx.types import PtxType
 
 ROUNDINGS = "rn|rz|rm|rp"
-HALF_NAN = 0x7FFF
+_NAN = 0x7FFFFFFF
 
 
 def infinity_bits(type: PtxType) -> int:
@@ -66,14 +66,18 @@ def narrow(builder: Builder, real: Value, type: PtxType, mode: str = "rn") -> Va
         real = nearest
     if not type.is_half:
         return real
+    # The card has one NaN. Choosing it before the value narrows spares a vector unit from packing the mask.
+    bits = builder.bitcast(real, I32)
+    bits = builder.op(
+        "select", is_nan(builder, real), _NAN, round_off(builder, bits, 16) if type.kind == "bf" else bits
+    )
     if type.kind == "bf":
-        rounded = round_off(builder, builder.bitcast(real, I32), 16)
-        half = builder.resize(builder.op("lshr", rounded, 16), I16)
+        half = builder.resize(builder.op("lshr", bits, 16), I16)
     else:
-        half = builder.bitcast(builder.op("fptrunc", real, type=F16), I16)
-    if mode != "rn":
-        half = redirect(builder, half, builder.op("fsub", real, widen(builder, half, type)), mode)
-    return builder.op("select", is_nan(builder, real), HALF_NAN, half)
+        half = builder.bitcast(builder.op("fptrunc", builder.bitcast(bits, F32), type=F16), I16)
+    if mode == "rn":
+        return half
+    return redirect(builder, half, builder.op("fsub", real, widen(builder, half, type)), mode)
 
 
 def round_off(builder: Builder, bits: Value, dropped: int) -> Value:
@@ -82,11 +86,20 @@ def round_off(builder: Builder, bits: Value, dropped: int) -> Value:
     return builder.op("add", builder.op("add", bits, (1 << dropped - 1) - 1), is_odd)
 
 
+def _sign(builder: Builder, value: Value) -> Value:
+    return builder.op("lshr", builder.bitcast(value, integer(value.type.bits)), value.type.bits - 1)
+
+
 def redirect(builder: Builder, nearest: Value, error: Value, mode: str) -> Value:
     """Rounds in `mode`, given the nearest float and the sign of (exact - nearest). NaN means exact."""
     if mode == "rn":
         return nearest
     bits = builder.bitcast(nearest, integer(nearest.type.bits))
+    if mode == "odd":
+        overshot = builder.op("xor", builder.resize(_sign(builder, error), bits.type), _sign(builder, bits))
+        odd = builder.op("or", builder.op("sub", bits, overshot), 1)
+        is_inexact = builder.op("fcmp", error, Const(error.type, 0), predicate="one")
+        return builder.bitcast(builder.op("select", is_inexact, odd, bits), nearest.type)
     negative = builder.compare("slt", bits, 0)
     above, below = (builder.op("fcmp", error, Const(error.type, 0), predicate=p) for p in ("ogt", "olt"))
     if mode in ("rm", "rp"):
@@ -96,18 +109,28 @@ def redirect(builder: Builder, nearest: Value, error: Value, mode: str) -> Value
     else:
         overshot = builder.op("select", negative, above, below)
         bits = builder.op("sub", bits, builder.resize(overshot, bits.type))
-        if mode == "odd":
-            bits = builder.op("or", bits, builder.resize(builder.op("or", above, below), bits.type))
     return builder.bitcast(bits, nearest.type)
 
 
-def rounded_sum(builder: Builder, a: Value, b: Value, mode: str) -> Value:
+def rounded_sum(builder: Builder, a: Value, b: Value, mode: str, nearest: Value | None = None) -> Value:
     """Finds the error by Knuth's two-sum, which needs the sum not to overflow."""
-    total = builder.op("fadd", a, b)
+    total = nearest or builder.op("fadd", a, b)
     from_b = builder.op("fsub", total, a)
     from_a = builder.op("fsub", total, from_b)
     error = builder.op("fadd", builder.op("fsub", a, from_a), builder.op("fsub", b, from_b))
     return redirect(builder, total, error, mode)
+
+
+def half_multiply_add(builder: Builder, a: Value, b: Value, c: Value) -> Value:
+    """The f32 that `narrow` turns into the correctly rounded result, for operands that were f16 or bf16.
+
+    The product is exact, unless it leaves the range of f32, and then the result is exact or far from a tie.
+    """
+    nearest = builder.op("fma", a, b, c)
+    units = [Const.of_float(F32, 1), Const.of_float(F32, -1)]
+    if a in units or b in units or c == Const.of_float(F32, -0.0):
+        return nearest  # a plain sum or product, as sm_80 spells those for bf16
+    return rounded_sum(builder, builder.op("fmul", a, b), c, "odd", nearest)
 
 
 def from_integer(builder: Builder, value: Value, signed: bool, type: PtxType, mode: str) -> Value:

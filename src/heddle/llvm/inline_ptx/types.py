@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from heddle.ir.builder import Builder
-from heddle.ir.nodes import Const, Value
+from heddle.ir.nodes import Const, Value, is_op, unsigned
 from heddle.ir.types import Type, floating, integer
 
 
@@ -90,9 +90,23 @@ def split(builder: Builder, value: Value, part: Type) -> list[Value]:
     """The parts of a value, lowest first."""
     if value.type is part:
         return [value]
+    if (halves := _joined_halves(value)) and halves[0].type is part:
+        return halves
     bits = builder.bitcast(value, integer(value.type.bits))
     starts = range(0, value.type.bits, part.bits)
     return [convert_bits(builder, builder.op("lshr", bits, start), part) for start in starts]
+
+
+def _joined_halves(value: Value) -> list[Value] | None:
+    """What `join`, or LLVM, made the value of. A chain of instructions on pairs then never packs them."""
+    whole, width = is_op(value, "or", "add"), value.type.bits // 2
+    for first, second in (whole.args, whole.args[::-1]) if whole else ():
+        shifted = is_op(second, "shl")
+        high = is_op(shifted.args[0], "zext") if shifted and unsigned(shifted.args[1]) == width else None
+        low = is_op(first, "zext")
+        if low and high and low.args[0].type is high.args[0].type is integer(width):
+            return [low.args[0], high.args[0]]
+    return None
 
 
 def join(builder: Builder, parts: Sequence[Value]) -> Value:

@@ -17,6 +17,7 @@
 #include "math/error_function.h"
 #include "math/gamma.h"
 #include "math/bessel.h"
+#include "c_library.h"
 #include "textures/fetch.h"
 
 #if HEDDLE_TARGET_PTX

@@ -11,9 +11,9 @@ from functools import partial
 
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import Const, Value
-from heddle.ir.types import F64
 from heddle.llvm.inline_ptx.instruction import Instruction
-from heddle.llvm.inline_ptx.rounding import ROUNDINGS, flush, limit, narrow, rounded_sum, widen
+from heddle.llvm.inline_ptx.registers import function_registers
+from heddle.llvm.inline_ptx.rounding import ROUNDINGS, flush, half_multiply_add, limit, narrow, widen
 from heddle.llvm.inline_ptx.table import computes
 from heddle.llvm.inline_ptx.types import FLOATS, HALVES, PtxType, join, split
 
@@ -62,7 +62,7 @@ def _rounded(ptx: Instruction, name: str, mode: str, type: PtxType) -> Callable[
         if name == "rcp":
             return lambda a: builder.op("fdiv", Const.of_float(a.type, 1), a)
         op = name if name in ("fma", "sqrt") else f"f{name}"
-        return partial(builder.op, op) if mode or type.is_half else partial(builder.op, op, contract=True)
+        return partial(builder.op, op) if mode else partial(builder.op, op, contract=True)
     if name == "sub":
         return lambda a, b: _rounded(ptx, "add", mode, type)(a, builder.op("fneg", b))
     return partial(ptx.library, f"nvvm_{name}_{mode}_{_suffix(type)}")
@@ -70,8 +70,6 @@ def _rounded(ptx: Instruction, name: str, mode: str, type: PtxType) -> Callable[
 
 @computes(f"add|sub|mul {ROUNDINGS}? f32|f32x2 ftz? sat?")
 @computes(f"add|sub|mul {ROUNDINGS}? f64")
-@computes("add|sub|mul rn? f16|f16x2 ftz? sat?")
-@computes("add|sub|mul rn? bf16|bf16x2")
 @computes(f"div {ROUNDINGS} f32 ftz?")
 @computes(f"div {ROUNDINGS} f64")
 def _binary(ptx: Instruction, mode: str, type: PtxType, ftz: str = "", sat: str = "") -> Value:
@@ -96,14 +94,30 @@ def _multiply_add(ptx: Instruction, mode: str, type: PtxType, ftz: str = "", sat
 
 @computes(f"fma rn {HALVES} ftz? sat|relu?")
 def _half_multiply_add(ptx: Instruction, _: str, type: PtxType, ftz: str, bound: str) -> Value:
-    builder = ptx.builder
+    return _apply(ptx, partial(half_multiply_add, ptx.builder), 3, type, ftz, bound)
 
-    def compute(*reals: Value) -> Value:
-        # The product must be exact, and that of two bf16 can leave the range of f32.
-        a, b, c = (builder.op("fpext", real, type=F64) if type.kind == "bf" else real for real in reals)
-        return rounded_sum(builder, builder.op("fmul", a, b), c, "odd")
 
-    return _apply(ptx, compute, 3, type, ftz, bound)
+@computes("add|sub|mul rn? f16|f16x2 ftz? sat?")
+@computes("add|sub|mul rn? bf16|bf16x2")
+def _half_binary(ptx: Instruction, mode: str, type: PtxType, ftz: str = "", sat: str = "") -> Value:
+    """As on the card, a sum fuses with a product if neither names a rounding mode."""
+    builder, element, results = ptx.builder, type.element, []
+    products = function_registers(builder).products if not mode and not ftz else {}
+
+    def negated(real: Value) -> Value:
+        return builder.op("fneg", real) if ptx.opcode == "sub" else real
+
+    for a, b in zip(*(split(builder, source, element.ir) for source in ptx.sources(type, type)), strict=True):
+        compute: Callable[..., Value] = partial(builder.op, f"f{ptx.opcode}")
+        operands = [a, b]
+        if ptx.opcode != "mul" and a in products:
+            compute, operands = (lambda x, y, z: half_multiply_add(builder, x, y, negated(z))), [*products[a], b]
+        elif ptx.opcode != "mul" and b in products:
+            compute, operands = (lambda x, y, z: half_multiply_add(builder, negated(x), y, z)), [*products[b], a]
+        results.append(by_element(builder, compute, operands, element, ftz, sat))
+        if ptx.opcode == "mul" and not sat:
+            products[results[-1]] = operands
+    return join(builder, results)
 
 
 @computes(f"abs|neg {FLOATS}|{HALVES} ftz?")

@@ -14,6 +14,7 @@
 #include "device/atomic.h"
 #include "device/memory.h"
 #include "device/execution.h"
+#include "device/lambda.h"
 #include "device/integer.h"
 #include "device/packed_integer.h"
 #include "device/conversion.h"

@@ -60,5 +60,44 @@ __HEDDLE_ALLOCATION()
 __HEDDLE_ALLOCATION([])
 #undef __HEDDLE_ALLOCATION
 
+#ifdef __cpp_aligned_new
+// The address that malloc gave is kept just before the object.
+#define __HEDDLE_ALIGNED_ALLOCATION(brackets)                                                       \
+  __HEDDLE_DEVICE void* operator new brackets(size_t bytes, std::align_val_t alignment) {           \
+    char* start = (char*)malloc(bytes + size_t(alignment) + sizeof(void*));                         \
+    if (!start) return start;                                                                       \
+    char** object = (char**)__builtin_align_up(start + sizeof(void*), size_t(alignment));           \
+    object[-1] = start;                                                                             \
+    return object;                                                                                  \
+  }                                                                                                 \
+  __HEDDLE_DEVICE void operator delete brackets(void* pointer, std::align_val_t) noexcept {         \
+    if (pointer) free(((void**)pointer)[-1]);                                                       \
+  }                                                                                                 \
+  __HEDDLE_DEVICE void operator delete brackets(void* pointer, size_t, std::align_val_t) noexcept { \
+    if (pointer) free(((void**)pointer)[-1]);                                                       \
+  }
+__HEDDLE_ALIGNED_ALLOCATION()
+__HEDDLE_ALIGNED_ALLOCATION([])
+#undef __HEDDLE_ALIGNED_ALLOCATION
+#endif
+
+// Where libstdc++'s constexpr functions would throw, as std::array::at does, a kernel traps.
+#ifdef __GLIBCXX__
+namespace std {
+#define __HEDDLE_THROW(what)                                                  \
+  template <class... Details>                                                 \
+  __attribute__((noreturn)) __HEDDLE_DEVICE void __throw_##what(Details...) { \
+    __builtin_trap();                                                         \
+  }
+__HEDDLE_THROW(bad_optional_access)
+__HEDDLE_THROW(bad_variant_access)
+__HEDDLE_THROW(length_error)
+__HEDDLE_THROW(logic_error)
+__HEDDLE_THROW(out_of_range)
+__HEDDLE_THROW(out_of_range_fmt)
+#undef __HEDDLE_THROW
+}  // namespace std
+#endif
+
 // The vtable of an abstract class points here.
 extern "C" __device__ __attribute__((weak)) inline void __cxa_pure_virtual() { __builtin_trap(); }

@@ -1,0 +1,51 @@
+"""C++ means the same in device code as on the host. Each program prints a verdict for each feature."""
+
+from dataclasses import replace
+
+import pytest
+from support.device import PROGRAMS, assert_all_ok
+from support.programs import CPU, VECTOR
+
+FLAGS = ["--extended-lambda", "--expt-relaxed-constexpr"]
+
+
+@pytest.mark.parametrize("area", ["values", "objects", "library"])
+def test_device_agrees_with_host(cuda, target, area):
+    if target == VECTOR:
+        target = replace(target, engine="auto")  # A kernel that calls alloca cannot run in lockstep.
+    assert_all_ok(cuda.run(PROGRAMS / f"language_{area}.cu", target, flags=FLAGS).stdout)
+
+
+def test_unoptimised_code_may_move_one_variable_as_two_types(cuda):
+    source = """
+        #include <complex>
+        __global__ void power(float x) {
+          std::complex<float> z(x, 1);
+          printf("%g", std::pow(z, int(x)).imag());
+        }
+        int main() { power<<<1, 1>>>(3); return cudaDeviceSynchronize(); }
+    """
+    assert cuda.run(source, CPU, flags=["-G"]).stdout == "26"
+
+
+def test_host_passes_on_a_function_pointer_from_a_device_variable(cuda, target):
+    source = """
+        typedef int (*Step)(int);
+        __device__ int twice(int x) { return 2 * x; }
+        template <int N> __device__ int plus(int x) { return x + N + threadIdx.x; }
+        __device__ Step first = twice, others[2] = {plus<10>, plus<20>};
+        __constant__ Step chosen;
+        __global__ void apply(Step step) {
+          int result = chosen(step(4));
+          if (threadIdx.x == 3) printf("%d", result);
+        }
+        int main() {
+          Step step, later;
+          cudaMemcpyFromSymbol(&step, first, sizeof step);
+          cudaMemcpyFromSymbol(&later, others, sizeof later, sizeof later);
+          cudaMemcpyToSymbol(chosen, &later, sizeof later);
+          apply<<<1, 32>>>(step);
+          return cudaDeviceSynchronize();
+        }
+    """
+    assert cuda.run(source, target).stdout == "31"
