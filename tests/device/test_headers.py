@@ -43,7 +43,6 @@ def test_vector_types_have_cudas_layout_in_host_languages(language, standard):
 @pytest.mark.parametrize(
     ("declaration", "name"),
     [
-        ("__managed__ int total;", "__managed__"),
         ("__global__ void __cluster_dims__(2) f() {}", "__cluster_dims__"),
     ],
 )

@@ -1,7 +1,12 @@
 import pytest
 from support.sources import write
 
-from heddle.frontend.cuda.habits import respell
+from heddle.frontend.cuda.habits import habit_edits
+from heddle.frontend.cuda.tokens import Tokens, apply_edits
+
+
+def respell(source):
+    return apply_edits(source, habit_edits(Tokens(source)))
 
 
 @pytest.mark.parametrize(
@@ -13,6 +18,9 @@ from heddle.frontend.cuda.habits import respell
             'asm volatile("%%p;" /* : */ "%%tid %%clock" ::);',
         ),
         ("k<<<{1, 2}, /* , */ {f({3}, {4})}>>>({5});", "k<<<dim3{1, 2}, /* , */ dim3{f({3}, {4})}>>>({5});"),
+        ("k<1> << <n<2>::v, {1} >> \n > (a);", "k<1> <<<n<2>::v, dim3{1} >>>\n (a);"),
+        ("#include <a>\nmain() { main(); }", "#include <a>\nint main() { main(); }"),
+        ("template <int> T* __noinline__ f();", "template <int> __noinline__ T* f();"),
     ],
 )
 def test_habits_are_respelt(source, respelt):
@@ -26,6 +34,8 @@ def test_habits_are_respelt(source, respelt):
         'asm("movb %b0, %h[out]; %%al" : [out] "=r"(x) : "r"(y %size));',
         '// asm("%laneid" :);\nconst char* text = R"(" k<<<{1}, {2}>>>)";',
         "k<<<dim3{1}, 1'000>>>(a, {2});",
+        "friend O& operator<< <T>(O&, A<B<C<T>> >(&)[2]);",
+        "int\nmain() {}",
     ],
 )
 def test_other_code_is_left_alone(source):

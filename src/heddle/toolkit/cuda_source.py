@@ -25,6 +25,7 @@ from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
+from heddle.frontend.cuda.managed import bind_managed_variables
 from heddle.frontend.cuda.registration import (
     RELOCATABLE_FLAGS,
     carry_file,
@@ -197,7 +198,7 @@ class CudaSource:
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.
-        return (self._scratch / name).read_text("latin-1")
+        return bind_managed_variables((self._scratch / name).read_text("latin-1"))
 
     def _report(self) -> None:
         """Waits for clang, and shows its warnings or raises its errors."""

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"(\S.*: )?(fatal error|error|warning): ")
-_REMARK = re.compile(r"(\S.*?):(\d+):(\d+):(?:((?:{[\d:-]+})+):)? (?:fatal )?(error|warning|note): (.*)")
-_RANGE = re.compile(r"{(\d+):(\d+)-(\d+):(\d+)}")
-_RANGES = re.compile(r"(?<=\d:)(?:{\d+:\d+-\d+:\d+})+:")
+_REMARK = re.compile(r"(\S.*?):(\d+):(\d+): (?:fatal )?(error|warning|note): (.*)")
 _TALLY = re.compile(r"\d+ (warning|error)s?( and \d+ errors?)? generated")
 _MOST_ERRORS = 20
 
@@ -19,8 +17,6 @@ class Place(NamedTuple):
     file: str
     line: int
     column: int
-    ranges: tuple[tuple[int, ...], ...]
-    """What clang underlines: the line and column at which each part starts, and those after its end."""
 
 
 class Remark(NamedTuple):
@@ -49,8 +45,8 @@ def parse(output: str) -> list[Finding]:
     for line in _COLOUR.sub("", output).splitlines():
         if not (match := _REMARK.fullmatch(line)):
             continue
-        file, row, column, ranges, kind, message = match.groups("")
-        place = Place(file, int(row), int(column), tuple(tuple(map(int, r)) for r in _RANGE.findall(ranges)))
+        file, row, column, kind, message = match.groups()
+        place = Place(file, int(row), int(column))
         if kind != "note":
             findings.append(Finding(Remark(kind, message, [place]), []))
         elif findings and message.startswith("expanded from"):
@@ -61,10 +57,10 @@ def parse(output: str) -> list[Finding]:
 
 
 def for_the_user(output: str, hidden_warning: str) -> str:
-    """Without what was asked for only to guide repairs."""
+    """Without the warning that only guides repairs, and with clang's usual limit on errors."""
     lines: list[str] = []
     errors = 0
-    for headline, text in _findings(_RANGES.sub("", output)):
+    for headline, text in _findings(output):
         errors += "error: " in headline
         if errors > _MOST_ERRORS:
             return "\n".join([*lines, "fatal error: too many errors emitted, stopping now"])

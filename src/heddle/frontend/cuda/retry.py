@@ -15,8 +15,8 @@ from heddle.processes import ToolError, run_tool
 
 # To clang, declarations that differ only in their markers are overloads. This warning is the only sign of it.
 _MARKER_WARNING = "-Wnvcc-compat"
-_GUIDANCE = (_MARKER_WARNING, "-Wno-error=nvcc-compat", "-fdiagnostics-print-source-range-info")
-_MOST_ROUNDS = 50
+_GUIDANCE = (_MARKER_WARNING, "-Wno-error=nvcc-compat")
+_MOST_ROUNDS = 30
 
 
 def run_forgivingly(command: Sequence[str], scratch: Path) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from heddle.frontend.cuda.diagnostics import Place, Remark
+from heddle.frontend.cuda.diagnostics import Remark
 from heddle.frontend.cuda.tokens import Edit, Tokens, apply_edits
 from heddle.frontend.cuda.tools import zig
 from heddle.paths import INCLUDE
@@ -22,12 +22,6 @@ class Site(NamedTuple):
     path: str
     tokens: Tokens
     token: int
-    place: Place
-
-    def underlined(self) -> list[tuple[int, int]]:
-        """The first and last token of each range."""
-        at = self.tokens.at
-        return [(at(line, column), at(end_line, end - 1)) for line, column, end_line, end in self.place.ranges]
 
     def changed(self, *edits: Edit) -> list[Change]:
         return [Change(self.path, edit) for edit in edits]
@@ -62,7 +56,7 @@ class Sources:
                 self._tokens[path] = Tokens(Path(path).read_bytes())
             tokens = self._tokens[path]
             if tokens[token := tokens.at(place.line, place.column)]:
-                yield Site(path, tokens, token, place)
+                yield Site(path, tokens, token)
 
     def site(self, remark: Remark) -> Site | None:
         """Where the token is spelt: in the innermost of the user's macros, unless it is an argument to that."""

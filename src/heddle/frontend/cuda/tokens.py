@@ -17,7 +17,7 @@ _TOKEN = re.compile(
        | (?P<define> \#[ \t]*define[ \t]+\w+ (?:\((?P<parameters>[^)]*)\))? )
        | \#\# | _Pragma\s*\(\s*"[^"\n]*"\s*\)
        | R"(?P<fence>[^(\s]*)\(.*?\)(?P=fence)" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
-       | \d[\w'.]* | \w+ | <<< | >>> | :: | -> | [^\s\\]""",
+       | \d[\w'.]* | \w+ | <<< | >>> | :: | -> | \+\+ | -- | && | [-+*/%&|^!=<>]= | [^\s\\]""",
     re.VERBOSE | re.DOTALL,
 )
 _DIRECTIVE = re.compile(rb"(?:\\\r?\n|//[^\n]*|/\*.*?\*/|[^\n])*", re.DOTALL)
@@ -157,17 +157,6 @@ class Tokens:
             if not self.is_name(scope):
                 return index - 1
             index = scope
-        return index
-
-    def operand_start(self, index: int) -> int:
-        """From the last name of an expression such as `a.b(1)[2]->c`, its first token."""
-        index = self.qualified_start(index)
-        while self[index - 1] in (b".", b"->"):
-            index -= 1
-            while self[index - 1] in (b")", b"]") and self[index] != b"(":
-                index = self.partner(index - 1)
-            if self.is_name(index - 1):
-                index = self.qualified_start(index - 1)
         return index
 
     def enclosing_blocks(self, index: int) -> Iterator[int]:

@@ -24,8 +24,13 @@
 /* __noinline__ is a keyword of clang's CUDA mode. A macro would break the C++ library, which spells the
  * attribute the same way. */
 
-#define __managed__ \
-  _Pragma("GCC error \"Heddle does not support __managed__ variables yet; use cudaMallocManaged\"") __device__
+/* frontend/cuda/managed.py finds these by their section, and explains the thread_local. */
+#ifdef __CUDA_ARCH__
+#define __managed__ __attribute__((device, section("heddle.managed")))
+#else
+#define __managed__ __attribute__((device, section("heddle.managed"))) thread_local
+#endif
+
 #define __cluster_dims__(...) _Pragma("GCC error \"Heddle does not support __cluster_dims__ yet\"")
 
 #else

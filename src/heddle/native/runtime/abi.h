@@ -102,6 +102,9 @@ struct HeddleModule {
 
 // Returns the handle that __cudaRegisterFunction and __cudaRegisterVar take.
 void** __heddle_register_module(const HeddleModule* module);
+// Where the __managed__ variable that was registered as `shadow` lies. `*cache` holds that until a device
+// reset.
+void* __heddle_managed_address(const void* shadow, void** cache);
 
 // Called by both engines. The vector engine calls them lane by lane, with a HeddleThread of its own making.
 int __heddle_cpu_vprintf(const HeddleThread*, const char* format, const void* arguments);

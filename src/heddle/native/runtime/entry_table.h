@@ -145,6 +145,7 @@ HEDDLE_PLAIN(__cudaRegisterVar)
 HEDDLE_PLAIN(__cudaRegisterFatBinaryEnd)
 HEDDLE_PLAIN(__cudaUnregisterFatBinary)
 HEDDLE_PLAIN(__heddle_register_module)
+HEDDLE_PLAIN(__heddle_managed_address)
 
 #include "cpu/entries.h"
 #include "driver_api/entries.h"

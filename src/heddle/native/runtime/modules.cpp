@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "entry_points.h"
+#include "managed_variables.h"
 #include "support/images.h"
 #include "support/threads.h"
 
@@ -171,7 +172,7 @@ LoadedKernel& find_kernel(Context& context, const void* stub) {
 
 Allocation find_variable(Context& context, const void* shadow) {
   Lock loading(registry().loading);
-  Symbol& symbol = registry().find(shadow, false, cudaErrorInvalidSymbol);
+  Symbol& symbol = registry().find(registered_address(shadow), false, cudaErrorInvalidSymbol);
   const Allocation variable = symbol.module->load(context).variable(symbol.name);
   if (!variable.begin) symbol.absent(cudaErrorInvalidSymbol);
   return variable;

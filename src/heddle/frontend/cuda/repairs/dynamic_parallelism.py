@@ -26,7 +26,7 @@ def refuse_dynamic_parallelism(findings: Sequence[Finding]) -> None:
             what = f"calls {call[1]}"
         else:
             continue
-        file, line, column, _ = finding.remark.places[0]
+        file, line, column = finding.remark.places[0]
         raise ToolError(
             f"{file}:{line}:{column}: error: device code {what}, but Heddle does not support dynamic parallelism"
         )

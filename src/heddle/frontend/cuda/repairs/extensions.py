@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 
 from heddle.frontend.cuda.diagnostics import Finding
+from heddle.frontend.cuda.operands import postfix_start, sum_start, unary_end
 from heddle.frontend.cuda.sources import Change, Site, Sources
+from heddle.frontend.cuda.tokens import Tokens
 
 _UNROLL = re.compile(rb"""(\#\s*pragma|_Pragma\s*\(\s*")\s*(no)?unroll\b""")
-_AS_INTEGER = b"(__UINTPTR_TYPE__)("
+_NOT_ASSIGNABLE = {b"const", b"constexpr", b"auto", b"&", b","}
+_AFTER_A_TYPE = (b"*", b"&", b"<", b"::")
+_ZEROS = (b"0", b"0L", b"0u", b"0U", b"NULL", b"nullptr")
 
 
 def _bad_unroll(site: Site, _: Finding, __: Sources) -> list[Change]:
@@ -32,8 +36,22 @@ def _stray_unroll(site: Site, finding: Finding, sources: Sources) -> list[Change
 
 
 def _void_arithmetic(site: Site, _: Finding, __: Sources) -> list[Change]:
-    operands = [(first, last) for first, last in site.underlined() if site.tokens[first + 1] != b"__heddle"]
-    return site.changed(*(site.tokens.wrap(first, last, b" ::__heddle::in_bytes(", b")") for first, last in operands))
+    """Either operand may be the pointer, so both are wrapped."""
+    tokens, operator = site.tokens, site.token
+    left, right = (sum_start(tokens, operator), operator - 1), (operator + 1, unary_end(tokens, operator + 1))
+    if tokens[operator] in (b"++", b"--"):
+        is_postfix = tokens.is_name(operator - 1)
+        operands = [(postfix_start(tokens, operator - 1), operator - 1) if is_postfix else right]
+    else:
+        operands = {b"+": [left, right], b"-": [left, right], b"+=": [left], b"-=": [left]}.get(tokens[operator], [])
+    if any(first > last or _is_in_bytes(tokens, first, last) for first, last in operands):
+        return []
+    named = [(first, last) for first, last in operands if not (first == last and tokens[first][:1].isdigit())]
+    return site.changed(*(tokens.wrap(first, last, b" __heddle_in_bytes(", b")") for first, last in named))
+
+
+def _is_in_bytes(tokens: Tokens, first: int, last: int) -> bool:
+    return tokens[first] == b"__heddle_in_bytes" and tokens.partner(first + 1) == last
 
 
 def _size_of_void(site: Site, _: Finding, __: Sources) -> list[Change]:
@@ -43,23 +61,31 @@ def _size_of_void(site: Site, _: Finding, __: Sources) -> list[Change]:
 
 
 def _pointer_against_zero(site: Site, _: Finding, __: Sources) -> list[Change]:
-    return site.changed(*(site.tokens.wrap(first, last, _AS_INTEGER, b")") for first, last in site.underlined()))
+    zeros = [index for index in (site.token + 1, site.token - 1) if site.tokens[index] in _ZEROS]
+    is_new = zeros and site.tokens[zeros[0] - 1] != b")"
+    return site.changed(site.tokens.prefix(zeros[0], b"(void*)")) if is_new else []
 
 
 def _narrowed_pointer(site: Site, _: Finding, __: Sources) -> list[Change]:
-    """`(unsigned)pointer % 16`."""
-    tokens = site.tokens
-    operands = [(first, last) for first, last in site.underlined() if first > site.token]
-    edits = [tokens.wrap(first, last, _AS_INTEGER, b")") for first, last in operands[-1:]]
-    if edits and tokens[site.token] == b"reinterpret_cast":
-        edits.append(tokens.replace(site.token, b"static_cast"))
-    return site.changed(*edits)
+    """`(unsigned)pointer % 16`, and the other two ways to write that cast."""
+    tokens, first = site.tokens, site.token
+    if tokens[first] == b"(":
+        operand = tokens.partner(first) + 1
+        is_new = tokens[operand + 1] != b"__UINTPTR_TYPE__"
+        return site.changed(tokens.replace(operand - 1, b")(__UINTPTR_TYPE__)")) if is_new else []
+    opening = tokens.next_of(first, b"(", b";")
+    if opening is None or tokens[opening] != b"(" or tokens[opening + 2] == b"__UINTPTR_TYPE__":
+        return []
+    edits = [tokens.wrap(opening, tokens.partner(opening), b"((__UINTPTR_TYPE__)", b")")]
+    return site.changed(
+        *edits, *([tokens.replace(first, b"static_cast")] if tokens[first] == b"reinterpret_cast" else [])
+    )
 
 
 def _initialised_variable_array(site: Site, _: Finding, __: Sources) -> list[Change]:
     """`int a[n] = {1}` becomes two declarators, of which the second fills the first."""
     tokens = site.tokens
-    opening = next((index for index in tokens.before(site.token) if tokens[index] == b"["), None)
+    opening = _enclosing_subscript(site)
     if opening is None:
         return []
     while tokens[opening - 1] == b"]":
@@ -84,49 +110,53 @@ def _initialised_variable_array(site: Site, _: Finding, __: Sources) -> list[Cha
 def _foldable_bound(site: Site, _: Finding, __: Sources) -> list[Change]:
     """An array's size in device code may come from `const float`s."""
     tokens = site.tokens
-    edits = []
-    for index in tokens.after(site.token):
-        if tokens[index] != b"[":
-            break
-        if tokens[index + 1] not in (b"]", b"__HEDDLE_FOLDED"):
-            edits.append(tokens.wrap(index + 1, tokens.partner(index) - 1, b"__HEDDLE_FOLDED(", b")"))
-    return site.changed(*edits)
+    opening = _enclosing_subscript(site)
+    if opening is None or tokens[opening + 1] == b"__HEDDLE_FOLDED":
+        return []
+    return site.changed(tokens.wrap(opening + 1, tokens.partner(opening) - 1, b"__HEDDLE_FOLDED(", b")"))
+
+
+def _enclosing_subscript(site: Site) -> int | None:
+    return next((index for index in (site.token, *site.tokens.before(site.token)) if site.tokens[index] == b"["), None)
 
 
 def _bypassed_initialiser(_: Site, finding: Finding, sources: Sources) -> list[Change]:
-    """`case 0: int x = 1; ... case 1:`. The variable gets a block of its own, or else an assignment."""
-    changes = []
-    for variable in filter(None, map(sources.site, finding.notes_saying("jump bypasses variable init"))):
-        tokens, name = variable.tokens, variable.token
-        level = list(tokens.after(name))
-        labels = (
-            i
-            for i in level
-            if tokens[i] in (b"case", b"default") or (tokens[i + 1] == b":" and tokens[i - 1] in (b";", b"}"))
-        )
-        label = next(labels, None)
-        if label is None:
-            continue
-        start = tokens.statement_start(name)
-        declared = {
-            tokens[i]
-            for i in range(start, label)
-            if tokens[i + 1] in (b"=", b";", b",", b"[")
-            and i in (name, *level)
-            and (tokens.is_name(i - 1) or tokens[i - 1] in (b"*", b"&", b",", b">"))
-        }
-        if not any(tokens[index] in declared for index in range(label, level[-1])):
-            return variable.changed(tokens.wrap(start, label - 1, b"{ ", b" }"))
-        if tokens[name + 1] == b"=" and tokens[tokens.next_of(name, b",", b";") or 0] == b";":
-            changes += variable.changed(tokens.replace(name, tokens[name] + b"; " + tokens[name]))
-            changes += variable.changed(
-                *(
-                    tokens.replace(i, b"")
-                    for i in range(start, name)
-                    if tokens[i] == b"const" and tokens[name - 1] != b"*"
-                )
-            )
-    return changes
+    """`case 0: int x = 1; ... case 1:`. The variable is assigned to instead, or else gets a block of its own."""
+    variables = filter(None, map(sources.site, finding.notes_saying("jump bypasses variable init")))
+    return [change for variable in variables for change in _assign_instead(variable) or _own_block(variable)]
+
+
+def _assign_instead(variable: Site) -> list[Change]:
+    tokens, name = variable.tokens, variable.token
+    specifiers = {tokens[index] for index in range(tokens.statement_start(name), name)}
+    end = tokens.next_of(name, b",", b";")
+    if end is None or (tokens[name + 1], tokens[end]) != (b"=", b";") or specifiers & _NOT_ASSIGNABLE:
+        return []
+    return variable.changed(tokens.prefix(name, tokens[name] + b"; "))
+
+
+def _own_block(variable: Site) -> list[Change]:
+    """It ends at the next label. If a name that is declared in it could be meant after that, the error stands."""
+    tokens, start = variable.tokens, variable.tokens.statement_start(variable.token)
+    level = list(tokens.after(start - 1))
+    label = next((index for index in level if _is_label(tokens, index)), None)
+    if label is None:
+        return []
+    declared = {tokens[index] for index in level if index < label and _may_be_declared(tokens, index)}
+    if any(tokens[index] in declared for index in range(label, level[-1])):
+        return []
+    return variable.changed(tokens.wrap(start, label - 1, b"{ ", b" }"))
+
+
+def _is_label(tokens: Tokens, index: int) -> bool:
+    return tokens[index] in (b"case", b"default") or (tokens[index + 1] == b":" and tokens[index - 1] in (b";", b"}"))
+
+
+def _may_be_declared(tokens: Tokens, index: int) -> bool:
+    start = tokens.statement_start(index)
+    is_declaration = tokens.is_name(start) and (tokens.is_name(start + 1) or tokens[start + 1] in _AFTER_A_TYPE)
+    follows_type = index > start and (tokens.is_name(index - 1) or tokens[index - 1] in (b"*", b"&", b",", b">"))
+    return is_declaration and follows_type and tokens[index + 1] in (b"=", b";", b",", b"[", b"(", b"{")
 
 
 def _unsigned_argument_count(site: Site, _: Finding, __: Sources) -> list[Change]:
@@ -140,7 +170,7 @@ RULES = {
     r"^expected a for, while, or do-while loop to follow|^expected statement": _stray_unroll,
     r"^arithmetic on (a pointer|pointers) to void": _void_arithmetic,
     r"^invalid application of 'sizeof' to an incomplete type 'void'": _size_of_void,
-    r"^ordered comparison between pointer and zero": _pointer_against_zero,
+    r"^ordered comparison between pointer and zero|^invalid operands .*\*' and 'std::nullptr_t": _pointer_against_zero,
     r"^cast from pointer to smaller type": _narrowed_pointer,
     r"^variable-sized object may not be initialized": _initialised_variable_array,
     r"^cannot use variable-length arrays in": _foldable_bound,

@@ -42,7 +42,7 @@ def _redeclaration(new: Site, finding: Finding, sources: Sources) -> list[Change
     message = finding.remark.message
     for note in finding.notes_saying("previous declaration"):
         old = sources.site(note)
-        if old is None or is_library(note.places[-1].file):
+        if old is None or is_library(note.places[0].file):
             return _own_version(new, finding, sources) if finding.remark.kind == "error" else []
         if body(old) and body(new):  # Overloads written for clang.
             return []
@@ -55,7 +55,7 @@ def _redeclaration(new: Site, finding: Finding, sources: Sources) -> list[Change
 
 def _own_version(function: Site, finding: Finding, _: Sources) -> list[Change]:
     """The user defines a function that the headers have. It becomes an overload that wins every tie."""
-    clashes = any(is_library(note.places[-1].file) for note in finding.notes_saying("previous de"))
+    clashes = any(is_library(note.places[0].file) for note in finding.notes_saying("previous de"))
     return mark(function, _PREFERRED) if clashes and function.tokens[function.token + 1] == b"(" else []
 
 
@@ -68,11 +68,15 @@ def _specialisation(special: Site, finding: Finding, sources: Sources) -> list[C
 
 
 def _wider_use(_: Site, finding: Finding, sources: Sources) -> list[Change]:
-    """Both sides may call a function that is `= default`, and one that was declared with and without `__device__`."""
+    """Both sides may call a function that is `= default`, and one that was declared with and without `__device__`.
+
+    For a destructor that is defined outside its class, this error is the only sign that markers were left out.
+    """
     for note in (*finding.notes_saying("not viable: call to __"), *finding.notes_saying("declared here")):
         if callee := sources.site(note):
             end = callee.tokens.next_of(callee.token, b"{", b";") or 0
-            if callee.tokens[end - 1] == b"default" or _has(callee, DEVICE):
+            is_outer_destructor = callee.tokens.text(callee.token - 1, callee.token).replace(b" ", b"") == b"::~"
+            if callee.tokens[end - 1] == b"default" or is_outer_destructor or _has(callee, DEVICE):
                 return mark(callee, HOST, DEVICE)
     return []
 

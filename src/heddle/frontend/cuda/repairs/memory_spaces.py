@@ -8,8 +8,6 @@ from heddle.frontend.cuda.diagnostics import Finding
 from heddle.frontend.cuda.sources import Change, Site, Sources
 from heddle.frontend.cuda.tokens import Tokens
 
-_AFTER_A_DECLARED_NAME = (b"[", b",", b";", b"__align__", b"__attribute__", b"")
-
 
 def _declaration(site: Site) -> range:
     """Its tokens, without the semicolon. In a macro it may end with the macro."""
@@ -31,29 +29,32 @@ def _is_class_body(tokens: Tokens, brace: int) -> bool:
 
 
 def _declared_names(tokens: Tokens, declaration: range) -> Iterator[int]:
-    """Gives nothing after an initialiser."""
-    resume = 0
+    """The last plain name of each declarator, outside any brackets."""
+    name, resume = None, 0
     for index in tokens.after(declaration.start - 1):
-        if index >= declaration.stop or (index >= resume and tokens[index] == b"="):
-            return
-        if tokens[index] == b"<" and index >= resume:
+        if index >= declaration.stop:
+            break
+        if index <= resume:
+            continue
+        if tokens[index] == b"<":
             resume = tokens.angle_partner(index)
-        elif index >= resume and tokens.is_name(index) and tokens[index + 1] in _AFTER_A_DECLARED_NAME:
-            is_last = tokens[index + 1] not in (b"__align__", b"__attribute__") or index > declaration.start + 1
-            if is_last and not tokens[index].startswith(b"__"):
-                yield index
+        elif tokens[index] == b"," and name:
+            yield name
+        elif tokens.is_name(index) and tokens[index + 1] != b"(":
+            name = index
+    if name:
+        yield name
 
 
 def _constructed_object(site: Site, _: Finding, __: Sources) -> list[Change]:
     """nvcc runs no constructor for shared memory. The declaration becomes a typedef, which support.cuh uses."""
     tokens, declaration = site.tokens, _declaration(site)
     words = [tokens[index] for index in declaration]
-    names = [
-        index
-        for index in _declared_names(tokens, declaration)
-        if index >= site.token or tokens[index + 1] != b"__align__"
-    ]
-    if b"__shared__" not in words or b"extern" in words or site.token not in names or tokens[site.token + 1] == b"=":
+    names = list(_declared_names(tokens, declaration))
+    is_initialised = (
+        any(tokens[name + 1] in (b"=", b"{") for name in names) or b"=" in words[site.token - declaration.start :]
+    )
+    if b"__shared__" not in words or b"extern" in words or site.token not in names or is_initialised:
         return []
     respelt = {b"static": b"", b"__device__": b"", b"__shared__": b"typedef", b"alignas": b"__align__"}
     edits = [tokens.replace(index, respelt[tokens[index]]) for index in declaration if tokens[index] in respelt]

@@ -73,11 +73,12 @@ template <class Operand>
 struct Counted<Operand, true> {
   using Type = InBytes<Operand>;
 };
-template <class Operand>
-__HEDDLE_BOTH_SIDES typename Counted<Operand>::Type in_bytes(Operand&& operand) {
-  return {operand};
-}
 
 }  // namespace __heddle
+
+template <class Operand>
+__HEDDLE_BOTH_SIDES typename __heddle::Counted<Operand>::Type __heddle_in_bytes(Operand&& operand) {
+  return {operand};
+}
 
 #undef __HEDDLE_BOTH_SIDES

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 from heddle.frontend.cuda.diagnostics import Finding
+from heddle.frontend.cuda.operands import postfix_start
 from heddle.frontend.cuda.repairs.markers import DEVICE, HOST, body, mark
 from heddle.frontend.cuda.sources import Change, Site, Sources
 
@@ -19,7 +20,7 @@ def warning(call: Site, finding: Finding) -> str | None:
     match = re.match(_CALL, finding.remark.message)
     if match is None or match[1] != "__host__" or _UNCHECKED.search(call.tokens.source):
         return None
-    file, line, column, _ = finding.remark.places[0]
+    file, line, column = finding.remark.places[0]
     return f"{file}:{line}:{column}: warning: device code cannot call the __host__ function '{match[2]}'"
 
 
@@ -46,7 +47,7 @@ def _trap_call(call: Site) -> list[Change]:
         last = tokens.partner(last + 1)
     elif tokens[last - 1] != b".":  # An address, or a type.
         return []
-    first = tokens.operand_start(call.token)
+    first = postfix_start(tokens, call.token)
     return call.changed(tokens.wrap(first, last, b"::__heddle::wrong_side<decltype(", b")>()"))
 
 

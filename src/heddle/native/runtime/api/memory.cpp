@@ -7,6 +7,7 @@
 #include "entry_points.h"
 #include "graphs/capture.h"
 #include "pools/pools.h"
+#include "managed_variables.h"
 #include "support/arithmetic.h"
 #include "support/threads.h"
 
@@ -88,6 +89,7 @@ int real_location(int device) { return device != cudaCpuDeviceId && context_at(d
 }  // namespace
 
 OwnedAllocation find_allocation(const void* address) {
+  if (const OwnedAllocation variable = find_managed_variable(address)) return variable;
   Lock lock(table().mutex);
   return table().first_overlap(address, 1);
 }
