@@ -1,46 +1,7 @@
 // The order of work within and between streams.
-#include <unistd.h>
-
-#include <atomic>
 #include <thread>
 
-#include "cases.h"
-
-__global__ void append_digit(int* number, int digit) { *number = *number * 10 + digit; }
-__global__ void add(int* total, int value) { *total += value; }
-
-// Holds a stream up until it is opened.
-struct Gate {
-  explicit Gate(cudaStream_t stream) {
-    OK(cudaLaunchHostFunc(
-        stream,
-        [](void* gate) {
-          while (!static_cast<Gate*>(gate)->is_open) usleep(100);
-        },
-        this));
-  }
-  std::atomic<bool> is_open{false};
-};
-
-static cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
-  cudaStream_t stream;
-  OK(cudaStreamCreateWithFlags(&stream, flags));
-  return stream;
-}
-
-static cudaEvent_t new_event(unsigned flags = cudaEventDefault) {
-  cudaEvent_t event;
-  OK(cudaEventCreateWithFlags(&event, flags));
-  return event;
-}
-
-// A card may wait for all its work before it loads a kernel, so load it before closing any gate.
-static int* new_number() {
-  int* number = zeros<int>(1);
-  append_digit<<<1, 1>>>(number, 0);
-  OK(cudaDeviceSynchronize());
-  return number;
-}
+#include "ordering.h"
 
 CASE(the_legacy_stream_is_ordered_with_blocking_streams) {
   int* number = new_number();

@@ -17,7 +17,7 @@ auto& events() { return immortal<HandleTable<cudaEvent_t, EventObject>>(); }
 // For the calls that ask about an event's progress.
 std::shared_ptr<EventObject> find_watched_event(cudaEvent_t handle) {
   auto event = events().find(handle);
-  if (event->recorded == Recorded::in_capture) refuse_captured_event(*event);
+  if (event->recorded == Recorded::in_capture) refuse_captured_event(*event, true);
   require_capture_allows_call();
   return event;
 }
@@ -81,7 +81,10 @@ void api::cudaEventSynchronize(cudaEvent_t handle) {
 
 cudaError_t api::cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   require(milliseconds);
-  const auto first = find_watched_event(start), last = find_watched_event(end);
+  const auto first = events().find(start), last = events().find(end);
+  for (EventObject* event : {first.get(), last.get()}) {
+    if (event->recorded == Recorded::in_capture) refuse_captured_event(*event, false);
+  }
   require(has_time(*first) && has_time(*last) && &first->context == &last->context,
           cudaErrorInvalidResourceHandle);
   if (!first->event->done() || !last->event->done()) return cudaErrorNotReady;

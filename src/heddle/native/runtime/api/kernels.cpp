@@ -5,6 +5,7 @@
 
 #include "api/streams.h"
 #include "entry_points.h"
+#include "graphs/capture.h"
 #include "textures/references.h"
 
 namespace heddle {
@@ -71,7 +72,12 @@ void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchSha
   const auto place = find_stream(stream);
   require(&place->context == &context, cudaErrorInvalidResourceHandle);
   refresh_texture_references(context);
-  place->stream->launch(checked_launch(context, loaded, shape, arguments));
+  try {
+    place->stream->launch(checked_launch(context, loaded, shape, arguments));
+  } catch (const Failure&) {
+    if (place->records) invalidate_capture(*place);  // The graph would lack this kernel.
+    throw;
+  }
 }
 
 std::vector<void*> unpack_arguments(const KernelInfo& info, void** extra) {

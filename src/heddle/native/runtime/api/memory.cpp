@@ -152,6 +152,7 @@ void api::cudaHostAlloc(void** result, size_t bytes, unsigned flags) {
 
 void api::cudaFree(void* address) {
   active_context();  // cudaFree(0) is the customary way to start a device.
+  require_capture_allows_call();
   if (!address) return;
   const OwnedAllocation allocation = find_allocation(address);
   require(allocation.begin == address && !is_host(allocation));
@@ -251,7 +252,7 @@ void api::cudaMemAdvise(const void* address, size_t bytes, cudaMemoryAdvise advi
 void api::cudaStreamAttachMemAsync(cudaStream_t stream, void* address, size_t bytes, unsigned flags) {
   require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle);
   require_managed(address, bytes);
-  find_stream(stream);
+  require_not_capturing(*find_stream(stream));
 }
 
 }  // namespace heddle

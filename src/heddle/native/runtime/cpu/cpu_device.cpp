@@ -145,6 +145,8 @@ class CpuDevice final : public Device {
         {cudaDevAttrMemoryClockRate, 1'600'000},
         {cudaDevAttrGlobalMemoryBusWidth, 128},
         {cudaDevAttrL2CacheSize, 32 * MiB},
+        {cudaDevAttrMaxPersistingL2CacheSize, 16 * MiB},
+        {cudaDevAttrMaxAccessPolicyWindowSize, 128 * MiB},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
         // What it can do. All else reads as 0.
         {cudaDevAttrAsyncEngineCount, 2},
@@ -236,6 +238,7 @@ class CpuDevice final : public Device {
     if (which == cudaLimitStackSize) return limits.stack_bytes;
     if (which == cudaLimitPrintfFifoSize) return limits.output_bytes;
     if (which == cudaLimitMallocHeapSize) return limits.heap_bytes;
+    if (which == cudaLimitPersistingL2CacheSize) return limits.persisting_bytes;
     require(which == cudaLimitMaxL2FetchGranularity, cudaErrorUnsupportedLimit);
     return limits.fetch_bytes;
   }

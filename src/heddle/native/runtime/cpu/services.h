@@ -17,10 +17,11 @@ struct Limits {
     output_bytes = 1 * MiB;
     heap_bytes = 8 * MiB;
     fetch_bytes = 64;
+    persisting_bytes = 0;
   }
 
   std::atomic<size_t> stack_bytes, output_bytes, heap_bytes;
-  std::atomic<size_t> fetch_bytes;  // a hint, which nothing here heeds
+  std::atomic<size_t> fetch_bytes, persisting_bytes;  // hints, which nothing here heeds
 };
 
 class Services {

@@ -1,4 +1,5 @@
 // An NVIDIA card, through its driver.
+#include "cuda/batch.h"
 #include "cuda/copies.h"
 #include "cuda/primary_context.h"
 #include "cuda/textures.h"
@@ -149,6 +150,8 @@ class CudaStream final : public Stream {
     if (pattern.bytes == 2) return fill_slices(context_->cuMemsetD16Async, driver.cuMemsetD2D16Async);
     fill_slices(context_->cuMemsetD32Async, driver.cuMemsetD2D32Async);
   }
+
+  void run(Batch& batch) override { static_cast<CudaBatch&>(batch).launch(handle_); }
 
   void call(HostCall call) override {
     auto owned = std::make_unique<HostCall>(call);
@@ -307,6 +310,7 @@ class CudaDevice final : public Device {
   std::unique_ptr<Event> create_event(unsigned flags) override {
     return std::make_unique<CudaEvent>(context_, flags);
   }
+  std::unique_ptr<Batch> create_batch() override { return std::make_unique<CudaBatch>(context_); }
 
   // Takes the newest PTX that the card can run.
   std::unique_ptr<Program> load(const HeddleModule&, const FatBinary& binary) override {
@@ -333,6 +337,9 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
+
+FunctionHandle function_of(Kernel& kernel) { return static_cast<CudaKernel&>(kernel).handle; }
+
 }  // namespace heddle::cuda
 
 heddle::Discovery heddle::discover_cuda() {

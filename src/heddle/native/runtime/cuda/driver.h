@@ -18,6 +18,9 @@ using FunctionHandle = struct OpaqueFunction*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 using ArrayHandle = void*;  // mipmapped or not
+using GraphHandle = struct OpaqueGraph*;
+using NodeHandle = struct OpaqueNode*;
+using ExecutableHandle = struct OpaqueExecutable*;
 
 enum JitOption { jit_error_log = 5, jit_error_log_bytes = 6 };
 
@@ -105,6 +108,16 @@ struct ViewDescription {
   unsigned reserved[16];
 };
 
+// CUDA_KERNEL_NODE_PARAMS_v1, which the functions without a suffix take
+struct KernelNode {
+  FunctionHandle function;
+  unsigned grid[3], block[3];
+  unsigned shared_bytes;
+  void **arguments, **extra;
+};
+
+#define HEDDLE_NEW_NODE NodeHandle *, GraphHandle, const NodeHandle *after, size_t count
+
 // clang-format off
 #define HEDDLE_DRIVER_FUNCTIONS(X) \
   X(cuInit, "", unsigned flags) \
@@ -172,6 +185,17 @@ struct ViewDescription {
   X(cuEventQuery, "", EventHandle) \
   X(cuEventSynchronize, "", EventHandle) \
   X(cuEventElapsedTime, "", float*, EventHandle start, EventHandle end) \
+  X(cuGraphCreate, "", GraphHandle*, unsigned flags) \
+  X(cuGraphDestroy, "", GraphHandle) \
+  X(cuGraphAddEmptyNode, "", HEDDLE_NEW_NODE) \
+  X(cuGraphAddKernelNode, "", HEDDLE_NEW_NODE, const KernelNode*) \
+  X(cuGraphAddMemcpyNode, "", HEDDLE_NEW_NODE, const Copy3D*, ContextHandle) \
+  X(cuGraphAddMemsetNode, "", HEDDLE_NEW_NODE, const cudaMemsetParams*, ContextHandle) \
+  X(cuGraphKernelNodeSetAttribute, "", NodeHandle, cudaLaunchAttributeID, const cudaLaunchAttributeValue*) \
+  X(cuGraphInstantiateWithFlags, "", ExecutableHandle*, GraphHandle, unsigned long long flags) \
+  X(cuGraphExecUpdate, "", ExecutableHandle, GraphHandle, NodeHandle* culprit, int* outcome) \
+  X(cuGraphExecDestroy, "", ExecutableHandle) \
+  X(cuGraphLaunch, "", ExecutableHandle, StreamHandle) \
   X(cuModuleLoadDataEx, "", ModuleHandle*, const void* image, unsigned count, const JitOption*, void** values) \
   X(cuModuleUnload, "", ModuleHandle) \
   X(cuModuleGetFunction, "", FunctionHandle*, ModuleHandle, const char* name) \

@@ -109,7 +109,7 @@ void CapturingStream::add(std::shared_ptr<Work> work) {
 
 void CapturingStream::refuse() {
   Lock lock(graph_mutex());
-  valid_capture().invalidate(cudaErrorStreamCaptureUnsupported);
+  capture().invalidate(cudaErrorStreamCaptureUnsupported);
 }
 
 void CapturingStream::follow(const Nodes& nodes) {
@@ -203,6 +203,10 @@ void refuse_unsafe_call() {
   });
 }
 
+void require_not_capturing(StreamObject& stream) {
+  if (stream.records) capturing(stream).refuse();
+}
+
 void require_no_capture(const Context& context) {
   if (!captures_in_progress) return;
   Lock lock(graph_mutex());
@@ -210,10 +214,17 @@ void require_no_capture(const Context& context) {
                 [&](const Capture& capture) { return uses(capture, context); });
 }
 
-void refuse_captured_event(EventObject& event) {
+void refuse_captured_event(EventObject& event, bool invalidate) {
   Lock lock(graph_mutex());
-  if (const auto capture = event.point->capture.lock()) capture->invalidate(cudaErrorCapturedEvent);
-  fail(cudaErrorInvalidValue);
+  const auto capture = event.point->capture.lock();
+  require(capture != nullptr);
+  if (invalidate) capture->is_valid = false;
+  fail(cudaErrorCapturedEvent);
+}
+
+void invalidate_capture(StreamObject& stream) {
+  Lock lock(graph_mutex());
+  capturing(stream).capture().is_valid = false;
 }
 
 void capture_host_function(StreamObject& stream, cudaHostFn_t function, void* data) {

@@ -19,12 +19,15 @@ void refuse_unsafe_call();
 inline void require_capture_allows_call() {
   if (captures_in_progress) refuse_unsafe_call();
 }
+// For stream work that no node can do.
+void require_not_capturing(StreamObject&);
 // For calls that wait for every stream of a device.
 void require_no_capture(const Context&);
 // For calls that ask about an event's work, of which a captured event has none.
-[[noreturn]] void refuse_captured_event(EventObject&);
+[[noreturn]] void refuse_captured_event(EventObject&, bool invalidate);
 
 // The stream is a stand-in.
+void invalidate_capture(StreamObject&);
 void capture_host_function(StreamObject&, cudaHostFn_t, void* data);
 void capture_event_record(StreamObject&, cudaEvent_t, bool external);
 void* capture_allocation(StreamObject&, Context& owner, size_t bytes);

@@ -2,6 +2,7 @@
 
 #include "api/handles.h"
 #include "entry_points.h"
+#include "graphs/capture.h"
 #include "graphs/memory.h"
 #include "graphs/plan.h"
 
@@ -129,6 +130,7 @@ void api::cudaGraphInstantiate(cudaGraphExec_t* result, cudaGraph_t handle, unsi
   require(result &&
           !(flags & ~(cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUseNodePriority)));
   active_context();
+  require_capture_allows_call();
   std::shared_ptr<Executable> executable;
   {
     Lock lock(graph_mutex());
@@ -171,7 +173,7 @@ void api::cudaGraphUpload(cudaGraphExec_t handle, cudaStream_t stream) {
 void api::cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream) {
   const auto executable = executables().find(handle);
   const auto place = find_stream(stream);
-  if (place->records) static_cast<Recorder&>(*place->stream).refuse();
+  require_not_capturing(*place);
   Lock lock(executable->mutex);
   executable->launch(*place);
 }

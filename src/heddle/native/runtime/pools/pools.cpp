@@ -65,6 +65,7 @@ void allocate(void** result, size_t bytes, const std::shared_ptr<Pool>& pool, St
     *result = capture_allocation(stream, pool->context, bytes);
     return;
   }
+  require_capture_allows_call();
   pool->context.activate();
   OwnedAllocation allocation = {{pool->take(bytes, &stream), bytes, MemoryKind::device}, &pool->context};
   allocation.lender = pool;
@@ -141,7 +142,9 @@ void api::cudaFreeAsync(void* address, cudaStream_t stream) {
   if (!address) return;
   if (place->records) return capture_free(*place, address);
   const OwnedAllocation allocation = find_allocation(address);
-  require(allocation.begin == address && allocation.kind == MemoryKind::device);
+  require(allocation.begin == address);
+  require(allocation.kind == MemoryKind::device,
+          allocation.kind == MemoryKind::managed ? cudaErrorNotSupported : cudaErrorInvalidValue);
   if (allocation.lender) return allocation.lender->take_back(allocation, place.get());
 
   std::shared_ptr<Event> last_use = end_of(*place);

@@ -1,0 +1,4 @@
+// The name that this header had before NVTX 3.
+#pragma once
+
+#include "nvtx3/nvToolsExtCuda.h"
