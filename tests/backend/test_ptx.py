@@ -53,3 +53,30 @@ def test_flags_choose_the_instructions(ptx, flags, present, absent):
     )
     assert [word for word in present if word not in text] == []
     assert [word for word in absent if word in text] == []
+
+
+def test_a_vector_stored_into_a_shared_array_of_its_elements_moves_whole(ptx):
+    text = ptx("""__global__ void k(const int4* in, short* out) {
+      __shared__ short tile[32][40];
+      *(int4*)&tile[threadIdx.x / 4][threadIdx.x % 4 * 8] = in[threadIdx.x];
+      __syncthreads();
+      *out = tile[3][*out];
+    }""")
+    assert "st.shared.v" in text
+
+
+def test_wmma_names_the_space_that_it_reads_where_that_is_known(ptx):
+    text = ptx("""#include <mma.h>
+    using namespace nvcuda::wmma;
+    __global__ void k(float** anywhere, int n) {
+      __shared__ float tile[1024];
+      fragment<accumulator, 16, 16, 16, float> sum;
+      for (int i = 0; i < n; i++) {
+        load_matrix_sync(sum, tile + i * 16, 64, mem_row_major);
+        store_matrix_sync(anywhere[i], sum, 64, mem_col_major);
+      }
+    }""")
+    assert {word for word in text.split() if word.startswith("wmma.")} == {
+        "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32",
+        "wmma.store.d.sync.aligned.col.m16n16k16.f32",
+    }

@@ -1,4 +1,4 @@
-"""Compiles optimised LLVM IR to PTX. Inline PTX passes through untouched."""
+"""Compiles optimised LLVM IR to PTX. Inline PTX is not translated."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from heddle.backend.ptx.circles import break_circles, declare_ahead
-from heddle.backend.ptx.wide_copies import widen_copies
+from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
+from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
 from heddle.llvm.intrinsics import LIBRARY_MATH
 from heddle.llvm.machine import LlvmModule, set_options
 from heddle.llvm.nvptx import UNROLL_LIMIT, nvptx_machine, without_debug_info
@@ -35,7 +36,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     text = _call_library(llvm_ir if options.line_info else without_debug_info(llvm_ir))
     needs_library = "@__heddle_" in text
     machine = nvptx_machine(options.architecture)
-    module = LlvmModule(text, machine)
+    module = LlvmModule(guard_doubtful_copies(text), machine)
     if needs_library:
         module.link(_prepare_library(library()))
     set_options(
@@ -62,7 +63,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
         )
     # clang gives every atomic the system's scope, and LLVM spells that out for this one alone, which is slower.
     text = _RELAXED_SWAP.sub(r'\1 syncscope("device")\2', text) if options.architecture >= 60 else text
-    return declare_ahead(LlvmModule(break_circles(text), machine).assembly())
+    return name_matrix_spaces(declare_ahead(LlvmModule(break_circles(text), machine).assembly()))
 
 
 def _call_library(text: str) -> str:

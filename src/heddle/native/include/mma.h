@@ -34,7 +34,7 @@ class fragment;
 
 // `Stored` is what `x` and memory hold, and one of them packs `Count / StoredCount` elements.
 template <class Element, class Stored, int Count, int StoredCount>
-struct alignas(4) alignas(Stored) __fragment_storage {
+struct alignas(8) __fragment_storage {
   typedef Element element_type;
   typedef Stored storage_element_type;
   enum { num_elements = Count, num_storage_elements = StoredCount };
