@@ -25,7 +25,7 @@ SOURCES = {
           return cudaDeviceSynchronize() + *out;
         }""",
     "middle": "__device__ int leaf(); __device__ int middle() { return leaf() + 2; }",
-    "leaf": "__device__ int leaf() { return 40; }",
+    "leaf": "__device__ int leaf() { return 40; } __device__ void lost(); __device__ void dead() { lost(); }",
     "rival": "__device__ int leaf() { return 0; } __global__ void unused() {}",
     "broken": "__device__ int nowhere(); __global__ void never() { nowhere(); }",
 }
@@ -83,6 +83,11 @@ def test_a_symbol_defined_never_or_twice_is_named(run, tmp_path, targets, inputs
     result = run([*HEDDLE, "cc", "-dlink", *inputs.split()], env={"HEDDLE_TARGETS": targets}, check=False)
     assert result.returncode == 1 and message in result.stderr
     assert not (tmp_path / "a_dlink.o").exists()
+
+
+def test_code_that_no_kernel_reaches_may_lack_a_symbol(run, tmp_path):
+    run([*HEDDLE, "cc", "-dlink", "-ptx", "main.o", "middle.o", "leaf.o"])
+    assert "lost" not in (tmp_path / "a_dlink.ptx").read_text().partition("heddle-fat-binary")[0]
 
 
 def test_files_that_call_each_other_must_agree_about_denormals(run):

@@ -57,6 +57,33 @@ def test_a_shared_library_holds_its_kernels(heddle, tmp_path):
     assert execute([sys.executable, "-c", script], cwd=tmp_path, env=ON_CPU).stdout == "7\n"
 
 
+def test_plain_cpp_can_launch_a_kernel_by_its_address(heddle, tmp_path):
+    write(tmp_path / "kernel.cu", "__global__ void set(int* out) { *out = 9; }")
+    write(
+        tmp_path / "main.cpp",
+        """
+        #include <cuda_runtime.h>
+        __global__ void set(int*);
+        int main() {
+          int* out;
+          void* arguments[] = {&out};
+          cudaMallocManaged(&out, sizeof *out);
+          cudaLaunchKernel((void*)set, 1, 1, arguments, 0, nullptr);
+          return cudaDeviceSynchronize() + *out;
+        }
+        """,
+    )
+    assert heddle("run", "kernel.cu", "main.cpp", check=False).returncode == 9
+
+
+def test_strict_flags_for_gcc_stop_only_what_gcc_would(heddle, tmp_path):
+    flags = ["-c", "a.cu", "-Xcompiler", "-Wall,-Werror,-fno-gnu-unique,-ftree-loop-vectorize,-Wno-maybe-uninitialized"]
+    write(tmp_path / "a.cu", "class Spare { int unused = 0; };")
+    assert heddle("cc", *flags, check=False).returncode == 0
+    write(tmp_path / "a.cu", "void f() { int unused; }")
+    assert "error: unused variable" in heddle("cc", *flags, check=False).stderr
+
+
 def test_builds_repeat_to_the_byte(heddle, tmp_path):
     write(tmp_path / "hello.cu", HELLO)
     for name in ("first.o", "second.o"):

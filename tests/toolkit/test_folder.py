@@ -42,6 +42,7 @@ def test_the_folder_is_laid_out_like_cuda(heddle):
     folder = Path(heddle("toolkit").stdout.rstrip("\n"))
     assert (folder / "include" / "cuda_runtime.h").is_file()
     assert (folder / "lib64" / "libcudart_static.a").is_file()
+    assert 50 <= int(execute([folder / "bin" / "__nvcc_device_query"]).stdout) <= 90
     banner = execute([folder / "bin" / "nvcc", "--version"]).stdout
     assert "Heddle" in banner and "Cuda compiler driver" in banner and "release 12.8" in banner
 

@@ -29,6 +29,11 @@ _SETTINGS = {
 
 _FUNCTION = re.compile(rf"^(define|declare) (\w+)[^@\n]*(@{NAME})", re.MULTILINE)
 _VARIABLE = re.compile(rf"^(@{NAME}) = (\w+)(.*)", re.MULTILINE)
+_EXPORTED_FUNCTION = re.compile(
+    r"^define (?!internal|private|linkonce|available|[^@]*ptx_kernel)"
+    r"(?:weak\w* )?(?:dso_local )?(?:hidden |protected )?",
+    re.MULTILINE,
+)
 _LOCAL = ("internal", "private", "appending")
 _MERGEABLE = ("weak", "weak_odr", "linkonce", "linkonce_odr", "common")
 
@@ -112,9 +117,10 @@ def _link(texts: Iterable[str], architecture: int) -> str:
     from heddle.llvm.nvptx import nvptx_machine
 
     first, *rest = (re.sub(r'"target-cpu"="sm_\d+"', f'"target-cpu"="sm_{architecture}"', text) for text in texts)
-    if not rest:
-        return first
-    module = LlvmModule(first, nvptx_machine(architecture))
-    for text in rest:
-        module.link(text)
-    return str(module)
+    if rest:
+        module = LlvmModule(first, nvptx_machine(architecture))
+        for text in rest:
+            module.link(text)
+        first = str(module)
+    # Nothing outside can call a device function now, so one that is unused goes, with whatever it lacks.
+    return _EXPORTED_FUNCTION.sub("define internal ", first)

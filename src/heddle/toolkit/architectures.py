@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
 
 SUPPORTED = (50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90)
@@ -25,6 +26,10 @@ def parse_architecture(name: str) -> list[int]:
     if number in SUPPORTED or number in _OLDER or 100 <= number <= _NEWEST:
         return [min(max(number, SUPPORTED[0]), SUPPORTED[-1])]
     raise HeddleError(f"unknown GPU architecture '{name}'; expected a name such as sm_80 or compute_80")
+
+
+def native_architecture() -> int:
+    return max(parse_architecture("native"), default=DeviceOptions().architecture)
 
 
 def parse_generate_code(specification: str) -> list[int]:

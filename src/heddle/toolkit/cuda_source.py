@@ -29,6 +29,7 @@ from heddle.frontend.cuda.managed import bind_managed_variables
 from heddle.frontend.cuda.registration import (
     RELOCATABLE_FLAGS,
     carry_file,
+    name_stubs_after_kernels,
     register_module,
     unify_static_variables,
     unit_arguments,
@@ -51,7 +52,7 @@ class CudaSource:
         self._invocation = invocation
         self._toolchain = toolchain
         self._scratch = scratch
-        self._flags = host_flags.for_cuda_source(invocation.host_flags)
+        self._flags = host_flags.for_cuda_source(invocation.host_flags, invocation.warning_flags)
         self._newest = invocation.device.architecture
         for_cards = invocation.architectures if "cuda" in invocation.device.targets else []
         self._oldest = min(for_cards, default=self._newest)
@@ -164,6 +165,7 @@ class CudaSource:
         if self._passes["host"].exception():
             return ""
         host_ir = register_module(self._read("host.ll"), self._module_symbol)
+        host_ir = name_stubs_after_kernels(host_ir)
         if self._flags.openmp:
             host_ir = openmp.with_gcc_locks(host_ir)
         if unit:
@@ -186,7 +188,6 @@ class CudaSource:
             *self._preprocessing.arguments(),
             *(unit_arguments(self._identity) if self._invocation.relocatable else []),
             *(self._flags.host_messages if side == "host" else self._flags.device_messages),
-            *self._invocation.warning_flags,
             *(["-fcolor-diagnostics"] if sys.stderr.isatty() else []),
             *dependency_arguments(self._scratch / f"{side}.d", self._invocation.rules.system_headers),
             *(self._path, "-o", str(self._scratch / output)),

@@ -22,7 +22,11 @@ from heddle.toolkit.search_paths import TOOLKIT_MARKER
 IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt")
 """NVIDIA's libraries whose functions, as far as Heddle has them, are in its one runtime."""
 
-_LAYOUT_VERSION = "2"
+_LAYOUT_VERSION = "3"
+_COMMANDS = {
+    "nvcc": "-m heddle cc",
+    "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
+}
 _EMPTY_ARCHIVE = b"!<arch>\n"
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 
@@ -86,10 +90,10 @@ def _lay_out(folder: Path) -> None:
         "nvvm/lib64": "../lib64",
     }.items():
         (folder / name).symlink_to(target)
-    nvcc = folder / "bin" / "nvcc"
-    # -P, or a project's own files could be imported in place of Python's.
-    nvcc.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m heddle cc "$@"\n')
-    nvcc.chmod(0o755)
+    for name, arguments in _COMMANDS.items():
+        # -P, or a project's own files could be imported in place of Python's.
+        (folder / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P {arguments} "$@"\n')
+        (folder / "bin" / name).chmod(0o755)
     (folder / TOOLKIT_MARKER).write_text(f"{_LAYOUT_VERSION}\n")
     (folder / "version.txt").write_text(f"CUDA Version {CUDA_MAJOR}.{CUDA_MINOR}.{CUDA_BUILD} (Heddle)\n")
 

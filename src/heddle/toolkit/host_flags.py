@@ -24,6 +24,15 @@ _GCC_TUNING = re.compile(
     r"|devirtualize|gcse|lifetime-dse|check-new|openmp)|-Wl,"
 )
 
+# Code that is clean under nvcc and g++ may raise these, so -Werror leaves them as warnings.
+_CLANG_WARNINGS = """
+absolute-value bitwise-instead-of-logical braced-scalar-init constant-conversion constant-logical-operand
+defaulted-function-deleted gnu inconsistent-missing-override instantiation-after-specialization mismatched-tags
+missing-braces nan-infinity-disabled nontrivial-memcall overloaded-virtual self-assign sometimes-uninitialized
+tautological-compare undefined-var-template undefined-inline unknown-pragmas unneeded-internal-declaration
+unused-but-set-variable unused-const-variable unused-function unused-lambda-capture unused-private-field
+""".split()
+
 _OPENMP_VERSION = "202011"  # clang's host pass defines the same.
 
 
@@ -35,19 +44,21 @@ class CudaFlags(NamedTuple):
     openmp: bool
 
 
-def for_cuda_source(flags: Sequence[str]) -> CudaFlags:
+def for_cuda_source(flags: Sequence[str], nvcc_warnings: Sequence[str]) -> CudaFlags:
     switches = [flag for flag in flags if re.fullmatch(r"-f(no-)?openmp(=.*)?", flag)]
     openmp = bool(switches) and switches[-1] != "-fno-openmp"
     messages = [flag for flag in flags if flag.startswith(_MESSAGES) and not flag.startswith(_NOT_MESSAGES)]
     code = [flag for flag in flags if flag == "-fopenmp-simd" or not (flag in messages or _GCC_TUNING.match(flag))]
+    strict = "-Werror" in (*messages, *nvcc_warnings)
+    for_both = [*nvcc_warnings, *(f"-Wno-error={name}" for name in _CLANG_WARNINGS if strict)]
     return CudaFlags(
         host_code=[*code, *(["-fopenmp=libomp"] if openmp else [])],
-        host_messages=messages,
+        host_messages=[*messages, *for_both],
         device_code=[
             *(flag for flag in code if flag.startswith(_MEANING)),
             *([f"-D_OPENMP={_OPENMP_VERSION}"] if openmp else []),
         ],
-        device_messages=[flag for flag in messages if flag.startswith(("-Wno-", "-w"))],
+        device_messages=[*(flag for flag in messages if flag.startswith(("-Wno-", "-w"))), *for_both],
         openmp=openmp,
     )
 

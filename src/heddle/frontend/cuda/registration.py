@@ -22,6 +22,9 @@ _DECLARATION = "\ndeclare ptr @__cudaRegisterFatBinary(ptr)"
 _LINKED_CALL = re.compile(r"call void @__cudaRegisterLinkedBinary\w+\(ptr (@[\w.]+),.*")
 _LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "__nv_module_id").*')
 _RENAMED_STATIC = re.compile(r"^((@[\w.$]+)__static__[0-9a-f]+) = ", re.MULTILINE)
+_STRING = re.compile(r'^(@[\w.]+) = private .* c"(\w+)\\00"', re.MULTILINE)
+_KERNEL = re.compile(r"@__cudaRegisterFunction\(ptr %\w+, ptr (@\w+), ptr (@[\w.]+)")
+_EXPORTED_STUB = re.compile(r"^define (?:dso_local )?void (@\w*__device_stub__\w+)", re.MULTILINE)
 _WRAPPER = re.compile(r"^@__cuda_fatbin_wrapper = .*, ptr (@[\w.]+), ptr null }.*$", re.MULTILINE)
 
 
@@ -48,6 +51,18 @@ def register_module(host_ir: str, module_symbol: str) -> str:
             raise InternalError(f"clang's host code lacks '{old.strip()}'")
         host_ir = host_ir.replace(old, new, 1)
     return re.sub(rf"\n{re.escape(wrapper[1])} = .*", "", host_ir, count=1)
+
+
+def name_stubs_after_kernels(host_ir: str) -> str:
+    """As under nvcc, so that plain C++ can take a kernel's address and give it to `cudaLaunchKernel`."""
+    strings = dict(_STRING.findall(host_ir))
+    exported = set(_EXPORTED_STUB.findall(host_ir))
+    aliases = {strings[name]: stub for stub, name in _KERNEL.findall(host_ir) if stub in exported and name in strings}
+    return host_ir + "".join(
+        f"\n@{name} = weak alias void (), ptr {stub}"
+        for name, stub in aliases.items()
+        if f"@{name}(" not in host_ir and f"\n@{name} " not in host_ir
+    )
 
 
 def unit_arguments(identity: str) -> list[str]:
