@@ -88,6 +88,45 @@ __global__ void hinted_loads(float4* cells) {
   EXPECT(__ldg((const uchar4*)cell).w == 0x3f && __ldg((const signed char*)cell + 2) == -128);
 }
 
+// Programs extend these to their own types, and expect the built-in ones to be served as before.
+template <class Value>
+__device__ Value __ldg(const Value* address) {
+  return *address;
+}
+
+__global__ void small_hinted_accesses(float4* cells) {
+  auto* bytes = (signed char*)(cells + threadIdx.x);
+  __stcs(bytes, -3), __stwt(bytes + 1, 5), __stwb((short*)bytes + 1, -7), __stcg((double*)bytes + 1, 1.5);
+  EXPECT(__ldca(bytes) == -3 && __ldlu((char2*)bytes).y == 5 && __ldcs((short*)bytes + 1) == -7);
+  EXPECT(__ldcg((double2*)bytes).y == 1.5);
+}
+
+__global__ void ordered_atomics(float4*) {
+  __shared__ long least;
+  __shared__ float sum;
+  __shared__ int winner;
+  if (threadIdx.x == 0) {
+    __nv_atomic_store_n(&least, 0, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_BLOCK);
+    sum = 0, winner = -1;
+  }
+  __syncthreads();
+  __nv_atomic_min(&least, -long(threadIdx.x), __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
+  EXPECT(__nv_atomic_fetch_sub(&sum, 0.5f, __NV_ATOMIC_ACQ_REL) <= 0);
+  int seen = -1;
+  bool won = __nv_atomic_compare_exchange_n(&winner, &seen, threadIdx.x, false, __NV_ATOMIC_ACQUIRE,
+                                            __NV_ATOMIC_RELAXED);
+  EXPECT(__syncthreads_count(won) == 1);
+  EXPECT(winner == (won ? threadIdx.x : seen) && sum == -kThreads / 2);
+  EXPECT(__nv_atomic_load_n(&least, __NV_ATOMIC_SEQ_CST) == 1 - kThreads);
+}
+
+__global__ void rare_names(float4*) {
+  float zero = threadIdx.x / kThreads;
+  EXPECT(__nv_bswap32(threadIdx.x) == threadIdx.x << 24 && mul24(threadIdx.x, -2) == -2 * int(threadIdx.x));
+  EXPECT(__isnanf(zero / zero) && __isinf(1 / zero) && !__finitef(1 / zero) && __signbit(-zero));
+  EXPECT(int_as_float(float_as_int(zero + 1) + (1 << 23)) == 2 && syncthreads_count(threadIdx.x < 5) == 5);
+}
+
 __global__ void address_spaces(float4* cells) {
   __shared__ int words[kThreads];
   int* mine = words + threadIdx.x;
@@ -150,6 +189,9 @@ int main() {
   RUN(atomics);
   RUN(hinted_stores);
   RUN(hinted_loads);
+  RUN(small_hinted_accesses);
+  RUN(ordered_atomics);
+  RUN(rare_names);
   RUN(address_spaces);
   RUN(heap);
   RUN(variables);

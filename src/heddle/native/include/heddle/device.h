@@ -21,6 +21,8 @@
 #include "device/arithmetic.h"
 #include "device/math.h"
 #include "device/minmax.h"
+#include "device/ordered_atomic.h"
+#include "device/old_names.h"
 
 // These two include the host's C library, so they follow every overload of its functions.
 #include "device/libc.h"

@@ -11,3 +11,11 @@ __HEDDLE_DEVICE void __nanosleep(unsigned nanoseconds) { __nvvm_nanosleep(nanose
 __attribute__((noreturn)) __HEDDLE_DEVICE void __trap() { __builtin_trap(); }
 // With no debugger attached, a breakpoint ends the kernel as a trap does.
 __HEDDLE_DEVICE void __brkpt() { __builtin_trap(); }
+
+// A signal to a profiler's counter, which the program cannot see.
+__HEDDLE_DEVICE void __prof_trigger(int) {}
+
+// A launch never overlaps the one before it in its stream, so there is nothing to wait for or to release
+// early.
+__HEDDLE_DEVICE void cudaGridDependencySynchronize() {}
+__HEDDLE_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}

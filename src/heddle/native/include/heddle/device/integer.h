@@ -9,6 +9,9 @@ __HEDDLE_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
 __HEDDLE_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __HEDDLE_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __HEDDLE_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__HEDDLE_HOST_DEVICE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__HEDDLE_HOST_DEVICE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__HEDDLE_HOST_DEVICE unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
 __HEDDLE_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
   return __nvvm_fns(mask, base, offset);
 }

@@ -14,6 +14,9 @@
 // not clash with it. The parameter is no type, so that min<float>(a, b) still means std::min.
 #define __HEDDLE_OVERRIDABLE template <int = 0>
 
+// For a template where CUDA has plain overloads. Like those, it wins a tie with a program's own template.
+#define __HEDDLE_PREFERRED __attribute__((enable_if(true, "")))
+
 // A function of the device math library, which is linked in for each target.
 #define __HEDDLE_LIBRARY extern "C" __device__ __attribute__((const, nothrow))
 
