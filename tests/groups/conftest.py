@@ -47,9 +47,9 @@ def target(request: pytest.FixtureRequest) -> Target:
 
 
 @pytest.fixture
-def engines(heddle: Callable[..., object]) -> Callable[[str], dict[str, str]]:
-    def explain(name: str) -> dict[str, str]:
-        kernels = json.loads(heddle("explain", PROGRAMS / name, "--json").stdout)["kernels"]
+def engines(heddle: Callable[..., object]) -> Callable[..., dict[str, str]]:
+    def explain(name: str, *flags: str) -> dict[str, str]:
+        kernels = json.loads(heddle("explain", PROGRAMS / name, *flags, "--json").stdout)["kernels"]
         return {re.search(r"\w+(?=[(<])", kernel["name"])[0]: kernel["engine"] for kernel in kernels}
 
     return explain

@@ -18,19 +18,20 @@ struct Affine {
   __host__ __device__ Affine(int scale, int shift) : scale(scale), shift(shift), depth(1) {}
   unsigned short scale, shift, depth;
 };
-struct Then {
-  __host__ __device__ Affine operator()(Affine a, Affine b) const {
+struct After {
+  __host__ __device__ Affine operator()(Affine b, Affine a) const {
     Affine both(a.scale * unsigned(b.scale), a.shift * unsigned(b.scale) + b.shift);
     both.depth = a.depth + b.depth;
     return both;
   }
 };
 
-#define FIELDS(_)                                                                                      \
-  _(rank)                                                                                              \
-  _(size)                                                                                              \
-  _(erased) _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) \
-      _(down) _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
+#define FIELDS(_)                                                                                    \
+  _(rank)                                                                                            \
+  _(size)                                                                                            \
+  _(erased)                                                                                          \
+  _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) _(down) \
+      _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
 #define DECLARE(field) long long field;
 struct Results {
   FIELDS(DECLARE)
@@ -65,7 +66,7 @@ __device__ void in_any_group(const Group& group, Results& out) {
   out.largest = cg::reduce(group, double(value), cg::greater<double>());
   out.inclusive = cg::inclusive_scan(group, value);
   out.exclusive = cg::exclusive_scan(group, value, cg::plus<int>());
-  const Affine map = cg::inclusive_scan(group, Affine(2 * value + 1, me()), Then());
+  const Affine map = cg::inclusive_scan(group, Affine(2 * value + 1, me()), After());
   out.ordered = map.shift + 65536 * map.depth;
   out.once = cg::invoke_one_broadcast(group, [](int given) { return given + 1; }, 41);
 }
@@ -130,7 +131,7 @@ Results model(int thread, const std::vector<int>& members, bool in_warp) {
     r.sum += value;
     r.largest = std::max<long long>(r.largest, value);
     if (i < rank) r.exclusive = r.sum;
-    if (i <= rank) r.inclusive = r.sum, map = Then()(map, Affine(2 * value + 1, members[i]));
+    if (i <= rank) r.inclusive = r.sum, map = After()(Affine(2 * value + 1, members[i]), map);
     if (!in_warp) continue;
     if (i == rank - 2) r.up = value;
     if (i == rank + 3) r.down = value;

@@ -91,11 +91,9 @@ CASE(grids_in_different_streams_have_barriers_of_their_own) {
   for (int i = 0; i < 3; i++) expect_sums(sums[i], 10 + i, 32, 200);
 }
 
+// On a card, a stream keeps the barrier of its last cooperative launch, so none comes before this.
 CASE(a_plain_launch_cannot_synchronise_its_grid) {
   int* valid = zeros<int>(1);
-  void* arguments[] = {&valid};
-  OK(cudaLaunchCooperativeKernel((void*)is_valid, 1, 1, arguments));
-  EQUAL(value_at(valid), 1);
   is_valid<<<1, 1>>>(valid);
   EQUAL(value_at(valid), 2);
   pass_on<<<4, 32>>>(zeros<unsigned>(128), zeros<unsigned>(128), 1);

@@ -11,6 +11,7 @@ from heddle.llvm.inline_ptx.families import (
     integers,
     matrices,
     memory,
+    split_barriers,
     video,
     wmma,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "integers",
     "matrices",
     "memory",
+    "split_barriers",
     "video",
     "wmma",
 ]

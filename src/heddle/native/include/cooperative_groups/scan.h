@@ -11,11 +11,11 @@
 namespace cooperative_groups {
 namespace __detail {
 
-// Hillis and Steele's scan. The earlier value is always the left operand.
+// Hillis and Steele's scan. As under nvcc, the earlier value is the right operand.
 template <class Group, class Value, class Operator>
 __HEDDLE_DEVICE Value scan_step(const Group& group, Value value, Operator& combine, unsigned step) {
   const Value earlier = group.shfl_up(value, step);
-  return group.thread_rank() >= step ? Value(combine(earlier, value)) : value;
+  return group.thread_rank() >= step ? Value(combine(value, earlier)) : value;
 }
 
 template <unsigned Size, class Value, class Operator>
@@ -39,7 +39,7 @@ __HEDDLE_DEVICE Value scan(const WideTile<Size>& tile, Value value, Operator& co
   value = scan(warp, value, combine);
   const Value totals = scan(one_for_each_warp, tile.__from_warp(value, 31, lane()), combine);
   const Value earlier = one_for_each_warp.shfl(totals, index - 1);
-  return index ? Value(combine(earlier, value)) : value;
+  return index ? Value(combine(value, earlier)) : value;
 }
 
 // The value of the thread ranked just below. The first thread's result means nothing.
@@ -80,7 +80,7 @@ template <class Group, class Atomic, class Value, class Operator = plus<Value>>
 __HEDDLE_DEVICE Value inclusive_scan_update(const Group& group, Atomic&& atomic, Value value,
                                             Operator combine = {}) {
   value = __detail::scan(group, value, combine);
-  return combine(__detail::reserve(group, atomic, value, combine), value);
+  return combine(value, __detail::reserve(group, atomic, value, combine));
 }
 
 template <class Group, class Atomic, class Value, class Operator = plus<Value>>
@@ -89,7 +89,7 @@ __HEDDLE_DEVICE Value exclusive_scan_update(const Group& group, Atomic&& atomic,
   value = __detail::scan(group, value, combine);
   const Value start = __detail::reserve(group, atomic, value, combine);
   const Value earlier = __detail::from_previous(group, value);
-  return group.thread_rank() ? Value(combine(start, earlier)) : start;
+  return group.thread_rank() ? Value(combine(earlier, start)) : start;
 }
 
 }  // namespace cooperative_groups

@@ -26,10 +26,13 @@ __HEDDLE_DEVICE Value update_atomic(Atomic& atomic, Value value, const Operator&
 
 }  // namespace __detail
 
+// A sum that was fused with a product of the caller's would differ from lane to lane.
 #define __HEDDLE_OPERATOR(name, result, update)                                            \
   template <class Value>                                                                   \
   struct name {                                                                            \
-    __HEDDLE_DEVICE Value operator()(Value a, Value b) const { return result; }            \
+    __HEDDLE_DEVICE Value operator()(Value a, Value b) const {                             \
+      _Pragma("clang fp contract(off)") return result;                                     \
+    }                                                                                      \
   };                                                                                       \
   namespace __detail {                                                                     \
   template <class Atomic, class Value, class Operand>                                      \
@@ -41,7 +44,7 @@ __HEDDLE_DEVICE Value update_atomic(Atomic& atomic, Value value, const Operator&
 __HEDDLE_OPERATOR(plus, a + b, fetch_add)
 __HEDDLE_OPERATOR(less, b < a ? b : a, fetch_min)
 __HEDDLE_OPERATOR(greater, a < b ? b : a, fetch_max)
-__HEDDLE_OPERATOR(bit_and, a& b, fetch_and)
+__HEDDLE_OPERATOR(bit_and, (a & b), fetch_and)
 __HEDDLE_OPERATOR(bit_or, a | b, fetch_or)
 __HEDDLE_OPERATOR(bit_xor, a ^ b, fetch_xor)
 #undef __HEDDLE_OPERATOR

@@ -38,7 +38,9 @@ __HEDDLE_DEVICE coalesced_group split_by_label(unsigned members, Label label) {
 
 __HEDDLE_DEVICE coalesced_group split_in_two(unsigned members, bool side) {
   const unsigned ayes = __ballot_sync(members, side);
-  return Access::make<coalesced_group>(members & (side ? ayes : ~ayes), unsigned(side), 2u);
+  const bool is_split = ayes && ayes != members;
+  return Access::make<coalesced_group>(members & (side ? ayes : ~ayes), unsigned(side && is_split),
+                                       1u + is_split);
 }
 
 template <unsigned Size>
