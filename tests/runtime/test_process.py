@@ -88,6 +88,7 @@ def test_every_declared_function_is_an_entry_point():
     headers = [INCLUDE / "cuda_runtime_api.h", INCLUDE / "cuda_profiler_api.h", RUNTIME / "abi.h"]
     code = re.sub("//.*", "", "".join(header.read_text() for header in headers))
     declared = set(re.findall(r"\b((?:cuda|__cuda|__heddle_)\w+)\(", code))
-    listed = set(re.findall(r"^HEDDLE_\w+\((\w+)\)", (RUNTIME / "entry_table.h").read_text(), re.MULTILINE))
+    rows = "".join(table.read_text() for table in [RUNTIME / "entry_table.h", *RUNTIME.glob("*/entries.h")])
+    listed = set(re.findall(r"^HEDDLE_\w+\((\w+)\)", rows, re.MULTILINE))
     assert "cudaMalloc" in declared
     assert declared - listed == set()

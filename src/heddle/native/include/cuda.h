@@ -1,18 +1,37 @@
-// The driver API's version and basic types, for the many programs that include this header out of habit.
-// Heddle does not offer the driver API's calls.
-#pragma once
+// CUDA's driver API, as of 12.8. Valid as C and as C++. It declares only what Heddle implements.
+#ifndef __cuda_cuda_h__  // programs test for this name
+#define __cuda_cuda_h__
 
 #include <stdint.h>
 #include <stdlib.h>
 
 #define CUDA_VERSION 12080
 
-typedef uint32_t cuuint32_t;
-typedef uint64_t cuuint64_t;
-typedef int CUdevice;
-typedef unsigned long long CUdeviceptr;
-typedef struct CUctx_st* CUcontext;
-typedef struct CUmod_st* CUmodule;
-typedef struct CUfunc_st* CUfunction;
-typedef struct CUstream_st* CUstream;
-typedef struct CUevent_st* CUevent;
+#include "heddle/driver/types.h"
+#include "heddle/driver/memory_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define HEDDLE_DRIVER_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define HEDDLE_DRIVER_TWIN(name)                          \
+  HEDDLE_DRIVER_PRAGMA(redefine_extname name name##_ptsz) \
+  HEDDLE_DRIVER_PRAGMA(redefine_extname name##_v2 name##_ptsz)
+#include "heddle/driver/per_thread_calls.h"
+#undef HEDDLE_DRIVER_TWIN
+#undef HEDDLE_DRIVER_PRAGMA
+#endif
+
+#define HEDDLE_DRIVER(name, ...) CUresult name(__VA_ARGS__);
+#define HEDDLE_DRIVER_ALIAS(alias, name) __typeof__(name) alias;
+#include "heddle/driver/calls.h"
+#undef HEDDLE_DRIVER
+#undef HEDDLE_DRIVER_ALIAS
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

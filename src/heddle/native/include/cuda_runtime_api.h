@@ -222,6 +222,7 @@ cudaError_t cudaSetupArgument(const void* arg, size_t size, size_t offset);
 cudaError_t cudaLaunch(const void* func);
 
 #include "heddle/graph_api.h"
+#include "heddle/driver/interop.h"
 #include "heddle/texture_api.h"
 #include "heddle/unsupported_api.h"
 

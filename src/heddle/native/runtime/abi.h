@@ -100,6 +100,19 @@ struct HeddleModule {
   const HeddleCpuVariable* variables;
 };
 
+// A module that is loaded at run time is a shared object, whose symbol __heddle_loadable_v1 is a
+// HeddleLoadable.
+struct HeddleImport {
+  const char* name;  // of a function below
+  void* function;    // set by the runtime
+};
+
+struct HeddleLoadable {
+  const HeddleModule* module;
+  HeddleImport* imports;
+  uint64_t import_count;
+};
+
 // Returns the handle that __cudaRegisterFunction and __cudaRegisterVar take.
 void** __heddle_register_module(const HeddleModule* module);
 // Where the __managed__ variable that was registered as `shadow` lies. `*cache` holds that until a device

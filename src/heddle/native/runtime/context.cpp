@@ -69,6 +69,8 @@ int visible_count(int count) {
   return __builtin_popcount(seen);
 }
 
+std::atomic<bool> has_devices;
+
 // A failure is kept, so that its message is printed once and every call returns its code.
 struct Contexts {
   Contexts() {
@@ -79,6 +81,7 @@ struct Contexts {
         found.devices.assign(found.is_filtered ? logical_count : visible_count(logical_count),
                              +found.devices[0]);
       for (Device* device : found.devices) all.push_back(new Context(all.size(), *device, logical_count > 1));
+      has_devices = true;
     } catch (const Failure& failure) {
       error = failure.code;
     }
@@ -100,6 +103,7 @@ dim3 three_attributes(Device& device, cudaDeviceAttr x) {
 }
 
 thread_local int current_ordinal = 0;
+thread_local ThreadContext this_thread = {};
 
 struct ResetHandlers {
   Mutex mutex;
@@ -128,6 +132,16 @@ std::unique_ptr<Stream> Context::create_stream(StreamKind kind, int priority) {
   return logical ? logical->create_stream(kind, priority) : device.create_stream(kind, priority);
 }
 
+bool Context::finish_work() {
+  try {
+    synchronize();
+    return true;
+  } catch (const Failure& failure) {
+    if (failure.code == cudaErrorNotPermitted) throw;  // from a host function, so the work goes on
+    return false;
+  }
+}
+
 int context_count() { return contexts().size(); }
 
 Context& context_at(int ordinal) {
@@ -136,7 +150,14 @@ Context& context_at(int ordinal) {
   return *all[ordinal];
 }
 
-Context& current_context() { return context_at(current_ordinal); }
+Context& current_context() {
+  Context& context = context_at(current_ordinal);
+  ThreadContext& thread = this_thread;
+  if (thread.in_driver_call) return context;
+  if (!thread.handle) thread.handle = context.primary();
+  if (!context.used_by_runtime && thread.handle == context.primary()) context.used_by_runtime = true;
+  return context;
+}
 
 Context& active_context() {
   Context& context = current_context();
@@ -144,7 +165,14 @@ Context& active_context() {
   return context;
 }
 
-void set_current_context(Context& context) { current_ordinal = context.ordinal; }
+void set_current_context(Context& context) { make_current(context, context.primary()); }
+bool devices_are_chosen() { return has_devices; }
+ThreadContext& thread_context() { return this_thread; }
+
+void make_current(Context& device, CUctx_st* context) {
+  current_ordinal = device.ordinal;
+  this_thread.handle = context;
+}
 
 void at_reset(void (*destroy)(Context&)) {
   ResetHandlers& handlers = immortal<ResetHandlers>();

@@ -5,6 +5,8 @@
 
 #include "device.h"
 
+struct CUctx_st;
+
 namespace heddle {
 
 class LogicalDevice;
@@ -18,6 +20,12 @@ struct Context {
   void synchronize();
   std::unique_ptr<Stream> create_stream(StreamKind, int priority);
 
+  // The driver API's name for the context that the runtime API works in.
+  CUctx_st* primary() { return reinterpret_cast<CUctx_st*>(this); }
+  // Waits for all work, before something that it may use is destroyed. Returns false if the device has
+  // failed.
+  bool finish_work();
+
   const int ordinal;
   Device& device;
   LogicalDevice* const logical;  // null unless contexts share the device
@@ -27,6 +35,7 @@ struct Context {
   const unsigned max_threads;
 
   std::atomic<bool> is_in_use{false};
+  std::atomic<bool> used_by_runtime{false};  // which then holds the primary context until a reset
   std::atomic<unsigned> flags{0};
   std::atomic<cudaFuncCache> cache_preference{cudaFuncCachePreferNone};
 };
@@ -42,5 +51,24 @@ Context& current_context();
 // The current context, ready for work.
 Context& active_context();
 void set_current_context(Context&);
+bool devices_are_chosen();
+
+// The calling thread, as the driver API sees it. With no context, the runtime API takes the primary one.
+struct ThreadContext {
+  CUctx_st* handle;
+  bool in_driver_call;
+};
+ThreadContext& thread_context();
+void make_current(Context&, CUctx_st*);
+
+// Marks the runtime's functions as working for the driver API, which never takes a context by itself.
+class DriverCall {
+ public:
+  DriverCall() : outer_(thread_context().in_driver_call) { thread_context().in_driver_call = true; }
+  ~DriverCall() { thread_context().in_driver_call = outer_; }
+
+ private:
+  const bool outer_;
+};
 
 }  // namespace heddle

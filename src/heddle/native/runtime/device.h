@@ -83,6 +83,8 @@ class Accessor {
   uint64_t handle = 0;
 };
 
+class VirtualMemory;
+
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -110,6 +112,8 @@ class Program {
   // Both give null for a name that the code does not have.
   virtual std::unique_ptr<Kernel> kernel(const KernelInfo&) = 0;
   virtual Allocation variable(const char* name) = 0;
+  // For foreign code, which has no table of kernels. The result has no name.
+  virtual KernelInfo describe(const char* /*kernel*/) { fail(cudaErrorSymbolNotFound); }
 };
 
 class Event {
@@ -147,6 +151,15 @@ class Batch {
   virtual void define(const std::vector<Item>&) = 0;
 };
 
+// An integer of 4 or 8 bytes that a stream writes or waits for.
+struct StreamValue {
+  char* address;
+  unsigned bytes;
+  uint64_t value;
+};
+// Numbered as CUstreamWaitValue_flags. `at_least` is cyclic: the difference is not negative.
+enum class ValueTest { at_least, equal, shares_a_bit, both_lack_a_bit };
+
 // Work runs in order, and still finishes if the stream is destroyed first.
 class Stream {
  public:
@@ -158,6 +171,8 @@ class Stream {
   virtual void call(HostCall) = 0;
   virtual void record(Event&) = 0;
   virtual void wait(Event&) = 0;
+  virtual void write_value(const StreamValue&) = 0;
+  virtual void wait_for_value(const StreamValue&, ValueTest) = 0;
   virtual void prefetch(const void* /*managed*/, size_t /*bytes*/, int /*device*/) {}
   virtual bool done() = 0;
   virtual void synchronize() = 0;
@@ -219,6 +234,10 @@ class Device {
   // stream order, whenever `from_pageable` is false.
   virtual std::unique_ptr<Batch> create_batch() { return nullptr; }
   virtual std::unique_ptr<Program> load(const HeddleModule&, const FatBinary&) = 0;
+  // Code that was not linked into the program. `what` describes an image that Heddle did not write.
+  virtual std::unique_ptr<Program> load_image(const FatBinary&) = 0;
+  virtual std::unique_ptr<Program> load_foreign(const void* image, const char* what) = 0;
+  virtual VirtualMemory& virtual_memory() = 0;
 };
 
 // One for each folder. If it finds no device, `why_none` says why. Devices are never destroyed.

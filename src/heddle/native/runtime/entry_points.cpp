@@ -10,6 +10,7 @@
 #include <atomic>
 #include <type_traits>
 
+#include "context.h"
 #include "support/images.h"
 
 using AnyFunction = void (*)();
@@ -33,6 +34,8 @@ enum Row {
 #define HEDDLE_CALL(name) row_##name,
 #define HEDDLE_QUERY HEDDLE_CALL
 #define HEDDLE_PLAIN HEDDLE_CALL
+#define HEDDLE_DRIVER(name, ...) row_##name,
+#define HEDDLE_DRIVER_ALIAS(alias, name)
 #include "entry_table.h"
   row_count
 };
@@ -71,7 +74,15 @@ struct Entry<row, body, catches, Result(Parameters...)> {
     if (AnyFunction first = adopted[row].load(std::memory_order_relaxed)) {
       return reinterpret_cast<Result (*)(Parameters...)>(first)(arguments...);
     }
-    if constexpr (catches) {
+    if constexpr (std::is_same_v<Result, CUresult>) {
+      const DriverCall inside;
+      try {
+        body(arguments...);
+        return CUDA_SUCCESS;
+      } catch (...) {
+        return api::exception_as_result();
+      }
+    } else if constexpr (catches) {
       try {
         if constexpr (std::is_void_v<decltype(body(arguments...))>) {
           body(arguments...);
@@ -98,5 +109,14 @@ const HeddleEntry __heddle_runtime_v1[] = {
 #define HEDDLE_CALL(name) ENTRY(name, true)
 #define HEDDLE_QUERY(name) ENTRY(name, true)
 #define HEDDLE_PLAIN(name) ENTRY(name, false)
+#define HEDDLE_DRIVER(name, ...) ENTRY(name, true)
+#define HEDDLE_DRIVER_ALIAS(alias, name)
 #include "entry_table.h"
     {nullptr, nullptr}};
+
+void* heddle::find_entry_point(const char* name) {
+  for (const HeddleEntry* entry = __heddle_runtime_v1; entry->name; entry++) {
+    if (!strcmp(entry->name, name)) return reinterpret_cast<void*>(entry->function);
+  }
+  return nullptr;
+}

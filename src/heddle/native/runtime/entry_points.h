@@ -20,6 +20,9 @@ void __cudaUnregisterFatBinary(void** module);
 
 #define HEDDLE_PER_THREAD(name) decltype(name) name##_ptsz;
 #include "heddle/per_thread_calls.h"
+#define HEDDLE_DRIVER_TWIN HEDDLE_PER_THREAD
+#include "heddle/driver/per_thread_calls.h"
+#undef HEDDLE_DRIVER_TWIN
 #undef HEDDLE_PER_THREAD
 }
 
@@ -46,12 +49,24 @@ struct PerThread<body> {
 };
 
 #define HEDDLE_PER_THREAD(name) constexpr auto name##_ptsz = PerThread<name>::call;
+#define HEDDLE_DRIVER_TWIN HEDDLE_PER_THREAD
 #define HEDDLE_CALL(name) Signature<decltype(::name)>::WithoutResult name;
 #define HEDDLE_QUERY(name) Signature<decltype(::name)>::WithResult name;
 #define HEDDLE_PLAIN HEDDLE_QUERY
+#define HEDDLE_DRIVER(name, ...) void name(__VA_ARGS__);
+#define HEDDLE_DRIVER_ALIAS(alias, name)
 #include "entry_table.h"
 
 // Makes the exception being handled the calling thread's last error, and returns its code.
 cudaError_t record_exception();
+// The code of the exception being handled, as the driver API has it.
+CUresult exception_as_result();
 
 }  // namespace heddle::api
+
+namespace heddle {
+
+// The C function of this name, or null.
+void* find_entry_point(const char* name);
+
+}  // namespace heddle

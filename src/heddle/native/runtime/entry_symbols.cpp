@@ -26,6 +26,11 @@
 #define HEDDLE_CALL(name) BINDING(name) ASM_DEFINE(name, JUMP) ".set heddle_row, heddle_row + 1\n"
 #define HEDDLE_QUERY HEDDLE_CALL
 #define HEDDLE_PLAIN HEDDLE_CALL
+// The driver's names are hidden in every copy, or the real libcuda.so.1 and its users could bind to them. They are
+// weak, because programs that open a driver themselves give those names to their own function pointers.
+#define DRIVER_SYMBOL(name) ASM_WEAK(name) ASM_HIDE(name)
+#define HEDDLE_DRIVER(name, ...) DRIVER_SYMBOL(name) ASM_DEFINE(name, JUMP) ".set heddle_row, heddle_row + 1\n"
+#define HEDDLE_DRIVER_ALIAS(alias, name) ".set heddle_row, heddle_row - 1\n" HEDDLE_DRIVER(alias, )
 asm(".set heddle_row, 0\n"
 #include "entry_table.h"
 );

@@ -1,8 +1,10 @@
-// Every C function of the runtime. The includer defines the three macros, so there is no guard.
+// Every C function of the runtime. The includer defines these macros, so there is no guard.
 //
-//   HEDDLE_CALL   The body returns nothing, or throws a Failure, which becomes the result and the last error.
-//   HEDDLE_QUERY  The same, but the body has a result of its own, such as cudaErrorNotReady, which is no
-//   error. HEDDLE_PLAIN  The body is called as it is, and does not throw.
+//   HEDDLE_CALL    The body returns nothing, or throws a Failure, which becomes the result and the last
+//   error. HEDDLE_QUERY   The same, but the body has a result that is no error, such as cudaErrorNotReady.
+//   HEDDLE_PLAIN   The body is called as it is, and does not throw.
+//   HEDDLE_DRIVER  Like HEDDLE_CALL, but the result is a CUresult, and the last error stays as it was.
+//   HEDDLE_DRIVER_ALIAS  A second name for the row before it.
 //
 // Copies of the runtime match rows by name, so their order is free. A signature must never change.
 
@@ -162,3 +164,5 @@ HEDDLE_PLAIN(__heddle_managed_address)
 #undef HEDDLE_CALL
 #undef HEDDLE_QUERY
 #undef HEDDLE_PLAIN
+#undef HEDDLE_DRIVER
+#undef HEDDLE_DRIVER_ALIAS

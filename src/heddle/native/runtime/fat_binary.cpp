@@ -14,17 +14,11 @@ constexpr uint32_t tag(const char (&name)[5]) {
 }
 
 constexpr uint32_t format_version = 1;
-constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX ");
+constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU ");
 constexpr uint64_t max_parameter_bytes = 32764;
 
 [[noreturn]] void damaged(const char* detail) {
   fail(cudaErrorInvalidKernelImage, "the fat binary is damaged (%s); rebuild it", detail);
-}
-
-void check_version(const char* what, uint32_t found, uint32_t known) {
-  if (found <= known) return;
-  fail(cudaErrorInvalidKernelImage,
-       "the fat binary has %s version %u, but this Heddle reads %u; upgrade Heddle", what, found, known);
 }
 
 struct CrcTable {
@@ -38,14 +32,20 @@ struct CrcTable {
   }
 };
 
+}  // namespace
+
+void check_version(const char* what, uint32_t found, uint32_t known) {
+  if (found <= known) return;
+  fail(cudaErrorInvalidKernelImage,
+       "the fat binary has %s version %u, but this Heddle reads %u; upgrade Heddle", what, found, known);
+}
+
 uint32_t crc32(const unsigned char* bytes, size_t size) {
   static constexpr CrcTable table;
   uint32_t crc = ~0u;
   for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ table.remainders[(crc ^ bytes[i]) & 0xff];
   return ~crc;
 }
-
-}  // namespace
 
 // Reads forwards through bytes, and reports running off their end as damage.
 class FatBinary::Cursor {
@@ -142,6 +142,47 @@ bool FatBinary::has_ptx() const {
     if (section.tag == ptx_tag) return true;
   }
   return false;
+}
+
+CpuImage FatBinary::cpu() const {
+  for (const Section& section : sections_) {
+    if (section.tag != cpu_tag) continue;
+    Cursor cursor = section.open();
+    CpuImage image = {cursor.text(), cursor.word(), nullptr};
+    image.shared_object = cursor.take(image.bytes);
+    return image;
+  }
+  return {};
+}
+
+void FatBinary::verify() const {
+  for (const Section& section : sections_) section.open();
+}
+
+void append_ptx(std::vector<unsigned char>& binary, const PtxImage& image) {
+  FatBinary(binary.data(), binary.size());  // Fails unless there is a header to change.
+  struct {
+    uint32_t section_count;
+    uint64_t size;
+  } __attribute__((packed)) header;
+  constexpr size_t header_at = 12;
+  memcpy(&header, &binary[header_at], sizeof header);
+
+  const uint32_t length = strlen(image.text);
+  struct {
+    uint32_t tag, checksum;
+    uint64_t size;
+    uint32_t architecture, length;
+  } section = {ptx_tag, 0, 8 + length + 1, image.architecture, length};
+  const size_t start = binary.size(), payload = start + 16;
+  binary.resize(payload + round_up(section.size, 8));
+  memcpy(&binary[start], &section, sizeof section);
+  memcpy(&binary[start + sizeof section], image.text, length);
+  section.checksum = crc32(&binary[payload], section.size);
+  memcpy(&binary[start], &section, sizeof section);
+
+  header = {header.section_count + 1, binary.size()};
+  memcpy(&binary[header_at], &header, sizeof header);
 }
 
 void KernelInfo::pack(void* const* arguments, char* buffer) const {

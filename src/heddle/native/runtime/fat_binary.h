@@ -28,6 +28,12 @@ struct PtxImage {
   const char* text;
 };
 
+struct CpuImage {
+  const char* level;  // null if there is no image
+  uint32_t bytes;
+  const unsigned char* shared_object;
+};
+
 // A view: the bytes must outlive it. A section is checked only when it is asked for, so that a program on the
 // CPU never pages in its PTX. Damaged or newer input fails with a message.
 class FatBinary {
@@ -37,6 +43,8 @@ class FatBinary {
   std::vector<KernelInfo> kernels() const;
   std::vector<PtxImage> ptx() const;
   bool has_ptx() const;
+  CpuImage cpu() const;
+  void verify() const;  // every section
 
  private:
   class Cursor;
@@ -51,5 +59,10 @@ class FatBinary {
 
   std::vector<Section> sections_;
 };
+
+// For PTX text that carries the rest of a fat binary in a comment.
+void append_ptx(std::vector<unsigned char>& binary, const PtxImage&);
+uint32_t crc32(const unsigned char* bytes, size_t size);
+void check_version(const char* what, uint32_t found, uint32_t known);
 
 }  // namespace heddle

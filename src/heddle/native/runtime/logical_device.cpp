@@ -33,6 +33,10 @@ class LogicalDevice::OrderedStream final : public Stream {
   void call(HostCall call) override { submit(&Stream::call, call); }
   void record(Event& event) override { submit(&Stream::record, event); }
   void wait(Event& event) override { submit(&Stream::wait, event); }
+  void write_value(const StreamValue& value) override { submit(&Stream::write_value, value); }
+  void wait_for_value(const StreamValue& value, ValueTest test) override {
+    submit(&Stream::wait_for_value, value, test);
+  }
   void prefetch(const void* managed, size_t bytes, int device) override {
     submit(&Stream::prefetch, managed, bytes, device);
   }

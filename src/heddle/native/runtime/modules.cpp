@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "entry_points.h"
+#include "loaded_modules.h"
 #include "managed_variables.h"
 #include "support/images.h"
 #include "support/threads.h"
@@ -151,7 +152,16 @@ Registry& registry() { return immortal<Registry>(); }
 
 }  // namespace
 
+std::unique_ptr<LoadedKernel> make_loaded_kernel(const KernelInfo& info, std::unique_ptr<Kernel> kernel,
+                                                 const void* handle) {
+  const cudaFuncAttributes attributes = kernel->attributes();
+  return std::unique_ptr<LoadedKernel>(
+      new LoadedKernel{info, std::move(kernel), unsigned(attributes.maxThreadsPerBlock),
+                       size_t(attributes.maxDynamicSharedSizeBytes), handle});
+}
+
 LoadedKernel& find_kernel(Context& context, const void* stub) {
+  if (is_kernel_handle(stub)) return find_module_kernel(context, stub);
   if (LoadedKernel* loaded = registry().loaded_kernel(context, stub)) return *loaded;
   Lock loading(registry().loading);
   Symbol& symbol = registry().find(stub, true, cudaErrorInvalidDeviceFunction);
@@ -159,14 +169,11 @@ LoadedKernel& find_kernel(Context& context, const void* stub) {
   const KernelInfo* info = symbol.module->kernel(symbol.name);
   std::unique_ptr<Kernel> kernel = info ? program.kernel(*info) : nullptr;
   if (!kernel) symbol.absent(cudaErrorInvalidDeviceFunction);
-  const cudaFuncAttributes attributes = kernel->attributes();
+  std::unique_ptr<LoadedKernel> made = make_loaded_kernel(*info, std::move(kernel), stub);
 
   Lock lock(registry().mutex);
   std::unique_ptr<LoadedKernel>& loaded = symbol.kernels[context];
-  if (!loaded) {  // Another thread may have been first.
-    loaded.reset(new LoadedKernel{*info, std::move(kernel), unsigned(attributes.maxThreadsPerBlock),
-                                  size_t(attributes.maxDynamicSharedSizeBytes), stub});
-  }
+  if (!loaded) loaded = std::move(made);  // Another thread may have been first.
   return *loaded;
 }
 

@@ -17,7 +17,10 @@ struct LoadedKernel {
   const void* const handle;  // what find_kernel was given
 };
 
-// Valid until the device is reset.
+std::unique_ptr<LoadedKernel> make_loaded_kernel(const KernelInfo&, std::unique_ptr<Kernel>,
+                                                 const void* handle);
+
+// Valid until the device is reset. It also takes the handles of loaded_modules.h.
 LoadedKernel& find_kernel(Context&, const void* stub);
 Allocation find_variable(Context&, const void* shadow);
 // Whether the device code has a variable that the host code registered.

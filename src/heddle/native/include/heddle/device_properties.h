@@ -137,9 +137,13 @@ enum cudaComputeMode {
   cudaComputeModeExclusiveProcess = 3
 };
 
-typedef struct CUuuid_st {
+#ifndef CU_UUID_HAS_BEEN_DEFINED  // cuda.h has it too
+#define CU_UUID_HAS_BEEN_DEFINED
+struct CUuuid_st {
   char bytes[16];
-} cudaUUID_t;
+};
+#endif
+typedef struct CUuuid_st cudaUUID_t;
 
 struct cudaDeviceProp {
   char name[256];

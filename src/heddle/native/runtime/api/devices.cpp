@@ -37,6 +37,7 @@ void clear(Context& context) {
   destroy_pools(context);
   unload_modules(context);
   if (context.logical) context.logical->reset();
+  context.used_by_runtime = false;
   context.flags = 0;
   context.cache_preference = cudaFuncCachePreferNone;
   context.is_in_use = false;

@@ -92,6 +92,7 @@ std::vector<void*> unpack_arguments(const KernelInfo& info, void** extra) {
       bytes = required(static_cast<size_t*>(extra[1]));
     }
   }
+  require(bytes <= info.parameter_bytes, cudaErrorLaunchOutOfResources);  // even padding, as on a card
   return split_arguments(info, buffer, bytes);
 }
 

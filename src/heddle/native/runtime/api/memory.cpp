@@ -4,6 +4,7 @@
 #include <map>
 
 #include "api/streams.h"
+#include "driver_api/mappings.h"
 #include "entry_points.h"
 #include "graphs/capture.h"
 #include "pools/pools.h"
@@ -20,13 +21,15 @@ struct Table {
   Mutex mutex;
   // By end address, so that upper_bound(p) is the only one that can hold p.
   std::map<const char*, OwnedAllocation> allocations;
+  uint64_t last_serial = 0;
 
   OwnedAllocation first_overlap(const void* address, size_t bytes) {
     const char* begin = static_cast<const char*>(address);
     auto next = allocations.upper_bound(begin);
     return next != allocations.end() && next->second.begin < begin + bytes ? next->second : OwnedAllocation{};
   }
-  void add(const OwnedAllocation& allocation) {
+  void add(OwnedAllocation allocation) {
+    allocation.serial = ++last_serial;
     allocations.emplace(allocation.begin + allocation.bytes, allocation);
   }
 };
@@ -96,6 +99,7 @@ OwnedAllocation find_allocation(const void* address) {
 
 OwnedAllocation find_any_allocation(const void* address) {
   if (const OwnedAllocation known = find_allocation(address)) return known;
+  if (const OwnedAllocation mapped = find_accessible_mappings(address)) return mapped;
   Context& context = current_context();
   return {context.device.find_foreign(address), &context};
 }

@@ -19,6 +19,7 @@ class Lender {
 struct OwnedAllocation : Allocation {
   Context* context;
   std::shared_ptr<Lender> lender = {};
+  uint64_t serial = 0;  // tells it from an earlier allocation at the same address
 
   explicit operator bool() const { return begin != nullptr; }
   bool holds(const void* address, size_t count) const {

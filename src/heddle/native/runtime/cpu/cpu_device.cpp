@@ -4,11 +4,14 @@
 #include "cpu/allocator.h"
 #include "cpu/capability.h"
 #include "cpu/kernels.h"
+#include "cpu/loadable.h"
 #include "cpu/machine.h"
 #include "cpu/scheduler.h"
 #include "cpu/services.h"
 #include "cpu/textures.h"
 #include "cpu/transfers.h"
+#include "cuda.h"
+#include "virtual_memory.h"
 
 namespace heddle::cpu {
 namespace {
@@ -89,6 +92,17 @@ class CpuStream final : public Stream {
   void wait(Event& event) override {
     scheduler_.submit(*queue_, static_cast<CpuEvent&>(event).latest().mark);
   }
+  void write_value(const StreamValue& given) override {
+    StreamValue value = given;
+    const size_t bytes = value.bytes;
+    copy({{value.address, bytes, bytes},
+          {reinterpret_cast<char*>(&value.value), bytes, bytes},
+          {bytes},
+          true});
+  }
+  void wait_for_value(const StreamValue& value, ValueTest test) override {
+    scheduler_.submit(*queue_, value, test);
+  }
   bool done() override { return scheduler_.has_reached(scheduler_.end_of(*queue_)); }
   void synchronize() override { engine_.wait(scheduler_.end_of(*queue_)); }
 
@@ -113,7 +127,7 @@ class CpuDevice final : public Device {
   int attribute(cudaDeviceAttr attribute) override {
     using namespace capability;
     const struct {
-      cudaDeviceAttr attribute;
+      int attribute;
       int value;
     } values[] = {
         {cudaDevAttrComputeCapabilityMajor, major_version},
@@ -167,6 +181,10 @@ class CpuDevice final : public Device {
         {cudaDevAttrManagedMemory, 1},
         {cudaDevAttrConcurrentManagedAccess, 1},
         {cudaDevAttrDirectManagedMemAccessFromHost, 1},
+        {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+        {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 1},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 1},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
     };
     for (const auto& row : values) {
       if (row.attribute == attribute) return row.value;
@@ -231,6 +249,14 @@ class CpuDevice final : public Device {
   std::unique_ptr<Program> load(const HeddleModule& module, const FatBinary&) override {
     return load_program(module, variables_);
   }
+  std::unique_ptr<Program> load_image(const FatBinary& binary) override {
+    return load_shared_program(binary, variables_);
+  }
+  std::unique_ptr<Program> load_foreign(const void*, const char* what) override {
+    fail(cudaErrorNoKernelImageForDevice,
+         "the CPU cannot run %s; build the module from its CUDA source with heddle cc -ptx or -fatbin", what);
+  }
+  VirtualMemory& virtual_memory() override { return cpu::virtual_memory(); }
 
  private:
   std::atomic<size_t>& stored_limit(cudaLimit which) {

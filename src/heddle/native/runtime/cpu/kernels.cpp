@@ -201,6 +201,13 @@ void Variables::initialize(const HeddleModule& module) {
   modules_.push_back(std::move(known));
 }
 
+void Variables::forget(const HeddleModule& module) {
+  Lock lock(mutex_);
+  for (auto known = modules_.begin(); known != modules_.end(); ++known) {
+    if (known->module == &module) return void(modules_.erase(known));
+  }
+}
+
 Allocation Variables::find(const void* address) {
   Lock lock(mutex_);
   for (const Known& known : modules_) {

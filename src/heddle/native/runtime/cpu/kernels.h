@@ -11,6 +11,7 @@ class Variables {
  public:
   // Gives the module's variables their initial values, as loading a module on a card does.
   void initialize(const HeddleModule&);
+  void forget(const HeddleModule&);
   Allocation find(const void* address);
 
  private:

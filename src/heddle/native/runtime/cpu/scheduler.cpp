@@ -16,7 +16,25 @@ constexpr uint64_t spin_ns = 100'000;  // a few times the cost of sleeping and b
 constexpr uint64_t reserve_delay_ns = 1'000'000;
 constexpr uint64_t max_queue_length = 1024;  // as on a card, a host that runs too far ahead has to wait
 
+constexpr uint64_t poll_interval_ns = 50'000;
+
 thread_local bool is_host_call_thread = false;
+
+// Anything may write the memory, so the host calls' thread polls it.
+struct AwaitedValue {
+  StreamValue wanted;
+  ValueTest test;
+
+  bool has_come() const {
+    // With a short value in the upper half, one comparison serves both sizes.
+    const int shift = 64 - 8 * wanted.bytes;
+    const uint64_t found = wanted.bytes == 8 ? __atomic_load_n((uint64_t*)wanted.address, __ATOMIC_ACQUIRE)
+                                             : __atomic_load_n((uint32_t*)wanted.address, __ATOMIC_ACQUIRE);
+    if (test == ValueTest::at_least) return int64_t((found - wanted.value) << shift) >= 0;
+    if (test == ValueTest::equal) return found == wanted.value;
+    return (test == ValueTest::shares_a_bit ? found & wanted.value : ~(found | wanted.value)) << shift;
+  }
+};
 
 }  // namespace
 
@@ -26,6 +44,7 @@ struct Scheduler::Command {
   HostCall call = {};
   Mark awaited = {};
   std::shared_ptr<uint64_t> time = {};
+  AwaitedValue value = {};
 };
 
 struct Queue : std::enable_shared_from_this<Queue> {
@@ -81,14 +100,19 @@ void Scheduler::submit(Queue& queue, std::unique_ptr<Task> task) {
 
 void Scheduler::submit(Queue& queue, HostCall call) {
   Lock lock(mutex_);
-  if (!has_host_call_thread_) start_thread<&Scheduler::host_call_thread>();
-  has_host_call_thread_ = true;
+  start_host_call_thread();
   submit(queue, Command{{}, call});
 }
 
 void Scheduler::submit(Queue& queue, const Mark& awaited) {
   Lock lock(mutex_);
   submit(queue, Command{{}, {}, awaited});
+}
+
+void Scheduler::submit(Queue& queue, const StreamValue& awaited, ValueTest test) {
+  Lock lock(mutex_);
+  start_host_call_thread();
+  submit(queue, Command{{}, {}, {}, {}, {awaited, test}});
 }
 
 Mark Scheduler::submit_timestamp(Queue& queue, std::shared_ptr<uint64_t> time) {
@@ -172,7 +196,7 @@ bool Scheduler::is_finished(Command& first) {
     if (fault_) first.task->cancel();
     return !first.task->workers && !first.task->unclaimed();
   }
-  if (first.call.function) {
+  if (first.call.function || (first.value.wanted.address && !fault_ && !first.value.has_come())) {
     host_call_wakeup_.wake_one();
     return false;
   }
@@ -370,13 +394,26 @@ void Scheduler::reserve_thread() {
 }
 
 // Host functions may block, so they get a thread of their own. As in CUDA, they run one at a time.
+void Scheduler::start_host_call_thread() {
+  if (!has_host_call_thread_) start_thread<&Scheduler::host_call_thread>();
+  has_host_call_thread_ = true;
+}
+
 void Scheduler::host_call_thread() {
   is_host_call_thread = true;
   Lock lock(mutex_);
   for (;;) {
     HostCall* call = nullptr;
+    bool polling = false;
     for (const auto& queue : active_) {
       if (!call && queue->commands.front().call.function) call = &queue->commands.front().call;
+      if (queue->commands.front().value.wanted.address) polling = true;
+    }
+    if (!call && polling) {
+      host_call_wakeup_.wait_at_most(mutex_, poll_interval_ns);
+      advance();
+      recruit();
+      continue;
     }
     if (!call) {
       host_call_wakeup_.wait(mutex_);

@@ -35,6 +35,7 @@ class Scheduler {
   void submit(Queue&, std::unique_ptr<Task>);
   void submit(Queue&, HostCall);
   void submit(Queue&, const Mark& awaited);
+  void submit(Queue&, const StreamValue& awaited, ValueTest);
   // Sets `*time` when the queue gets this far.
   Mark submit_timestamp(Queue&, std::shared_ptr<uint64_t> time);
 
@@ -71,6 +72,7 @@ class Scheduler {
   void recruit();
 
   void start_pool();
+  void start_host_call_thread();
   template <void (Scheduler::*body)()>
   void start_thread();
   void pool_thread();

@@ -58,6 +58,8 @@ class GraphBuilder final : public Stream {
   void call(HostCall) override { fail(cudaErrorNotSupported); }
   void record(Event&) override { fail(cudaErrorNotSupported); }
   void wait(Event&) override { fail(cudaErrorNotSupported); }
+  void write_value(const StreamValue&) override { fail(cudaErrorNotSupported); }
+  void wait_for_value(const StreamValue&, ValueTest) override { fail(cudaErrorNotSupported); }
   bool done() override { fail(cudaErrorNotSupported); }
   void synchronize() override { fail(cudaErrorNotSupported); }
 

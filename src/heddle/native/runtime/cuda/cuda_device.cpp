@@ -1,9 +1,12 @@
 // An NVIDIA card, through its driver.
+#include <stdio.h>
+
 #include "cuda/batch.h"
 #include "cuda/copies.h"
 #include "cuda/primary_context.h"
 #include "cuda/textures.h"
 #include "device.h"
+#include "virtual_memory.h"
 
 namespace heddle::cuda {
 namespace {
@@ -53,13 +56,13 @@ class CudaKernel final : public Kernel {
 
 class CudaProgram final : public Program {
  public:
-  CudaProgram(PrimaryContext& context, const PtxImage& image) : context_(context) {
+  CudaProgram(PrimaryContext& context, const void* image, const char* what) : context_(context) {
     char log[8192] = "";
     const JitOption options[] = {jit_error_log, jit_error_log_bytes};
     void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
-    if (const Result result = context_->cuModuleLoadDataEx(&handle_, image.text, 2, options, values)) {
+    if (const Result result = context_->cuModuleLoadDataEx(&handle_, image, 2, options, values)) {
       if (!*log) fail(result);
-      fail(result, "NVIDIA's driver could not compile the PTX for sm_%u:\n%s", image.architecture, log);
+      fail(result, "NVIDIA's driver could not compile %s:\n%s", what, log);
     }
   }
   ~CudaProgram() override { context_.quietly().cuModuleUnload(handle_); }
@@ -74,6 +77,22 @@ class CudaProgram final : public Program {
     Allocation variable = {nullptr, 0, MemoryKind::device};
     return found(context_->cuModuleGetGlobal(&variable.begin, &variable.bytes, handle_, name)) ? variable
                                                                                                : Allocation{};
+  }
+
+  KernelInfo describe(const char* name) override {
+    FunctionHandle function;
+    check(context_->cuModuleGetFunction(&function, handle_, name));
+    if (!driver.cuFuncGetParamInfo)
+      fail(cudaErrorNotSupported,
+           "a module that Heddle did not write needs the driver of CUDA 12.4 or later");
+    KernelInfo info = {};
+    for (size_t offset, bytes;;) {
+      const Result result = driver.cuFuncGetParamInfo(function, info.parameters.size(), &offset, &bytes);
+      if (result == cudaErrorInvalidValue) return info;  // There are no more.
+      check(result);
+      info.parameters.push_back({uint32_t(offset), uint32_t(bytes)});
+      info.parameter_bytes = offset + bytes;
+    }
   }
 
  private:
@@ -168,6 +187,16 @@ class CudaStream final : public Stream {
   }
   void wait(Event& event) override {
     check(context_->cuStreamWaitEvent(handle_, static_cast<CudaEvent&>(event).handle, 0));
+  }
+  void write_value(const StreamValue& given) override {
+    const auto& [address, bytes, value] = given;
+    check(bytes == 8 ? context_->cuStreamWriteValue64(handle_, address, value, 0)
+                     : context_->cuStreamWriteValue32(handle_, address, value, 0));
+  }
+  void wait_for_value(const StreamValue& given, ValueTest test) override {
+    const auto& [address, bytes, value] = given;
+    check(bytes == 8 ? context_->cuStreamWaitValue64(handle_, address, value, unsigned(test))
+                     : context_->cuStreamWaitValue32(handle_, address, value, unsigned(test)));
   }
   void prefetch(const void* managed, size_t bytes, int device) override {
     check(context_->cuMemPrefetchAsync(managed, bytes, device, handle_));
@@ -312,8 +341,17 @@ class CudaDevice final : public Device {
   }
   std::unique_ptr<Batch> create_batch() override { return std::make_unique<CudaBatch>(context_); }
 
-  // Takes the newest PTX that the card can run.
+  VirtualMemory& virtual_memory() override { return virtual_memory_; }
+
   std::unique_ptr<Program> load(const HeddleModule&, const FatBinary& binary) override {
+    return load_image(binary);
+  }
+  std::unique_ptr<Program> load_foreign(const void* image, const char* what) override {
+    return std::make_unique<CudaProgram>(context_, image, what);
+  }
+
+  // Takes the newest PTX that the card can run.
+  std::unique_ptr<Program> load_image(const FatBinary& binary) override {
     const unsigned architecture =
         attribute(cudaDevAttrComputeCapabilityMajor) * 10 + attribute(cudaDevAttrComputeCapabilityMinor);
     if (!binary.has_ptx()) {
@@ -328,12 +366,15 @@ class CudaDevice final : public Device {
       fail(cudaErrorNoKernelImageForDevice,
            "this program was built for newer cards than this one; rebuild it with -arch=sm_%u", architecture);
     }
-    return std::make_unique<CudaProgram>(context_, best);
+    char what[32];
+    snprintf(what, sizeof what, "the PTX for sm_%u", best.architecture);
+    return load_foreign(best.text, what);
   }
 
  private:
   const int card_;
   PrimaryContext context_;
+  VirtualMemory& virtual_memory_ = *new_virtual_memory(card_);
 };
 
 }  // namespace

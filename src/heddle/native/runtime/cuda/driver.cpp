@@ -20,6 +20,7 @@ const char* Driver::open() {
   if (!name) return "NVIDIA's driver is too old (it has no " #name suffix ")";
   HEDDLE_DRIVER_FUNCTIONS(X)
 #undef X
+  cuFuncGetParamInfo = reinterpret_cast<decltype(cuFuncGetParamInfo)>(dlsym(library, "cuFuncGetParamInfo"));
   const Result result = cuInit(0);
   if (result == cudaSuccess) return nullptr;
   static char reason[256];

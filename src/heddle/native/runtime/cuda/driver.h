@@ -22,6 +22,20 @@ using GraphHandle = struct OpaqueGraph*;
 using NodeHandle = struct OpaqueNode*;
 using ExecutableHandle = struct OpaqueExecutable*;
 
+using MemoryHandle = unsigned long long;
+
+// CUmemAllocationProp
+struct MemoryProperties {
+  int type, handle_types, location_type, card;
+  void* windows_security;
+  unsigned char flags[8];
+};
+
+// CUmemAccessDesc
+struct MemoryAccess {
+  int location_type, card, access;
+};
+
 enum JitOption { jit_error_log = 5, jit_error_log_bytes = 6 };
 
 enum FunctionAttribute {
@@ -152,6 +166,16 @@ struct KernelNode {
   X(cuMemHostRegister, "_v2", void*, size_t, unsigned flags) \
   X(cuMemHostUnregister, "", void*) \
   X(cuMemHostGetDevicePointer, "_v2", void**, void* host, unsigned flags) \
+  X(cuMemGetAllocationGranularity, "", size_t*, const MemoryProperties*, int option) \
+  X(cuMemAddressReserve, "", char**, size_t, size_t alignment, Address hint, uint64_t flags) \
+  X(cuMemAddressFree, "", Address, size_t) \
+  X(cuMemCreate, "", MemoryHandle*, size_t, const MemoryProperties*, uint64_t flags) \
+  X(cuMemRelease, "", MemoryHandle) \
+  X(cuMemExportToShareableHandle, "", int* descriptor, MemoryHandle, int type, uint64_t flags) \
+  X(cuMemImportFromShareableHandle, "", MemoryHandle*, intptr_t descriptor, int type) \
+  X(cuMemMap, "", Address, size_t, size_t offset, MemoryHandle, uint64_t flags) \
+  X(cuMemUnmap, "", Address, size_t) \
+  X(cuMemSetAccess, "", Address, size_t, const MemoryAccess*, size_t count) \
   X(cuMemAdvise, "", Address, size_t, cudaMemoryAdvise, int device) \
   X(cuMemPrefetchAsync, "", Address, size_t, int device, StreamHandle) \
   X(cuPointerGetAttributes, "", unsigned count, const PointerAttribute*, void** results, Address) \
@@ -179,6 +203,10 @@ struct KernelNode {
   X(cuStreamSynchronize, "", StreamHandle) \
   X(cuStreamWaitEvent, "", StreamHandle, EventHandle, unsigned flags) \
   X(cuStreamAddCallback, "", StreamHandle, void (*)(StreamHandle, Result, void*), void*, unsigned flags) \
+  X(cuStreamWriteValue32, "_v2", StreamHandle, Address, uint32_t, unsigned flags) \
+  X(cuStreamWriteValue64, "_v2", StreamHandle, Address, uint64_t, unsigned flags) \
+  X(cuStreamWaitValue32, "_v2", StreamHandle, Address, uint32_t, unsigned flags) \
+  X(cuStreamWaitValue64, "_v2", StreamHandle, Address, uint64_t, unsigned flags) \
   X(cuEventCreate, "", EventHandle*, unsigned flags) \
   X(cuEventDestroy, "_v2", EventHandle) \
   X(cuEventRecord, "", EventHandle, StreamHandle) \
@@ -214,6 +242,8 @@ struct Driver {
 #define X(name, suffix, ...) Result (*name)(__VA_ARGS__);
   HEDDLE_DRIVER_FUNCTIONS(X)
 #undef X
+  // Null before the driver of CUDA 12.4.
+  Result (*cuFuncGetParamInfo)(FunctionHandle, size_t index, size_t* offset, size_t* bytes);
 
   // Opens and initialises the driver. Returns null, or why that failed.
   const char* open();

@@ -107,6 +107,8 @@ class Recorder : public Stream {
   void call(HostCall) final { refuse(); }
   void record(Event&) final { refuse(); }
   void wait(Event&) final { refuse(); }
+  void write_value(const StreamValue&) final { refuse(); }
+  void wait_for_value(const StreamValue&, ValueTest) final { refuse(); }
   void prefetch(const void*, size_t, int) final { refuse(); }
   bool done() final {
     refuse();

@@ -9,7 +9,15 @@ extern "C" char* __cxa_demangle(const char* name, char* buffer, size_t* length, 
 namespace heddle {
 namespace {
 
+thread_local const ReportCopy* report_copy = nullptr;
+
 void print_line(const char* format, va_list arguments) {
+  if (report_copy) {
+    va_list again;
+    va_copy(again, arguments);
+    vsnprintf(report_copy->buffer, report_copy->bytes, format, again);
+    va_end(again);
+  }
   flockfile(stderr);
   fputs("heddle: ", stderr);
   vfprintf(stderr, format, arguments);
@@ -25,6 +33,9 @@ void report(const char* format, ...) {
   print_line(format, arguments);
   va_end(arguments);
 }
+
+ReportCopy::ReportCopy(char* buffer, size_t bytes) : buffer(buffer), bytes(bytes) { report_copy = this; }
+ReportCopy::~ReportCopy() { report_copy = nullptr; }
 
 void fail(cudaError_t code) { throw Failure{code}; }
 

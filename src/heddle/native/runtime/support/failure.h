@@ -12,6 +12,17 @@ struct Failure {
 // Prints one line on stderr, for what an error code alone cannot explain.
 [[gnu::format(printf, 1, 2)]] void report(const char* format, ...);
 
+// While it lives, this thread's latest report is also written to a buffer of the program's.
+class ReportCopy {
+ public:
+  ReportCopy(char* buffer, size_t bytes);
+  ReportCopy(const ReportCopy&) = delete;
+  ~ReportCopy();
+
+  char* const buffer;
+  const size_t bytes;
+};
+
 [[noreturn]] void fail(cudaError_t code);
 [[noreturn, gnu::format(printf, 2, 3)]] void fail(cudaError_t code, const char* format, ...);
 
