@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.programs import HEDDLE, REPOSITORY, execute
-from support.sources import write
+from support.sources import HELLO, write
 
 PROJECTS = Path(__file__).with_name("projects")
 ON_CPU = {"HEDDLE_DEVICE": "cpu"}
@@ -78,3 +78,12 @@ def test_the_old_find_package_works(shell, tmp_path):
     shell("make", "-C", "out")
     assert printed(tmp_path / "out" / "program") == "500 1\n"
     assert "step.h" in next((tmp_path / "out").rglob("*.o.depend")).read_text()
+
+
+def test_parallel_jobs_share_a_cold_cache(shell, tmp_path):
+    # All but the runtime's objects, which take a minute.
+    shutil.copytree(Path(os.environ["HEDDLE_CACHE"], "runtime-objects"), tmp_path / "cache" / "runtime-objects")
+    write(tmp_path / "hello.cu", HELLO)
+    write(tmp_path / "Makefile", "all: 1.out 2.out 3.out 4.out\n%.out: hello.cu\n\tnvcc $< -o $@")
+    shell("env", f"HEDDLE_CACHE={tmp_path / 'cache'}", "make", "-j8")
+    assert [printed(program) for program in tmp_path.glob("*.out")] == ["hello 0\nhello 1\n"] * 4
