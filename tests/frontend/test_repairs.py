@@ -63,3 +63,14 @@ def test_dynamic_parallelism_is_refused_in_one_line(heddle, tmp_path, flags, sta
     write(tmp_path / "main.cu", f"__global__ void child() {{}}\n__global__ void parent() {{ {statement} }}")
     (line,) = heddle("cc", "-c", "main.cu", *flags, check=False).stderr.splitlines()
     assert line.startswith("main.cu:2:") and complaint in line and "dynamic parallelism" in line
+
+
+def test_nvccs_other_header_names_and_macros_exist(heddle, tmp_path):
+    headers = ["host_config.h", "device_types.h", "cuda_device_runtime_api.h"]
+    headers += [f"crt/{name}.h" for name in ("host_config", "host_defines", "math_functions", "device_functions")]
+    source = """constexpr int architectures[] = {__CUDA_ARCH_LIST__};
+        static_assert(sizeof architectures == 8 && architectures[0] == 700 && architectures[1] == 800);
+        __location__(global) void k(int* p) { for (int* q : {p, p + 1}) *q = __NVCC_DIAG_PRAGMA_SUPPORT__; }"""
+    write(tmp_path / "main.cu", "".join(f"#include <{header}>\n" for header in headers) + source)
+    codes = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 70)]
+    assert heddle("cc", "-c", "main.cu", *codes).stderr == ""

@@ -22,7 +22,7 @@ from heddle.compiler.prelude import prelude_arguments
 from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import OBJECT_SECTION, Unit, encode_unit
 from heddle.frontend.cuda import diagnostics
-from heddle.frontend.cuda.arguments import PRELUDE, Dialect
+from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
 from heddle.frontend.cuda.managed import bind_managed_variables
@@ -62,7 +62,11 @@ class CudaSource:
             architecture=invocation.device.architecture,
             standard=_TOO_OLD.sub("++11", invocation.standard or "gnu++17"),
             contract=invocation.device.contract,
-            feature_macros=(*invocation.feature_macros, *(RELOCATABLE_FLAGS if invocation.relocatable else ())),
+            feature_macros=(
+                architecture_list(self._oldest, self._newest),
+                *invocation.feature_macros,
+                *(RELOCATABLE_FLAGS if invocation.relocatable else ()),
+            ),
         )
         settings = repr((self._preprocessing, invocation.device, self._flags))
         self._identity = digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)

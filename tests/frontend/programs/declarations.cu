@@ -12,7 +12,7 @@ struct HostMade {
   HostMade() {}
   int value;
 };
-__shared__ Cell<int, 1> everywhere;
+__shared__ HostMade everywhere;
 
 template <class T>
 __device__ void shared_objects() {
@@ -51,9 +51,30 @@ __device__ int pick(int which) {
   }
 }
 
+struct Lazy {
+  __device__ Lazy() {}
+  __device__ int get() { return value; }
+  int value;
+};
+template <class T>
+__device__ int get(T& object) { return object.template get(); }
+__device__ int kind(uint3) { return 1; }
+__device__ int kind(dim3) { return 2; }
+
+__device__ void whole_coordinates(bool yes) {
+  auto mine = threadIdx;
+  mine.x += 100;
+  auto [x, y, z] = blockDim;
+  CHECK(mine.x == threadIdx.x + 100 && x == 32 && y == 1 && z == 1);
+  CHECK(kind(threadIdx) == 1 && kind(gridDim) == 2 && (yes ? threadIdx : blockIdx).x == threadIdx.x);
+}
+
 __global__ void kernel(int* numbers) {
   shared_objects<int>();
   shared_objects<double>();
+  whole_coordinates(numbers);
+  static Lazy lazy;
+  CHECK(get(lazy) == 0);
   extern __shared__ int sized[32];
   __shared__ int folded[cells + 1];
   sized[threadIdx.x] = threadIdx.x;
@@ -92,9 +113,8 @@ main(unsigned count, char**) {
   CHECK(zeros[3] == 0 && some[1] == 2 && some[3] == 0 && grid[3][3] == 0 && sizeof grid == 64);
 
   void *start = some, *cursor = start;
-  cursor += 2;
-  cursor++;
-  CHECK(cursor - start == 3 && ADVANCED(start) == some + 1 && start + 4 + 4 * sizeof(void) == some + 2);
+  cursor += 3;
+  CHECK(cursor - 3 == start && ADVANCED(start) == some + 1 && start + 4 + 4 * sizeof(void) == some + 2);
   CHECK(next(start) == (char*)some + 1 && next(some) == some + 1);
   return finish();
 }

@@ -8,7 +8,6 @@
 DEFINE_SCALE(twice, 2)
 BOTH int negated(int x) { return -x; }
 int lane() { return threadIdx.x; }
-int successor(int x) { return x + 1; }
 
 template <class T>
 shapes::Box<T>::Box(T side) : side(side) {}
@@ -59,7 +58,7 @@ BOTH int draw(Source source, bool really) {
 }
 
 __global__ void kernel(bool no) {
-  CHECK(twice_of(4) == 8 && negated(3) == -3 && successor(1) == 2 && lane() == threadIdx.x);
+  CHECK(twice_of(4) == 8 && negated(3) == -3 && lane() == threadIdx.x);
   shapes::Box<int> box(3);
   CHECK(box.area() == 9 && box.perimeter() == 12);
   int count = 0;
@@ -73,7 +72,7 @@ __global__ void kernel(bool no) {
 
 int main() {
   kernel<<<1, 2>>>(false);
-  CHECK(twice_of(4) == 8 && negated(3) == -3 && successor(1) == 2 && shapes::Box<int>(2).side == 2);
+  CHECK(twice_of(4) == 8 && negated(3) == -3 && shapes::Box<int>(2).side == 2);
   Plain plain;
   CHECK(plain.value == 7 && fdimf(3, 1) == 2 && length("four") == 4);
   CHECK(either(true) == 1 && draw(HostSource(), true) == 2);

@@ -8,7 +8,6 @@
 BOTH int twice_of(int x);
 int negated(int x);
 __device__ int lane();
-__device__ int successor(int x);
 
 namespace shapes {
 template <class T>

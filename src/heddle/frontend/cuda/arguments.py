@@ -18,6 +18,7 @@ _WARNINGS = Path(__file__).with_name("warnings.cfg")
 TOOLCHAIN_MACROS = (
     "-D__HEDDLE__",
     "-D__NVCC__",
+    "-D__NVCC_DIAG_PRAGMA_SUPPORT__",
     f"-D__CUDACC_VER_MAJOR__={CUDA_MAJOR}",
     f"-D__CUDACC_VER_MINOR__={CUDA_MINOR}",
     f"-D__CUDACC_VER_BUILD__={CUDA_BUILD}",
@@ -46,6 +47,10 @@ class Preprocessing:
             ("-include", self.pre_includes),
         )
         return [*self.macros, *(word for flag, values in paths for path in values for word in (flag, path))]
+
+
+def architecture_list(*architectures: int) -> str:
+    return f"-D__CUDA_ARCH_LIST__={','.join(f'{number}0' for number in sorted(set(architectures)))}"
 
 
 def cuda_language(architecture: int) -> list[str]:

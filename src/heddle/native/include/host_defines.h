@@ -5,9 +5,12 @@
 #define __builtin_align__(bytes) __align__(bytes)
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __device_builtin__
+#define __no_return__ __attribute__((noreturn))
 
 #ifdef __CUDA__
 
+#define __annotate__(attribute) __attribute__((attribute))
+#define __location__(space) __annotate__(space)
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
@@ -47,5 +50,7 @@
 #define __managed__
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define __annotate__(attribute)
+#define __location__(space)
 
 #endif

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from heddle.frontend.cuda.diagnostics import Finding
 from heddle.frontend.cuda.habits import habit_edits
-from heddle.frontend.cuda.repairs import extensions, markers, memory_spaces, wrong_side
+from heddle.frontend.cuda.repairs import coordinates, extensions, markers, memory_spaces, wrong_side
 from heddle.frontend.cuda.repairs.dynamic_parallelism import refuse_dynamic_parallelism
 from heddle.frontend.cuda.sources import Change, Site, Sources
 
@@ -28,7 +28,7 @@ def repair(findings: Sequence[Finding], sources: Sources, warnings: list[str]) -
     refuse_dynamic_parallelism(findings)
     if sources.apply(_habits(findings, sources)):
         return True
-    for rules in (markers.RULES, memory_spaces.RULES | extensions.RULES):
+    for rules in (markers.RULES, memory_spaces.RULES | extensions.RULES, coordinates.RULES):
         if sources.apply(changes for _, _, changes in _repairs(rules, findings, sources)):
             return True
     traps = list(_repairs(wrong_side.RULES, findings, sources))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from heddle.frontend.cuda.diagnostics import Finding
-from heddle.frontend.cuda.operands import postfix_start, sum_start, unary_end
+from heddle.frontend.cuda.operands import sum_start, unary_end
 from heddle.frontend.cuda.sources import Change, Site, Sources
 from heddle.frontend.cuda.tokens import Tokens
 
@@ -36,14 +36,10 @@ def _stray_unroll(site: Site, finding: Finding, sources: Sources) -> list[Change
 
 
 def _void_arithmetic(site: Site, _: Finding, __: Sources) -> list[Change]:
-    """Either operand may be the pointer, so both are wrapped."""
+    """Either operand of a sum may be the pointer, so both are wrapped."""
     tokens, operator = site.tokens, site.token
     left, right = (sum_start(tokens, operator), operator - 1), (operator + 1, unary_end(tokens, operator + 1))
-    if tokens[operator] in (b"++", b"--"):
-        is_postfix = tokens.is_name(operator - 1)
-        operands = [(postfix_start(tokens, operator - 1), operator - 1) if is_postfix else right]
-    else:
-        operands = {b"+": [left, right], b"-": [left, right], b"+=": [left], b"-=": [left]}.get(tokens[operator], [])
+    operands = {b"+": [left, right], b"-": [left], b"+=": [left], b"-=": [left]}.get(tokens[operator], [])
     if any(first > last or _is_in_bytes(tokens, first, last) for first, last in operands):
         return []
     named = [(first, last) for first, last in operands if not (first == last and tokens[first][:1].isdigit())]
@@ -165,15 +161,22 @@ def _unsigned_argument_count(site: Site, _: Finding, __: Sources) -> list[Change
     return site.changed(tokens.replace(first, b"int", max(first, comma - 2))) if comma else []
 
 
+def _needless_template(site: Site, _: Finding, __: Sources) -> list[Change]:
+    """`object.template f()`, where `f` is no template."""
+    keywords = (index for index in (site.token, site.token - 1) if site.tokens[index] == b"template")
+    return site.changed(*(site.tokens.replace(index, b"") for index in keywords))
+
+
 RULES = {
     r"": _bad_unroll,
     r"^expected a for, while, or do-while loop to follow|^expected statement": _stray_unroll,
-    r"^arithmetic on (a pointer|pointers) to void": _void_arithmetic,
+    r"^arithmetic on a pointer to void": _void_arithmetic,
     r"^invalid application of 'sizeof' to an incomplete type 'void'": _size_of_void,
     r"^ordered comparison between pointer and zero|^invalid operands .*\*' and 'std::nullptr_t": _pointer_against_zero,
     r"^cast from pointer to smaller type": _narrowed_pointer,
     r"^variable-sized object may not be initialized": _initialised_variable_array,
     r"^cannot use variable-length arrays in": _foldable_bound,
     r"^cannot jump from": _bypassed_initialiser,
+    r"following the 'template' keyword does not refer to a template": _needless_template,
     r"^first parameter of 'main'": _unsigned_argument_count,
 }

@@ -46,7 +46,7 @@ def _redeclaration(new: Site, finding: Finding, sources: Sources) -> list[Change
             return _own_version(new, finding, sources) if finding.remark.kind == "error" else []
         if body(old) and body(new):  # Overloads written for clang.
             return []
-        # A definition that only leaves out `__device__` may use what the host lacks.
+        # Leaving out `__device__` adds nothing, but adding it to a host function gives both sides.
         only_device = "new declaration is __host__ function, old declaration is __device__" in message
         markers = (DEVICE,) if only_device else (HOST, DEVICE)
         return [*mark(old, *markers), *mark(new, *markers)]
@@ -68,7 +68,7 @@ def _specialisation(special: Site, finding: Finding, sources: Sources) -> list[C
 
 
 def _wider_use(_: Site, finding: Finding, sources: Sources) -> list[Change]:
-    """Both sides may call a function that is `= default`, and one that was declared with and without `__device__`.
+    """Both sides may call a function that is `= default`, whatever its markers.
 
     For a destructor that is defined outside its class, this error is the only sign that markers were left out.
     """
@@ -76,7 +76,7 @@ def _wider_use(_: Site, finding: Finding, sources: Sources) -> list[Change]:
         if callee := sources.site(note):
             end = callee.tokens.next_of(callee.token, b"{", b";") or 0
             is_outer_destructor = callee.tokens.text(callee.token - 1, callee.token).replace(b" ", b"") == b"::~"
-            if callee.tokens[end - 1] == b"default" or is_outer_destructor or _has(callee, DEVICE):
+            if callee.tokens[end - 1] == b"default" or is_outer_destructor:
                 return mark(callee, HOST, DEVICE)
     return []
 

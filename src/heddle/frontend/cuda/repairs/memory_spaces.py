@@ -82,7 +82,16 @@ def _idle_qualifier(site: Site, _: Finding, __: Sources) -> list[Change]:
     return []
 
 
+def _static_object(site: Site, _: Finding, __: Sources) -> list[Change]:
+    """A `static` object in device code is a `__device__` variable, and may have an empty device constructor."""
+    tokens, declaration = site.tokens, _declaration(site)
+    statics = [index for index in declaration if tokens[index] == b"static" and tokens[index + 1] != b"__device__"]
+    is_local = next(tokens.enclosing_blocks(site.token), None) is not None
+    return site.changed(tokens.replace(statics[0], b"static __device__")) if statics and is_local else []
+
+
 RULES = {
+    r"^reference to __device__ function '.*' in global initializer": _static_object,
     r"^initialization is not supported for __shared__|^no matching constructor|deleted default": _constructed_object,
     r"^__shared__ variable '.*' cannot be 'extern'": _extern_with_a_size,
     r"are not allowed on non-static local variables": _idle_qualifier,

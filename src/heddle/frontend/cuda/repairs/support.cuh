@@ -52,16 +52,8 @@ struct InBytes {
   __HEDDLE_BOTH_SIDES Pointer operator+(Distance bytes) const { return (char*)pointer + bytes; }
   __HEDDLE_BOTH_SIDES Pointer operator-(Distance bytes) const { return (char*)pointer - bytes; }
   __HEDDLE_BOTH_SIDES friend Pointer operator+(Distance bytes, InBytes base) { return base + bytes; }
-  template <class Other>
-  __HEDDLE_BOTH_SIDES Distance operator-(InBytes<Other> base) const {
-    return (char*)pointer - (char*)base.pointer;
-  }
   __HEDDLE_BOTH_SIDES Held operator+=(Distance bytes) { return pointer = *this + bytes; }
   __HEDDLE_BOTH_SIDES Held operator-=(Distance bytes) { return pointer = *this - bytes; }
-  __HEDDLE_BOTH_SIDES Held operator++() { return *this += 1; }
-  __HEDDLE_BOTH_SIDES Held operator--() { return *this -= 1; }
-  __HEDDLE_BOTH_SIDES Pointer operator++(int) { return (char*)++*this - 1; }
-  __HEDDLE_BOTH_SIDES Pointer operator--(int) { return (char*)--*this + 1; }
 };
 
 // In a template the operand may be any other type as well, which passes through.
@@ -79,6 +71,16 @@ struct Counted<Operand, true> {
 template <class Operand>
 __HEDDLE_BOTH_SIDES typename __heddle::Counted<Operand>::Type __heddle_in_bytes(Operand&& operand) {
   return {operand};
+}
+
+// threadIdx and its kin as nvcc types them. A variable of the user's that has such a name passes through.
+template <class Variable, class Value = typename Variable::__Value>
+__attribute__((device, always_inline, nodebug)) inline Value __heddle_coordinates(const Variable& variable) {
+  return variable.operator Value();
+}
+template <class Other, class... Loses>
+__HEDDLE_BOTH_SIDES Other&& __heddle_coordinates(Other&& other, Loses...) {
+  return static_cast<Other&&>(other);
 }
 
 #undef __HEDDLE_BOTH_SIDES

@@ -9,8 +9,9 @@
   }                                                            \
   __declspec(property(get = __read_##axis)) unsigned axis;
 
-#define __HEDDLE_COORDINATES(name, special_register)                                        \
+#define __HEDDLE_COORDINATES(name, special_register, Value)                                 \
   struct __heddle_##name {                                                                  \
+    using __Value = Value;                                                                  \
     __HEDDLE_COORDINATE(special_register, x)                                                \
     __HEDDLE_COORDINATE(special_register, y)                                                \
     __HEDDLE_COORDINATE(special_register, z)                                                \
@@ -19,10 +20,10 @@
   };                                                                                        \
   constexpr __heddle_##name name {}
 
-__HEDDLE_COORDINATES(threadIdx, tid);
-__HEDDLE_COORDINATES(blockIdx, ctaid);
-__HEDDLE_COORDINATES(blockDim, ntid);
-__HEDDLE_COORDINATES(gridDim, nctaid);
+__HEDDLE_COORDINATES(threadIdx, tid, uint3);
+__HEDDLE_COORDINATES(blockIdx, ctaid, uint3);
+__HEDDLE_COORDINATES(blockDim, ntid, dim3);
+__HEDDLE_COORDINATES(gridDim, nctaid, dim3);
 #undef __HEDDLE_COORDINATES
 #undef __HEDDLE_COORDINATE
 

@@ -1,0 +1,4 @@
+/* A name that programs include. */
+#pragma once
+
+#include "../host_defines.h"

@@ -1,0 +1,4 @@
+/* A name that programs include. */
+#pragma once
+
+#include "builtin_types.h"
