@@ -113,7 +113,8 @@ CASE(bad_textures_are_refused) {
   EXPECT(texels.res.array.array == integers.res.array.array &&
          sampling.addressMode[1] == cudaAddressModeBorder);
   OK(cudaDestroyTextureObject(made));
-  FAILS(cudaDestroyTextureObject(made), cudaErrorInvalidValue);
+  FAILS(cudaGetTextureObjectTextureDesc(&sampling, made), cudaErrorInvalidValue);
+  OK(cudaDestroyTextureObject(made));
 }
 
 CASE(a_reset_frees_arrays_and_objects) {
@@ -122,7 +123,8 @@ CASE(a_reset_frees_arrays_and_objects) {
   cudaSurfaceObject_t surface;
   OK(cudaCreateSurfaceObject(&surface, &texels));
   OK(cudaDeviceReset());
-  FAILS(cudaDestroyTextureObject(made), cudaErrorInvalidValue);
-  FAILS(cudaDestroySurfaceObject(surface), cudaErrorInvalidValue);
+  cudaResourceDesc found;
+  FAILS(cudaGetTextureObjectResourceDesc(&found, made), cudaErrorInvalidValue);
+  FAILS(cudaGetSurfaceObjectResourceDesc(&found, surface), cudaErrorInvalidValue);
   FAILS(cudaFreeArray(texels.res.array.array), cudaErrorInvalidResourceHandle);
 }

@@ -61,6 +61,62 @@ CASE(blends_have_eight_bits_of_fraction) {
          {10.5f, 48.25f});
 }
 
+static std::vector<float> from_bits(std::vector<unsigned> words) {
+  std::vector<float> values(words.size());
+  memcpy(values.data(), words.data(), words.size() * sizeof(float));
+  return values;
+}
+
+// The results in the next three cases were recorded on a card.
+
+CASE(normalised_coordinates_lose_their_low_bits) {
+  auto sampled = [](size_t width, const Sampling& sampling, float x) {
+    const cudaArray_t array =
+        array_of(counting<float>(width, 1).data(), cudaCreateChannelDesc<float>(), {width});
+    return line(texture_of(resource(array), sampling), {{x}});
+  };
+  VALUES(sampled(7, Sampling().normalised(), 0.142857164f), {1});
+  VALUES(sampled(1000, Sampling().normalised().linear(), 0.465279341f), from_bits({0x43e8e380}));
+  VALUES(sampled(4, Sampling(cudaAddressModeBorder).normalised().linear(), 0.375f),
+         {1});  // Half is y's border.
+}
+
+CASE(blends_round_as_the_card_does) {
+  const unsigned short integers[] = {0xee76, 0x4f4e, 0xc0e6, 0x4e4d, 0x8ee3, 0x92f6, 0xff2d, 0x1dca,
+                                     0xf1f5, 0x9a67, 0x79dc, 0x67cd, 0xc9a0, 0xc733, 0xfb9c, 0xbe23};
+  const unsigned short halves[] = {0x3844, 0xb3a2, 0xb332, 0x47e1, 0x3e20, 0xbbec, 0xc322, 0x37ef,
+                                   0x44d2, 0x3b1c, 0x336e, 0xb550, 0x3bcd, 0x4275, 0x3a2b, 0xbc39};
+  auto blend = [](const void* data, cudaChannelFormatDesc format, const Sampling& sampling) {
+    return colour(texture_of(resource(array_of(data, format, {2, 2})), sampling),
+                  {{0.90234375f, 1.08984375f}});
+  };
+  const Sampling whole = Sampling().linear().as_float();
+  VALUES(blend(integers, cudaCreateChannelDesc<uchar4>(), whole),
+         from_bits({0x3f1dea9e, 0x3f498aca, 0x3f2718a7, 0x3eb5a8b6}));
+  VALUES(blend(integers, cudaCreateChannelDesc<char4>(), whole),
+         from_bits({0x3e4c0198, 0xbedeb9bd, 0x3df911f2, 0x3b7601ec}));
+  VALUES(blend(integers, cudaCreateChannelDesc<ushort4>(), whole),
+         from_bits({0x3f573cd7, 0x3f116091, 0x3f4022c0, 0x3ed3ead4}));
+  VALUES(blend(halves, cudaCreateChannelDescHalf4(), Sampling().linear()),
+         from_bits({0x4013c000, 0x3f5c4000, 0xbec00000, 0x3fd38000}));
+  const std::vector<uchar4> encoded(4, {252, 100, 0, 252});
+  Sampling srgb = Sampling().as_float();
+  srgb.sRGB = 1;
+  VALUES(blend(encoded.data(), cudaCreateChannelDesc<uchar4>(), srgb),
+         from_bits({0x3f7a0000, 0x3e020000, 0, 0x3f7cfcfd}));
+}
+
+CASE(a_seamless_cubemap_blends_across_faces) {
+  const cudaResourceDesc texels = resource(
+      array_of(counting<float>(96, 1).data(), cudaCreateChannelDesc<float>(), {4, 4, 6}, cudaArrayCubemap));
+  const float4 edge = {-0.968874097f, 0.0789424181f, 0.930745602f},
+               corner = {-0.483276486f, 0.551334739f, -0.566934943f};
+  Sampling sampling = Sampling().normalised().linear();
+  VALUES(cube(texture_of(texels, sampling), {edge}), from_bits({0x41cac000}));
+  sampling.seamlessCubemap = 1;
+  VALUES(cube(texture_of(texels, sampling), {edge, corner}), from_bits({0x42315000, 0x425a6000}));
+}
+
 CASE(the_border_has_a_colour) {
   Sampling sampling = Sampling(cudaAddressModeBorder).linear();
   for (int c = 0; c < 4; c++) sampling.borderColor[c] = 10 * (c + 1);
@@ -197,6 +253,31 @@ CASE(an_access_beyond_a_surface_faults) {
   VALUES(trapped(surface, {{12, 2}}), {11});
   trapped_kernel<<<1, 1>>>(surface, on_device<float4>({{16, 0}}), zeros<float>(1));
   EQUAL(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+}
+
+__global__ void in_assembly(cudaTextureObject_t texture, cudaSurfaceObject_t surface, float4* result) {
+  asm("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+      : "=f"(result->x), "=f"(result->y), "=f"(result->z), "=f"(result->w)
+      : "l"(texture), "r"(1), "f"(1.0f), "f"(0.5f));
+  unsigned short low, high;
+  asm volatile("suld.b.1d.v2.b16.clamp {%0, %1}, [%2, {%3}];"
+               : "=h"(low), "=h"(high)
+               : "l"(surface), "r"(40));
+  asm volatile("sust.b.1d.v2.b16.trap [%2, {%3}], {%1, %0};" ::"h"(low), "h"(high), "l"(surface), "r"(0));
+}
+
+CASE(inline_ptx_reaches_textures_and_surfaces) {
+  const cudaArray_t layers =
+      array_of(counting<float>(16).data(), cudaCreateChannelDesc<float4>(), {2, 1, 2}, cudaArrayLayered);
+  const cudaArray_t pairs =
+      array_of(counting<short>(4).data(), cudaCreateChannelDesc<short2>(), {2}, cudaArraySurfaceLoadStore);
+  float* result = zeros<float>(4);
+  in_assembly<<<1, 1>>>(texture_of(resource(layers), Sampling().linear()), surface_of(pairs),
+                        (float4*)result);
+  VALUES(download(result, 4), {10, 11, 12, 13});
+  std::vector<short> written(4);
+  OK(cudaMemcpyFromArray(written.data(), pairs, 0, 0, 8, cudaMemcpyDeviceToHost));
+  EXPECT(written == std::vector<short>({3, 2, 2, 3}));
 }
 
 // Hands a value along through each geometry and size of element.

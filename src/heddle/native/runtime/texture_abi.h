@@ -4,12 +4,17 @@
 // All that follows from the object's settings is worked out here, once, so that a fetch has few branches.
 #pragma once
 
-enum HeddleAddressing : unsigned { HEDDLE_CLAMP, HEDDLE_WRAP, HEDDLE_MIRROR };
+// A place along an axis has 8 bits of fraction, and one more until it is rounded.
+enum { HEDDLE_FRACTION_BITS = 8 };
 
 struct HeddleAxis {
-  float scale;  // from a coordinate to texels
-  HeddleAddressing addressing;
-  int last;    // the index of the last texel
+  float scale;  // from a coordinate to fixed point; 0 if no coordinate can matter
+  // A normalised coordinate has this many bits more than a place, and is then multiplied by the size.
+  unsigned extra_bits;
+  unsigned repeats;
+  int wrap_mask;    // all ones, unless it wraps
+  int mirror_mask;  // all ones if it mirrors
+  int size;
   int stride;  // in texels
   // What stands in for the texels beyond each end: an offset in texels, or -1 for the border colour.
   int below, above;
@@ -25,10 +30,12 @@ struct HeddleTexelFormat {
   unsigned bits_log2;     // of a whole texel
   // Texel i starts in word (i << left) >> right.
   unsigned left, right;
-  HeddleConversion conversion;
-  float largest;  // the channel value that is normalised to 1
+  HeddleConversion conversions[4];
   const float* srgb;
-  unsigned absent[4];  // what a channel reads as if the format lacks it
+  // The integers that are normalised to 1: a channel's own, and a blend's, which always has 16 bits.
+  float largest, largest_blend;
+  // A blend of integers is widened to 16 bits as sum * widening + (sum >> 12) * correction.
+  int widening, correction;
 };
 
 // One level. A mipmapped texture is an array of these.
@@ -39,10 +46,10 @@ struct HeddleTexture {
   int origin;  // the texel at which layer 0 starts
   unsigned last_layer;
   int layer_stride;  // in texels; a layer of a cubemap has six faces
-  unsigned repeats;  // whether any axis wraps or mirrors
+  unsigned is_normalised;
   unsigned is_linear;
   unsigned is_seamless;
-  unsigned border[4];  // as a fetch returns it
+  unsigned border[4];  // as a texel is after loading, and so not yet normalised
 
   unsigned default_level;  // for a fetch that names none
   unsigned blends_levels;

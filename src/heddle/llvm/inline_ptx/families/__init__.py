@@ -12,6 +12,7 @@ from heddle.llvm.inline_ptx.families import (
     matrices,
     memory,
     split_barriers,
+    textures,
     video,
     wmma,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "matrices",
     "memory",
     "split_barriers",
+    "textures",
     "video",
     "wmma",
 ]

@@ -28,7 +28,7 @@ INLINE int face_origin(const HeddleTexture& texture, int origin, int face) {
 
 // Texel (i, j) of a face, where one of the two may be just over the edge, and so on the next face.
 INLINE int index_across_edge(const HeddleTexture& texture, int origin, int face, int i, int j) {
-  const int size = texture.axes[0].last + 1;
+  const int size = texture.axes[0].size;
   const float s = 2 * i + 1 - size, t = 2 * j + 1 - size, m = size;
   const float direction[] = {nth<float>(face, m, -m, s, s, s, -s), nth<float>(face, -t, -t, m, -m, -t, -t),
                              nth<float>(face, -s, s, t, -t, m, -m)};
@@ -37,37 +37,39 @@ INLINE int index_across_edge(const HeddleTexture& texture, int origin, int face,
   return face_origin(texture, origin, point.face) + row * size + column;
 }
 
-// Only three texels meet at a corner of the cube, so there they share the fourth's weight.
-COLD Texel sample_seamlessly(const HeddleTexture* texture, float s, float t, int origin, int face) {
+using Sums = double __attribute__((ext_vector_type(4)));
+
+// Only three texels meet at a corner of the cube, so there they share the fourth's weight. A remainder of one
+// goes to the texel of this face, and of two to the others.
+COLD Sums blend_seamlessly(const HeddleTexture* texture, float s, float t, int origin, int face, int share) {
   const Wanted all = {4, true};
   const auto position = locate<2>(*texture, true, s, t, 0, 0);
-  const uint32 last = texture->axes[0].last;
-  float sums[4] = {}, totals[4] = {}, missing = 0;
+  const int last = texture->axes[0].size - 1;
+  const int i = position.along[0] >> kFractionShift, j = position.along[1] >> kFractionShift;
+  const bool is_at_corner = (i < 0 || i == last) && (j < 0 || j == last);
+  const int missing = is_at_corner ? (i >= 0) + 2 * (j >= 0) : -1;
+  const int spare = is_at_corner ? corner_weight(position, missing, share) : 0;
+  Samples samples = {all, true};
 #pragma nounroll
   for (int corner = 0; corner < 4; corner++) {
-    const int i = (position.along[0] >> kFractionShift) + corner % 2;
-    const int j = (position.along[1] >> kFractionShift) + corner / 2;
-    const float weight = corner_weight(position, corner);
-    if (i > last && j > last) {
-      missing = weight;
-      continue;
-    }
-    const Texel texel = load_texel(*texture, all, index_across_edge(*texture, origin, face, i, j));
-    FOR_CHANNELS(all) {
-      sums[c] = fma(from_bits<float>(texel[c]), weight, sums[c]);
-      totals[c] += from_bits<float>(texel[c]);
-    }
+    const int weight =
+        corner_weight(position, corner, share) + spare / 3 + (spare % 3 == (corner == (missing ^ 3) ? 1 : 2));
+    if (corner == missing || weight == 0) continue;
+    const int index = index_across_edge(*texture, origin, face, i + corner % 2, j + corner / 2);
+    add(samples, load_texel(*texture, all, index), weight);
   }
-  Texel result;
-  FOR_CHANNELS(all)
-  result[c] = to_bits(pick(missing != 0, fma(totals[c], missing / 3, sums[c]), sums[c]) / kOne);
-  return result;
+  return Sums{samples.sums[0], samples.sums[1], samples.sums[2], samples.sums[3]};
 }
 
-INLINE Texel sample_cube(const HeddleTexture& texture, Wanted wanted, float x, float y, float z, int origin) {
+INLINE void sample_cube(Samples& samples, const HeddleTexture& texture, float x, float y, float z, int origin,
+                        int share) {
   const float direction[] = {x, y, z};
   const FacePoint point = project(direction, direction);
   const float s = face_coordinate(point.s, point.major), t = face_coordinate(point.t, point.major);
-  if (wanted.real && texture.is_seamless) return sample_seamlessly(&texture, s, t, origin, point.face);
-  return sample<2>(texture, wanted, s, t, 0, face_origin(texture, origin, point.face));
+  if (samples.wanted.real && texture.is_seamless) {
+    const Sums sums = blend_seamlessly(&texture, s, t, origin, point.face, share);
+    FOR_CHANNELS(samples.wanted) samples.sums[c] += sums[c];
+  } else {
+    sample<2>(samples, texture, s, t, 0, face_origin(texture, origin, point.face), share);
+  }
 }

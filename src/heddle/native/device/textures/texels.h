@@ -24,11 +24,11 @@ INLINE float from_half(uint32 half) {
                    half << 16);
 }
 
-INLINE uint32 convert(const HeddleTexelFormat& format, uint32 channel, bool is_alpha) {
-  if (format.conversion == HEDDLE_FROM_HALF) return to_bits(from_half(channel));
-  if (format.conversion == HEDDLE_FROM_SRGB && !is_alpha) return to_bits(format.srgb[int(channel)]);
-  if (format.conversion == HEDDLE_AS_IT_IS) return channel;
-  return to_bits(at_least(float(int(channel)) / format.largest, -1));
+// An integer that is to be normalised stays whole for now, since it is blended first.
+INLINE uint32 to_real(const HeddleTexelFormat& format, int c, uint32 channel) {
+  if (format.conversions[c] == HEDDLE_FROM_HALF) return to_bits(from_half(channel));
+  if (format.conversions[c] == HEDDLE_FROM_SRGB) return to_bits(format.srgb[int(channel)]);
+  return pick(format.conversions[c] == HEDDLE_NORMALISE, to_bits(float(int(channel))), channel);
 }
 
 // Memory is read in aligned words, since no vector unit gathers anything narrower.
@@ -39,7 +39,7 @@ INLINE Texel load_texel(const HeddleTexture& texture, Wanted wanted, int index) 
   texel[0] = texture.words[first];
   if (format.channel_bits == 32) {
     FOR_CHANNELS(wanted) {
-      if (c > 0) texel[c] = c < format.channels ? (texture.words + c)[first] : format.absent[c];
+      if (c > 0) texel[c] = c < format.channels ? (texture.words + c)[first] : 0;
     }
     return texel;
   }
@@ -49,8 +49,8 @@ INLINE Texel load_texel(const HeddleTexture& texture, Wanted wanted, int index) 
   FOR_CHANNELS(wanted) {
     const uint32 pair = c < 2 ? low : high;
     uint32 channel = int((c % 2 ? pair >> bits : pair) << spare) >> spare & format.channel_mask;
-    if (wanted.real) channel = convert(format, channel, c == 3);
-    texel[c] = c == 0 || c < format.channels ? channel : format.absent[c];
+    if (wanted.real) channel = to_real(format, c, channel);
+    texel[c] = c == 0 || c < format.channels ? channel : 0;
   }
   return texel;
 }
@@ -60,4 +60,29 @@ INLINE Texel texel_or_border(const HeddleTexture& texture, Wanted wanted, int in
   Texel texel = load_texel(texture, wanted, at_least(index, 0));
   FOR_CHANNELS(wanted) texel[c] = pick(index < 0, texture.border[c], uint32(texel[c]));
   return texel;
+}
+
+INLINE uint32 normalise(float whole, float largest) { return to_bits(at_least(whole / largest, -1)); }
+
+// What a fetch returns for one texel alone.
+INLINE Texel finish_texel(const HeddleTexelFormat& format, Wanted wanted, Texel texel) {
+  FOR_CHANNELS(wanted) {
+    if (wanted.real && format.conversions[c] == HEDDLE_NORMALISE)
+      texel[c] = normalise(from_bits<float>(texel[c]), format.largest);
+  }
+  return texel;
+}
+
+// What it returns for a weighted sum, in 256ths. A blend has the precision of its format, or 16 bits if that
+// is more, and ties round away from zero, or up for integers.
+INLINE uint32 finish_blend(const HeddleTexelFormat& format, int c, double sum) {
+  const float mean = sum * ((1 + 0x1p-45) / 256);
+  if (format.conversions[c] == HEDDLE_NORMALISE) {
+    const int whole = int(mean * 256);
+    return normalise((whole * format.widening + (whole >> 12) * format.correction + 128) >> 8,
+                     format.largest_blend);
+  }
+  const uint32 dropped = pick(format.conversions[c] == HEDDLE_AS_IT_IS, 0u, 0x1fffu);
+  const uint32 kept = pick(abs(mean) < kSmallestNormal<float>, 1u << 31, ~dropped);
+  return pick(mean != mean, 0x7fffffffu, (to_bits(mean) + (dropped + 1) / 2) & kept);
 }

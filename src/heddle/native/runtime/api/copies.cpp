@@ -17,9 +17,9 @@ bool is_empty(const Box& box) { return !box.width || !box.height || !box.depth; 
 
 Region linear(const void* begin, size_t bytes) { return pitched(begin, bytes, 1); }
 
-Region placed(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box) {
+Region placed(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box, cudaError_t too_narrow) {
   require(saturating_multiply_add(at.x, 1, box.width) <= memory.pitch || box.height * box.depth <= 1,
-          cudaErrorInvalidPitchValue);
+          too_narrow);
   require(saturating_multiply_add(at.y, 1, box.height) <= memory.ysize || (box.depth <= 1 && at.z == 0));
   const size_t pitch =
       box.height * box.depth <= 1 && !at.y && !at.z ? greater(memory.pitch, box.width) : memory.pitch;
@@ -59,9 +59,10 @@ void copy_3d(const cudaMemcpy3DParms& p, Ordering ordering) {
   const size_t unit = target ? target->texel_bytes() : source ? source->texel_bytes() : 1;
   require(!source || source->texel_bytes() == unit);
   const Box box = {saturating_multiply_add(p.extent.width, unit), p.extent.height, p.extent.depth};
+  const cudaError_t too_narrow = target || source ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue;
   auto side = [&](const ArrayObject* array, const cudaPitchedPtr& memory, const cudaPos& at) {
     return array ? array->region({saturating_multiply_add(at.x, unit), at.y, at.z}, box)
-                 : placed(memory, at, box);
+                 : placed(memory, at, box, too_narrow);
   };
   copy(side(target.get(), p.dstPtr, p.dstPos), side(source.get(), p.srcPtr, p.srcPos), box, p.kind, ordering);
 }

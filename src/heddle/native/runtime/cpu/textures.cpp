@@ -1,7 +1,8 @@
 #include "cpu/textures.h"
 
 #include <math.h>
-#include <string.h>
+
+#include <algorithm>
 
 #include "texture_abi.h"
 
@@ -53,22 +54,30 @@ class Described final : public Accessor {
 
 unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
 
+// As a card has it: eight significant bits, in units of no less than 2^-14, and a few one unit off.
 struct SrgbTable {
   SrgbTable() {
-    for (int i = 0; i < 256; i++) {
-      const double value = i / 255.0;
-      linear[i] = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    int errors[256] = {};
+    for (int i : {32, 65, 68, 70, 97, 249, 250, 251}) errors[i] = -1;
+    for (int i : {33, 66, 184, 186, 252, 253}) errors[i] = 1;
+    for (int i = 1; i < 256; i++) {
+      const double encoded = i / 255.0;
+      const double value = encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4);
+      const double unit = fmax(ldexp(1, ilogb(value) - 7), 0x1p-14);
+      linear[i] = (rint(value / unit) + errors[i]) * unit;
     }
   }
-  float linear[256];
+  float linear[256] = {};
 };
 
-HeddleConversion conversion_of(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling) {
+HeddleConversion conversion_of(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling,
+                               unsigned channel) {
   if (format.x == 32) return HEDDLE_AS_IT_IS;
   if (format.f == cudaChannelFormatKindFloat) return HEDDLE_FROM_HALF;
   if (sampling.readMode == cudaReadModeElementType) return HEDDLE_AS_IT_IS;
+  const bool is_alpha = channel > 0 && channel == channel_count(format) - 1;
   const bool is_srgb = sampling.sRGB && format.x == 8 && format.f == cudaChannelFormatKindUnsigned;
-  return is_srgb ? HEDDLE_FROM_SRGB : HEDDLE_NORMALISE;
+  return is_srgb && !is_alpha ? HEDDLE_FROM_SRGB : HEDDLE_NORMALISE;
 }
 
 HeddleTexelFormat describe(const cudaChannelFormatDesc& format, const cudaTextureDesc& sampling) {
@@ -80,27 +89,58 @@ HeddleTexelFormat describe(const cudaChannelFormatDesc& format, const cudaTextur
   result.bits_log2 = __builtin_ctz(result.channels * format.x);
   result.left = greater(result.bits_log2, 5) - 5;
   result.right = 5 - lesser(result.bits_log2, 5);
-  result.conversion = conversion_of(format, sampling);
+  for (unsigned c = 0; c < result.channels; c++) result.conversions[c] = conversion_of(format, sampling, c);
+  if (result.conversions[0] == HEDDLE_FROM_SRGB) result.srgb = immortal<SrgbTable>().linear;
   result.largest = ~0u >> (32 - format.x + is_signed);
-  if (result.conversion == HEDDLE_FROM_SRGB) result.srgb = immortal<SrgbTable>().linear;
+  result.largest_blend = 0xffff >> is_signed;
+  result.widening = format.x == 8 ? 257 + is_signed : 1;
+  result.correction = format.x == 8 && is_signed ? 32 : 0;
   return result;
 }
 
-unsigned border_channel(float colour, const HeddleTexelFormat& format, cudaChannelFormatKind kind) {
-  (void)format, (void)kind;
-  return bits_of(colour);
+float truncated_to_half(float value) {
+  if (!isfinite(value) || value == 0) return value;
+  const float unit = fmaxf(ldexpf(1, ilogbf(value) - 10), 0x1p-24f);
+  return copysignf(fminf(floorf(fabsf(value) / unit) * unit, 65504), value);
+}
+
+// The border holds only what a texel could. For integers, the colour's bits are taken as they are.
+unsigned border_channel(float colour, const HeddleTexelFormat& format, unsigned channel) {
+  const float lowest = format.channel_mask == ~0u ? -1 : 0, clamped = fminf(fmaxf(colour, lowest), 1);
+  const unsigned spare = 32 - format.channel_bits;
+  switch (format.conversions[channel]) {
+    case HEDDLE_FROM_HALF:
+      return bits_of(truncated_to_half(colour));
+    case HEDDLE_NORMALISE:
+      return bits_of(rintf(clamped * format.largest) + 0.0f);
+    case HEDDLE_FROM_SRGB:
+      return bits_of(*std::min_element(format.srgb, format.srgb + 256, [&](float a, float b) {
+        return fabsf(a - clamped) < fabsf(b - clamped);
+      }));
+    default:
+      return int(bits_of(colour) << spare) >> spare & format.channel_mask;
+  }
 }
 
 HeddleAxis describe_axis(size_t size, size_t stride, cudaTextureAddressMode mode, bool is_normalised) {
-  const int last = size - 1, end = last * stride;
-  HeddleAxis axis = {is_normalised ? size : 1.0f, HEDDLE_CLAMP, last, int(stride), 0, end};
+  constexpr int place_bits = HEDDLE_FRACTION_BITS + 1;
+  const int bits = !is_normalised ? place_bits : size <= 8192 ? 21 : 22;
+  HeddleAxis axis = {};
+  axis.scale = size > 1 || mode == cudaAddressModeBorder ? 1 << bits : 0;
+  axis.extra_bits = bits - place_bits;
+  axis.wrap_mask = ~0;
+  axis.size = size;
+  axis.stride = stride;
+  axis.above = (size - 1) * stride;
   if (mode == cudaAddressModeBorder) {
     axis.below = axis.above = -1;
   } else if (is_normalised && mode == cudaAddressModeWrap) {
-    axis.addressing = HEDDLE_WRAP;
+    axis.repeats = true;
+    axis.wrap_mask = (1 << bits) - 1;
     std::swap(axis.below, axis.above);
   } else if (is_normalised && mode == cudaAddressModeMirror) {
-    axis.addressing = HEDDLE_MIRROR;
+    axis.repeats = true;
+    axis.mirror_mask = ~0;
   }
   return axis;
 }
@@ -112,11 +152,9 @@ HeddleTexture describe_sampling(const cudaChannelFormatDesc& format, const cudaT
   texture.format = describe(format, sampling);
   texture.is_linear = sampling.filterMode == cudaFilterModeLinear;
   texture.is_seamless = texture.is_linear && sampling.seamlessCubemap;
-  for (unsigned c = 0; c < 4; c++) {
-    texture.border[c] = c < texture.format.channels
-                            ? border_channel(sampling.borderColor[c], texture.format, format.f)
-                            : texture.format.absent[c];
-  }
+  texture.is_normalised = sampling.normalizedCoords;
+  for (unsigned c = 0; c < texture.format.channels; c++)
+    texture.border[c] = border_channel(sampling.borderColor[c], texture.format, c);
   texture.blends_levels = sampling.mipmapFilterMode == cudaFilterModeLinear;
   texture.level_bias = sampling.mipmapLevelBias;
   texture.lowest_level = fminf(fmaxf(sampling.minMipmapLevelClamp, 0), levels - 1);
@@ -132,10 +170,8 @@ void place(HeddleTexture& texture, const Region& region, const cudaExtent& size,
   const size_t sizes[] = {size.width, size.height, size.depth};
   const size_t strides[] = {1, region.row_pitch / texel, region.slice_pitch / texel};
   texture.words = reinterpret_cast<const unsigned*>(region.begin);
-  for (int a = 0; a < 3; a++) {
+  for (int a = 0; a < 3; a++)
     texture.axes[a] = describe_axis(sizes[a], strides[a], sampling.addressMode[a], sampling.normalizedCoords);
-    texture.repeats |= texture.axes[a].addressing != HEDDLE_CLAMP;
-  }
 }
 
 HeddleTexture describe_memory(const Texels& texels, cudaTextureDesc sampling) {
@@ -155,8 +191,8 @@ std::vector<HeddleTexture> describe_array(const Texels& texels, cudaTextureDesc 
                          : texels.all_levels ? shape.levels
                                              : 1;
   const unsigned faces = shape.flags & cudaArrayCubemap ? 6 : 1;
-  if (faces > 1) {
-    sampling.normalizedCoords = true;
+  if (faces > 1 || texels.all_levels) sampling.normalizedCoords = true;
+  if (faces > 1 && sampling.seamlessCubemap) {
     for (auto& mode : sampling.addressMode) mode = cudaAddressModeClamp;
   }
   std::vector<HeddleTexture> levels(count,

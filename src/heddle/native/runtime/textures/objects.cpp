@@ -2,7 +2,6 @@
 #include "textures/objects.h"
 
 #include <map>
-#include <optional>
 
 #include "api/memory.h"
 #include "entry_points.h"
@@ -17,7 +16,7 @@ struct Object {
   std::unique_ptr<Accessor> accessor;
   cudaResourceDesc resource;
   cudaTextureDesc sampling = {};
-  std::optional<cudaResourceViewDesc> view = {};
+  cudaResourceViewDesc view = {};
 };
 
 // Kernels use the handles, so the devices choose them, and two cards may choose the same.
@@ -30,22 +29,28 @@ class ObjectTable {
     return handle;
   }
 
-  std::shared_ptr<Object> find(uint64_t handle) {
+  std::shared_ptr<Object> find_or_null(uint64_t handle) {
     const int current = current_context().ordinal;
     Lock lock(mutex_);
     auto found = objects_.find({handle, current});
     if (found == objects_.end()) found = objects_.lower_bound({handle, 0});
-    require(found != objects_.end() && found->first.first == handle);
-    return found->second;
+    return found != objects_.end() && found->first.first == handle ? found->second : nullptr;
   }
 
-  // Programs destroy an object while their kernel still runs, and get away with it on a card.
+  std::shared_ptr<Object> find(uint64_t handle) {
+    std::shared_ptr<Object> object = find_or_null(handle);
+    require(object != nullptr);
+    return object;
+  }
+
+  // Programs destroy an object while their kernel still runs, or destroy it twice, and get away with both on
+  // a card.
   void destroy(uint64_t handle) {
-    if (!handle) return;
-    const auto object = find(handle);
+    const auto object = find_or_null(handle);
+    if (!object) return;
     object->context.device.synchronize();
     Lock lock(mutex_);
-    require(objects_.erase({handle, object->context.ordinal}));
+    objects_.erase({handle, object->context.ordinal});
   }
 
   void remove_all(const Context& context) {
@@ -106,7 +111,7 @@ Texels checked_texels(Context& context, const cudaResourceDesc& resource) {
       const Texels texels = texels_of(device, memory, format, width, height, pitch);
       require(width && width <= limit(cudaDevAttrMaxTexture2DLinearWidth));
       require(height && height <= limit(cudaDevAttrMaxTexture2DLinearHeight));
-      require(pitch >= width * texel_bytes(format) && pitch <= limit(cudaDevAttrMaxTexture2DLinearPitch) &&
+      require(pitch <= limit(cudaDevAttrMaxTexture2DLinearPitch) &&
               pitch % limit(cudaDevAttrTexturePitchAlignment) == 0);
       return texels;
     }
@@ -132,11 +137,11 @@ void check_sampling(const cudaTextureDesc& sampling, const cudaChannelFormatDesc
           unsigned(sampling.mipmapFilterMode) <= cudaFilterModeLinear &&
           unsigned(sampling.readMode) <= cudaReadModeNormalizedFloat);
   const bool is_integer = format.f != cudaChannelFormatKindFloat;
-  if (sampling.readMode == cudaReadModeNormalizedFloat) {
-    require(format.x <= 16, cudaErrorInvalidNormSetting);
-  } else {
-    require(!is_integer || sampling.filterMode == cudaFilterModePoint, cudaErrorInvalidFilterSetting);
-  }
+  const bool can_normalise = is_integer && format.x <= 16,
+             normalises = sampling.readMode == cudaReadModeNormalizedFloat;
+  require(!is_integer || (can_normalise && normalises) || sampling.filterMode == cudaFilterModePoint,
+          cudaErrorInvalidFilterSetting);
+  require(can_normalise || !normalises, cudaErrorInvalidNormSetting);
 }
 
 }  // namespace
@@ -175,9 +180,7 @@ void api::cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTexture
 }
 
 void api::cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* view, cudaTextureObject_t handle) {
-  const auto object = tables().textures.find(handle);
-  require(object->view.has_value());
-  required(view) = *object->view;
+  required(view) = tables().textures.find(handle)->view;
 }
 
 void api::cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc* format,
