@@ -16,6 +16,11 @@ namespace __heddle {
 
 __HEDDLE_DEVICE unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
+template <unsigned Bytes>
+struct __attribute__((may_alias, aligned(Bytes))) Chunk {
+  char byte[Bytes];
+};
+
 // Copies the first `present` bytes of a unit of 4, 8 or 16, and clears the rest.
 template <unsigned Bytes>
 __HEDDLE_DEVICE void start_unit(void* shared, const void* global, unsigned present = Bytes) {
@@ -31,9 +36,10 @@ __HEDDLE_DEVICE void start_unit(void* shared, const void* global, unsigned prese
   if (Bytes < 16 && !is_whole) __HEDDLE_COPY("ca", ", %3");
 #undef __HEDDLE_COPY
 #else
-  using Bits = typename Unit<Bytes>::Type;
-  *(Bits*)shared = present == Bytes ? *(const Bits*)global : Bits{};
-  for (unsigned i = 0; i < present % Bytes; i++) ((char*)shared)[i] = ((const char*)global)[i];
+  using Bits = Chunk<Bytes>;
+  if (present == Bytes) return void(*(Bits*)shared = *(const Bits*)global);
+  *(Bits*)shared = Bits{};
+  for (unsigned i = 0; i < present; i++) ((char*)shared)[i] = ((const char*)global)[i];
 #endif
 }
 
@@ -79,7 +85,7 @@ __HEDDLE_DEVICE Share share_in(const Group& group) {
 
 template <unsigned Bytes>
 __HEDDLE_DEVICE void start_units(Share share, char* to, const char* from, size_t bytes) {
-  using Bits = typename Unit<Bytes>::Type;
+  using Bits = Chunk<Bytes>;
   if (Bytes >= 4 && __HEDDLE_HAS_ASYNC && __isShared(to) && __isGlobal(from)) {
     for (size_t at = share.rank * Bytes; at < bytes; at += share.threads * Bytes)
       start_unit<(Bytes < 4 ? 4 : Bytes)>(to + at, from + at);
