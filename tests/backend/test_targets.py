@@ -56,10 +56,12 @@ def test_a_gang_fills_the_widest_registers(level, instruction, register):
 
 def test_the_records_are_laid_out_as_in_the_header():
     claims = [f"HEDDLE_ABI_VERSION == {abi.ABI_VERSION}", f"HEDDLE_BUFFER_SLACK == {abi.BUFFER_SLACK}"]
-    claims += [f"HEDDLE_{member.name} == {member.value}" for member in [*abi.VersionKind, *abi.KernelFlags]]
+    claims += [
+        f"HEDDLE_{member.name} == {member.value}" for member in [*abi.VersionKind, *abi.KernelFlags, *abi.VariableFlags]
+    ]
     claims += [f"HEDDLE_TRAP_{name.upper()} == {number}" for number, name in enumerate(abi.TRAPS)]
     claims += [f"HEDDLE_{name.upper()} == {number}" for number, name in enumerate(abi.REDUCTIONS)]
-    for record in (abi.BLOCK, abi.THREAD, abi.VERSION, abi.KERNEL, abi.VARIABLE, abi.MODULE):
+    for record in (abi.BLOCK, abi.THREAD, abi.VERSION, abi.KERNEL, abi.VARIABLE, abi.POINTER, abi.MODULE):
         claims.append(f"sizeof({record.name}) == {record.size}")
         claims += [f"__builtin_offsetof({record.name}, {name}) == {at}" for name, (at, _) in record.fields.items()]
     source = '#include "abi.h"\n' + "".join(f"static_assert({claim});\n" for claim in claims)

@@ -25,6 +25,7 @@ _ITEM = re.compile(
     r"|attributes (?P<group>#\d+) = (?P<attributes>.*))$",
     re.MULTILINE,
 )
+_MANAGED = re.compile(rf'^!\d+ = !{{ptr addrspace\(1\) (@{NAME}), !"managed"', re.MULTILINE)
 _SPACES: dict[int, Space] = {0: "global", 1: "global", 3: "shared", 4: "constant"}
 _LIBRARY_PREFIX = "heddle.library."
 
@@ -63,6 +64,9 @@ class ModuleReader:
         for name, definition in self._variables.items():
             if " externally_initialized " in f" {definition}":
                 self.symbol(name)
+        for name in _MANAGED.findall(self.text) if '!"managed"' in self.text else ():
+            if isinstance(variable := self.symbol(symbol_name(name)), Variable):
+                variable.flags.add("managed")
         for signature in self.kernel_signatures():
             self.symbol(signature.name)
         while self._unread:

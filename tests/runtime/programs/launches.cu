@@ -105,3 +105,59 @@ CASE(settings_last_until_a_reset) {
   OK(cudaDeviceGetLimit(&heap, cudaLimitMallocHeapSize));
   EQUAL(heap, 8 << 20);
 }
+
+__global__ void store_sum(double* out, char small, double large) { *out = small + large; }
+
+CASE(launches_with_attributes) {
+  double* sum = zeros<double>(1);
+  cudaLaunchAttribute attributes[2] = {{cudaLaunchAttributeProgrammaticStreamSerialization},
+                                       {cudaLaunchAttributeCooperative}};
+  attributes[0].val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t configuration = {1, 1, 0, 0, attributes, 2};
+  OK(cudaLaunchKernelEx(&configuration, store_sum, sum, 2, 40));
+  EQUAL(value_at(sum), 42);
+  attributes[1].val.cooperative = 1;
+  configuration.gridDim.x = 1 << 30;
+  FAILS(cudaLaunchKernelEx(&configuration, store_sum, sum, 2, 40), cudaErrorCooperativeLaunchTooLarge);
+  attributes[1] = {cudaLaunchAttributeClusterDimension};
+  attributes[1].val.clusterDim = {2, 1, 1};
+  FAILS(cudaLaunchKernelEx(&configuration, store_sum, sum, 2, 40), cudaErrorNotSupported);
+}
+
+CASE(launches_in_three_steps) {
+  double* sum = zeros<double>(1);
+  size_t offset;
+  OK(cudaFuncGetParamInfo((const void*)store_sum, 2, &offset, nullptr));
+  OK(cudaConfigureCall(1, 1));
+  OK(cudaSetupArgument(sum, 0));
+  OK(cudaSetupArgument(char(3), 8));
+  OK(cudaSetupArgument(4.0, offset));
+  OK(cudaLaunch(store_sum));
+  EQUAL(value_at(sum), 7);
+  FAILS(cudaLaunch(store_sum), cudaErrorMissingConfiguration);
+}
+
+CASE(available_shared_memory_is_the_most_that_keeps_the_occupancy) {
+  size_t bytes;
+  int blocks;
+  OK(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, reverse, 8, 64));
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 64, bytes));
+  EQUAL(blocks, 8);
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 64, bytes + 1));
+  EQUAL(blocks, 7);
+}
+
+CASE(streams_keep_their_access_policy) {
+  cudaStreamAttrValue value = {}, read = {};
+  value.accessPolicyWindow = {zeros<int>(4), 16, 0.5f, cudaAccessPropertyPersisting,
+                              cudaAccessPropertyStreaming};
+  cudaStream_t stream;
+  OK(cudaStreamCreate(&stream));
+  OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 1 << 20));
+  OK(cudaStreamSetAttribute(0, cudaStreamAttributeAccessPolicyWindow, &value));
+  OK(cudaStreamCopyAttributes(stream, 0));
+  OK(cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &read));
+  EXPECT(read.accessPolicyWindow.num_bytes == 16 && read.accessPolicyWindow.hitRatio == 0.5f);
+  value.accessPolicyWindow.hitRatio = 2;
+  FAILS(cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value), cudaErrorInvalidValue);
+}

@@ -10,7 +10,7 @@ from heddle.ir.nodes import Function, Module, Symbol, Variable
 from heddle.ir.types import I32, I64, PTR, VOID, Type
 from heddle.llvm.syntax import round_up
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 BUFFER_SLACK = 4096
 BUFFER_ALIGNMENT = 1024
 
@@ -25,6 +25,11 @@ class VersionKind(IntEnum):
 class KernelFlags(IntFlag):
     FLUSH_DENORMALS = 1
     MAY_WAIT = 2
+
+
+class VariableFlags(IntFlag):
+    READ_ONLY = 1
+    PER_DEVICE = 2
 
 
 TRAPS = ("instruction", "assert", "split_warp")
@@ -64,6 +69,7 @@ BLOCK = Record(
     (I32, "index[0] index[1] index[2] size[0] size[1] size[2] grid[0] grid[1] grid[2]"),
     (I32, "dynamic_shared_bytes dynamic_shared_offset worker worker_count shared_bytes"),
     (PTR, "shared scratch local_begin local_end"),
+    (I64, "variable_displacement"),
 )
 THREAD = Record("HeddleThread", (I32, "index[0] index[1] index[2] rank"), (PTR, "block"))
 VERSION = Record(
@@ -79,13 +85,14 @@ KERNEL = Record(
     (I64, "stack_bytes"),
     (PTR, "versions"),
 )
-VARIABLE = Record("HeddleCpuVariable", (PTR, "name address"), (I64, "bytes read_only"))
+VARIABLE = Record("HeddleCpuVariable", (PTR, "name address"), (I64, "bytes flags"))
+POINTER = Record("HeddleCpuPointer", (PTR, "variable"), (I64, "offset"))
 MODULE = Record(
     "HeddleModule",
-    (I32, "abi_version kernel_count variable_count reserved"),
+    (I32, "abi_version kernel_count variable_count pointer_count"),
     (PTR, "fat_binary"),
     (I64, "fat_binary_bytes"),
-    (PTR, "cpu_level kernels variables"),
+    (PTR, "cpu_level kernels variables pointers"),
 )
 
 _ENTRY_POINTS: dict[str, tuple[list[Type], Type]] = {

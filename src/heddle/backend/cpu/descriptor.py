@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from heddle.backend.cpu import abi
+from heddle.backend.cpu.variables import is_per_device
 from heddle.ir.nodes import Module, Symbol, Variable
 
 Row = dict[str, int | Symbol]
@@ -30,16 +31,28 @@ def add_descriptor(
         named: Row = {"name": constant(kernel.name.encode()), "version_count": len(kernel.versions)}
         return vars(kernel) | named | {"versions": versions}
 
-    visible = [variable for variable in module.variables.values() if "visible" in variable.flags]
-    variables: list[Row] = [{"name": constant(v.name.encode()), "address": v, "bytes": v.size} for v in visible]
+    def describe_variable(variable: Variable) -> Row:
+        flags = abi.VariableFlags.PER_DEVICE if is_per_device(variable) else 0
+        return {"name": constant(variable.name.encode()), "address": variable, "bytes": variable.size, "flags": flags}
+
+    listed = [v for v in module.variables.values() if "visible" in v.flags or is_per_device(v)]
+    variables = [describe_variable(variable) for variable in listed]
+    pointers: list[Row] = [
+        {"variable": variable, "offset": offset}
+        for variable in filter(is_per_device, listed)
+        for offset, target, _ in variable.pointers
+        if is_per_device(target)
+    ]
     row: Row = {
         "abi_version": abi.ABI_VERSION,
         "kernel_count": len(kernels),
         "variable_count": len(variables),
+        "pointer_count": len(pointers),
         "fat_binary": constant(fat_binary, 16),
         "fat_binary_bytes": len(fat_binary),
         "cpu_level": constant(level.encode()) if level else 0,
         "kernels": add(abi.KERNEL.table("", [describe_kernel(kernel) for kernel in kernels])),
         "variables": add(abi.VARIABLE.table("", variables)),
+        "pointers": add(abi.POINTER.table("", pointers)),
     }
     add(abi.MODULE.table(name, [row])).flags.add("exported")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heddle.backend.cpu import abi
+from heddle.backend.cpu.variables import displace_variables
 from heddle.errors import CompileError
 from heddle.fatbin import Parameter, lay_out_parameters
 from heddle.ir.builder import Builder, at_start, rewrite
@@ -110,6 +111,7 @@ def lower_environment(function: Function, module: Module, block: Value | None) -
             return builder.call(abi.entry_point(module, "cpu_nanoseconds"))
         return instr if instr.op == "sleep" else None
 
+    displace_variables(function, block)
     rewrite(function, lower)
     for ending in function.blocks:
         if ending.terminator.op == "trap":

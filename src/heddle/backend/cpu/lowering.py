@@ -14,6 +14,7 @@ from heddle.backend.cpu.masks import expand_masks
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
 from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.variables import mark_per_device_variables
 from heddle.backend.cpu.vector.geometry import choose_geometries
 from heddle.backend.cpu.vector.kernel import build_version, find_endless_wait, find_split_warp, prepare_for_gangs
 from heddle.errors import CompileError
@@ -42,6 +43,7 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     for function in module.definitions:
         finish_copies_at_once(function)
     layouts = place_shared_memory(module)
+    mark_per_device_variables(module)
     graph = CallGraph(module)
     for function in module.definitions:
         mark_failed_assertions(function)

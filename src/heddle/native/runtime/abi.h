@@ -6,7 +6,7 @@
 
 extern "C" {
 
-enum { HEDDLE_ABI_VERSION = 1 };
+enum { HEDDLE_ABI_VERSION = 2 };
 
 // Vector code reads and rewrites whole vectors around a valid address, so shared memory and scratch
 // have this many accessible bytes on both sides. Both are aligned to HEDDLE_BUFFER_ALIGNMENT.
@@ -28,6 +28,7 @@ struct HeddleBlock {
   // the fiber engine, and the scratch on the vector engine.
   char* local_begin;
   char* local_end;
+  int64_t variable_displacement;  // from each per-device variable as linked, to this device's copy of it
 };
 
 // One thread, as scalar device code sees it: the first argument of every device function.
@@ -80,11 +81,22 @@ struct HeddleCpuKernel {
   const HeddleCpuVersion* versions;
 };
 
+enum HeddleVariableFlags : uint64_t {
+  HEDDLE_READ_ONLY = 1,   // a constant, which the host must not write
+  HEDDLE_PER_DEVICE = 2,  // code reaches it by way of HeddleBlock::variable_displacement
+};
+
 struct HeddleCpuVariable {
   const char* name;
   void* address;
   uint64_t bytes;
-  uint64_t read_only;  // not 0 for a constant, which the host must not write
+  uint64_t flags;
+};
+
+// A place in a per-device variable whose initial value points to another.
+struct HeddleCpuPointer {
+  char* variable;
+  uint64_t offset;
 };
 
 // One translation unit's device code: a hidden symbol in its object.
@@ -92,12 +104,13 @@ struct HeddleModule {
   uint32_t abi_version;
   uint32_t kernel_count;
   uint32_t variable_count;
-  uint32_t reserved;
+  uint32_t pointer_count;
   const unsigned char* fat_binary;
   uint64_t fat_binary_bytes;
   const char* cpu_level;  // "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "neon"; null with no CPU code
   const HeddleCpuKernel* kernels;
   const HeddleCpuVariable* variables;
+  const HeddleCpuPointer* pointers;  // since version 2
 };
 
 // A module that is loaded at run time is a shared object, whose symbol __heddle_loadable_v1 is a

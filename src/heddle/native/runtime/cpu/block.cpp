@@ -24,6 +24,7 @@ bool Block::prepare(const Grid& launch) {
   launch_ = &launch;
   store(size, launch.threads);
   store(grid, launch.blocks);
+  variable_displacement = launch.variable_displacement;
   dynamic_shared_bytes = launch.dynamic_shared_bytes;
   dynamic_shared_offset = launch.kernel.dynamic_shared_offset;
   shared_bytes = greater(launch.kernel.static_shared_bytes, dynamic_shared_offset + dynamic_shared_bytes);

@@ -23,6 +23,7 @@ struct Grid {
   uint64_t thread_stack_bytes;
   const void* parameters;
   bool cooperative;
+  int64_t variable_displacement;
 };
 
 // It is its own HeddleBlock, so that device code leads back to it with no thread-local lookup.

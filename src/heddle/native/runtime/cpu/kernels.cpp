@@ -7,20 +7,15 @@
 #include "cpu/capability.h"
 #include "cpu/machine.h"
 #include "cpu/worker.h"
-#include "support/images.h"
 
 namespace heddle::cpu {
 namespace {
 
-Allocation as_allocation(const HeddleCpuVariable& variable) {
-  return {static_cast<char*>(variable.address), variable.bytes, MemoryKind::device, 0,
-          variable.read_only != 0};
-}
-
 class CpuKernel final : public Kernel {
  public:
-  CpuKernel(const HeddleCpuKernel& code, const KernelInfo& info)
+  CpuKernel(const HeddleCpuKernel& code, const KernelInfo& info, int64_t variable_displacement)
       : code(code),
+        variable_displacement(variable_displacement),
         info_(info),
         max_dynamic_shared_bytes_(capability::shared_bytes_per_block -
                                   lesser(code.static_shared_bytes, capability::shared_bytes_per_block)) {}
@@ -58,6 +53,7 @@ class CpuKernel final : public Kernel {
   }
 
   const HeddleCpuKernel& code;
+  const int64_t variable_displacement;
 
  private:
   const KernelInfo& info_;
@@ -67,25 +63,27 @@ class CpuKernel final : public Kernel {
 
 class CpuProgram final : public Program {
  public:
-  explicit CpuProgram(const HeddleModule& module) : module_(module) {}
+  CpuProgram(const HeddleModule& module, Variables& variables)
+      : module_(module), variables_(variables, module) {}
 
   std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
     for (uint32_t i = 0; i < module_.kernel_count; i++) {
       if (!strcmp(module_.kernels[i].name, info.name))
-        return std::make_unique<CpuKernel>(module_.kernels[i], info);
+        return std::make_unique<CpuKernel>(module_.kernels[i], info, variables_.displacement());
     }
     return nullptr;
   }
 
   Allocation variable(const char* name) override {
     for (uint32_t i = 0; i < module_.variable_count; i++) {
-      if (!strcmp(module_.variables[i].name, name)) return as_allocation(module_.variables[i]);
+      if (!strcmp(module_.variables[i].name, name)) return variables_.locate(module_.variables[i]);
     }
     return {};
   }
 
  private:
   const HeddleModule& module_;
+  const Variables::Instance variables_;
 };
 
 // Choosing a version, by the rules in abi.h
@@ -145,7 +143,8 @@ class KernelTask final : public Task {
               version.scratch_bytes + version.scratch_bytes_per_gang * gang_count(version, launch.block),
               stack_headroom + 2 * kernel.stack_bytes + frame_growth * stack_limit,
               parameters(),
-              launch.cooperative} {
+              launch.cooperative,
+              static_cast<CpuKernel&>(launch.kernel).variable_displacement} {
     launch.info.pack(launch.arguments, parameters());
   }
 
@@ -176,57 +175,13 @@ class KernelTask final : public Task {
 
 }  // namespace
 
-void Variables::initialize(const HeddleModule& module) {
-  Lock lock(mutex_);
-  for (const Known& known : modules_) {
-    if (known.module != &module) continue;
-    for (const auto& [symbol, initial] : known.variables) {
-      if (symbol->read_only) continue;
-      if (initial.empty()) {
-        memset(symbol->address, 0, symbol->bytes);
-      } else {
-        memcpy(symbol->address, initial.data(), initial.size());
-      }
-    }
-    return;
-  }
-  // The first time, the loader has done it. Keep the values for after a reset.
-  Known known = {&module, {}};
-  for (uint32_t i = 0; i < module.variable_count; i++) {
-    const HeddleCpuVariable& symbol = module.variables[i];
-    const char* begin = static_cast<const char*>(symbol.address);
-    known.variables.push_back(
-        {&symbol, {begin, symbol.read_only || starts_as_zeros(begin) ? begin : begin + symbol.bytes}});
-  }
-  modules_.push_back(std::move(known));
-}
-
-void Variables::forget(const HeddleModule& module) {
-  Lock lock(mutex_);
-  for (auto known = modules_.begin(); known != modules_.end(); ++known) {
-    if (known->module == &module) return void(modules_.erase(known));
-  }
-}
-
-Allocation Variables::find(const void* address) {
-  Lock lock(mutex_);
-  for (const Known& known : modules_) {
-    for (const Variable& variable : known.variables) {
-      if (uintptr_t(address) - uintptr_t(variable.symbol->address) < variable.symbol->bytes)
-        return as_allocation(*variable.symbol);
-    }
-  }
-  return {};
-}
-
 std::unique_ptr<Program> load_program(const HeddleModule& module, Variables& variables) {
   if (!module.cpu_level) {
     fail(cudaErrorNoKernelImageForDevice,
          "this program has no code for the CPU; rebuild it with cpu in HEDDLE_TARGETS");
   }
   require_cpu_level(module.cpu_level);
-  variables.initialize(module);
-  return std::make_unique<CpuProgram>(module);
+  return std::make_unique<CpuProgram>(module, variables);
 }
 
 std::unique_ptr<Task> make_kernel_task(const Launch& launch, size_t stack_limit) {

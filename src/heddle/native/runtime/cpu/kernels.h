@@ -1,32 +1,11 @@
-// Kernels and variables on the CPU, where they are ordinary symbols that the linker has already placed.
+// Kernels on the CPU, where they are ordinary symbols that the linker has already placed.
 #pragma once
 
 #include "cpu/task.h"
+#include "cpu/variables.h"
 #include "device.h"
 
 namespace heddle::cpu {
-
-// The variables of every module that has been loaded.
-class Variables {
- public:
-  // Gives the module's variables their initial values, as loading a module on a card does.
-  void initialize(const HeddleModule&);
-  void forget(const HeddleModule&);
-  Allocation find(const void* address);
-
- private:
-  struct Variable {
-    const HeddleCpuVariable* symbol;
-    std::vector<char> initial;  // empty for zeros
-  };
-  struct Known {
-    const HeddleModule* module;
-    std::vector<Variable> variables;
-  };
-
-  Mutex mutex_;
-  std::vector<Known> modules_;
-};
 
 std::unique_ptr<Program> load_program(const HeddleModule&, Variables&);
 
