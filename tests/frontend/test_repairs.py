@@ -12,6 +12,11 @@ def test_what_nvcc_accepts_keeps_its_meaning(cuda, target, name):
     assert cuda.run(PROGRAMS / f"{name}.cu", target).stdout == "cudaSuccess\n"
 
 
+@pytest.mark.parametrize("flags", [["-O2"], ["-rdc=true"]], ids=["whole", "relocatable"])
+def test_host_code_reads_constants_of_the_device(cuda, flags):
+    assert cuda.run(PROGRAMS / "constants.cu", CPU, flags=flags).stdout == "cudaSuccess\n"
+
+
 def test_a_silent_mismatch_is_repaired_even_without_warnings_and_in_any_encoding(heddle, tmp_path):
     source = b"""\xef\xbb\xbf__device__ int one(); /* \xe9 */ int one() { return 1; }
         struct Tally { int count = 0; };

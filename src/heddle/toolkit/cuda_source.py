@@ -23,6 +23,7 @@ from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import OBJECT_SECTION, Unit, encode_unit
 from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
+from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_shadows
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
 from heddle.frontend.cuda.managed import bind_managed_variables
@@ -169,7 +170,7 @@ class CudaSource:
         if self._passes["host"].exception():
             return ""
         host_ir = register_module(self._read("host.ll"), self._module_symbol)
-        host_ir = name_stubs_after_kernels(host_ir)
+        host_ir = fill_constant_shadows(name_stubs_after_kernels(host_ir), self._device_constants)
         if self._flags.openmp:
             host_ir = openmp.with_gcc_locks(host_ir)
         if unit:
@@ -197,9 +198,13 @@ class CudaSource:
             *(self._path, "-o", str(self._scratch / output)),
         ]
 
-    def _run_pass(self, side: str) -> str:
+    def _device_constants(self) -> str:
+        self._run_pass("constants", KEEP_CONSTANTS)
+        return self._read("constants.ll")
+
+    def _run_pass(self, side: str, *flags: str) -> str:
         prelude = prelude_arguments(self._command(side), self._preprocessing)
-        return run_forgivingly(self._with_source(side, prelude, f"{side}.ll"), self._scratch / side)
+        return run_forgivingly(self._with_source(side, [*prelude, *flags], f"{side}.ll"), self._scratch / side)
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.
