@@ -9,10 +9,10 @@ from support.programs import CPU, VECTOR
 FLAGS = ["--extended-lambda", "--expt-relaxed-constexpr"]
 
 
-@pytest.mark.parametrize("area", ["values", "objects", "library"])
+@pytest.mark.parametrize("area", ["values", "objects", "calls", "library"])
 def test_device_agrees_with_host(cuda, target, area):
     if target == VECTOR:
-        target = replace(target, engine="auto")  # A kernel that calls alloca cannot run in lockstep.
+        target = replace(target, engine="auto")  # Some of their kernels cannot run in lockstep.
     assert_all_ok(cuda.run(PROGRAMS / f"language_{area}.cu", target, flags=FLAGS).stdout)
 
 

@@ -62,3 +62,18 @@ def test_an_unknown_instruction_is_named_with_its_line(heddle, tmp_path):
     assert result.returncode == 1
     assert re.search(r"bad\.cu:2:\d+: error: the PTX instruction `frob\.b32` is not supported", result.stderr)
     assert not (tmp_path / "bad").exists()
+
+
+def test_old_warp_instructions_need_no_mask_on_any_architecture(cuda, target):
+    source = r"""
+        __global__ void scan() {
+          int sum = threadIdx.x + 1, large = 0;
+          for (int step = 1; step < 32; step *= 2)
+            asm volatile("{ .reg .s32 low; .reg .pred p; shfl.up.b32 low|p, %0, %1, 0; @p add.s32 %0, %0, low; }"
+                         : "+r"(sum) : "r"(step));
+          asm volatile("{ .reg .pred p; setp.gt.s32 p, %1, 500; vote.ballot.b32 %0, p; }" : "=r"(large) : "r"(sum));
+          if (threadIdx.x == 9) printf("%d %x", sum, large);
+        }
+        int main() { scan<<<1, 32>>>(); return cudaDeviceSynchronize(); }
+    """
+    assert cuda.run(source, target).stdout == "55 80000000"

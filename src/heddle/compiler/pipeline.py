@@ -33,6 +33,7 @@ from heddle.passes.inline import inline_calls
 from heddle.passes.promote import promote
 from heddle.passes.reducible import make_reducible
 from heddle.passes.simplify import simplify
+from heddle.passes.whole_words import store_whole_words
 
 _LARGE_FUNCTION = 1500
 _CPU_UNROLL_LIMIT = 500
@@ -61,6 +62,7 @@ _PASSES: tuple[Callable[[Module], None], ...] = (
     _each_function(expand_bulk_memory),
     _each_function(promote),
     _each_function(make_reducible),
+    _each_function(store_whole_words),
     _each_function(fuse_multiply_adds),
     _each_function(simplify),
 )

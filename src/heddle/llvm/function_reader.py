@@ -13,6 +13,7 @@ from heddle.ir.cfg import reverse_postorder
 from heddle.ir.nodes import Block, Const, Function, Instr, Symbol, Value, signed, undef, unsigned
 from heddle.ir.ops import OPS
 from heddle.ir.types import I1, I64, PTR, results
+from heddle.llvm.arguments import Argument, pack_variable_arguments
 from heddle.llvm.call_site import CallSite, unpack
 from heddle.llvm.constants import CONSTANT_STARTS, GEP_FLAGS, Address, ConstantParser, Expression, Leaf
 from heddle.llvm.inline_ptx import read_inline_ptx
@@ -357,8 +358,7 @@ class FunctionReader:
     def _call(self, opcode: str, tokens: Tokens) -> Leaves:
         tokens.skip_to_type()
         result = tokens.type()
-        if tokens.peek() == "(":
-            raise CompileError("a variadic function other than `printf` is not supported in device code")
+        fixed = self._count_fixed_parameters(tokens) if tokens.accept("(") else None
         if tokens.accept("asm"):
             tokens.words(frozenset({"sideeffect", "alignstack", "inteldialect", "unwind"}))
             template, _, constraints = tokens.take(), tokens.take(), tokens.take()
@@ -368,7 +368,21 @@ class FunctionReader:
             return self._intrinsic(symbol_name(tokens.take()), tokens, result)
         (callee,) = self._value(tokens, Scalar(PTR))
         type = results(tuple(leaf for _, leaf in result.leaves))
-        return unpack(self.builder, self.builder.op("call", callee, *_flatten(self._arguments(tokens)), type=type))
+        arguments = self._typed_arguments(tokens)
+        args = _flatten([argument.leaves for argument in arguments[:fixed]])
+        if fixed is not None:
+            args.append(pack_variable_arguments(self.builder, arguments[fixed:]))
+        return unpack(self.builder, self.builder.op("call", callee, *args, type=type))
+
+    def _count_fixed_parameters(self, tokens: Tokens) -> int:
+        """Reads the rest of a variadic function's type."""
+        count = 0
+        while not tokens.accept("..."):
+            tokens.type()
+            tokens.expect(",")
+            count += 1
+        tokens.expect(")")
+        return count
 
     def _intrinsic(self, name: str, tokens: Tokens, result: LlvmType) -> Leaves:
         if is_ignored(name):
@@ -384,16 +398,25 @@ class FunctionReader:
         return _flatten([read_intrinsic(self._site(column, result.element), name) for column in columns])
 
     def _arguments(self, tokens: Tokens) -> list[Leaves]:
+        return [argument.leaves for argument in self._typed_arguments(tokens)]
+
+    def _typed_arguments(self, tokens: Tokens) -> list[Argument]:
         tokens.expect("(")
-        args = []
+        arguments = []
         while not tokens.accept(")"):
-            type = tokens.type()
+            type, by_value, align = tokens.type(), None, 0
             while tokens.peek()[0].isalpha() and tokens.peek() not in CONSTANT_STARTS and tokens.peek()[:2] != 'c"':
-                if not tokens.accept("align") or tokens.peek() != "(":
+                if tokens.accept("byval"):
+                    tokens.expect("(")
+                    by_value = tokens.type()
+                    tokens.expect(")")
+                elif tokens.accept("align"):
+                    align = int(tokens.take())
+                else:
                     tokens.skip()
-            args.append(self._value(tokens, type))
+            arguments.append(Argument(type, self._value(tokens, type), by_value, align))
             tokens.accept(",")
-        return args
+        return arguments
 
 
 def _flatten(lists: Sequence[Leaves]) -> Leaves:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import FALSE, Const, Value, unsigned
 from heddle.ir.ops import OPS, WARP_SIZE
-from heddle.ir.types import F32, F64, I32, integer
+from heddle.ir.types import F32, F64, I32, PTR, integer
 from heddle.ir.warp import shuffle_source
 from heddle.llvm.call_site import CallSite, unpack, unsupported
 
@@ -20,7 +21,7 @@ _RULES: list[tuple[re.Pattern[str], Rule]] = []
 _TYPE_SUFFIX = re.compile(r"(\.(v\d+)?([ip]\d+|b?f\d+))+$")
 _IGNORED = re.compile(
     r"llvm\.(lifetime|dbg|assume|experimental\.noalias|invariant|donothing|sideeffect|prefetch|nvvm\.prefetch"
-    r"|var\.annotation|fake\.use|stacksave|stackrestore)"
+    r"|var\.annotation|fake\.use|stacksave|stackrestore|va_end)"
 )
 _DIRECT = {op.llvm: op for op in OPS.values() if op.llvm and op.llvm.startswith("llvm.")}
 _DIRECT |= {
@@ -128,6 +129,18 @@ def _classify(site: CallSite) -> Value:
             tested = builder.op("and", bits, sign - 1) if index < 2 else bits
             result = builder.op("or", result, builder.compare("ult", builder.op("sub", tested, start), end - start))
     return result
+
+
+@_rule(r"vector\.reduce\.(add|mul|and|or|xor|[su]min|[su]max|fadd|fmul|fmin|fmax)")
+def _reduce_vector(site: CallSite, op: str) -> Value:
+    return reduce(partial(site.builder.op, op), site.args)
+
+
+@_rule(r"va_(start|copy)")
+def _variable_arguments(site: CallSite, kind: str) -> None:
+    """A `va_list` is a pointer into the buffer that is the function's last parameter."""
+    builder = site.builder
+    builder.store(site.args[0], builder.function.params[-1] if kind == "start" else builder.load(PTR, site.args[1]))
 
 
 @_rule("ptrmask")

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from heddle.ir.types import PTR
 from heddle.llvm.syntax import LlvmType, Scalar, Tokens, symbol_name
 
 
@@ -52,8 +53,8 @@ def parse_signature(tokens: Tokens, groups: Mapping[str, str]) -> Signature:
     tokens.expect("(")
     params = []
     while not tokens.accept(")"):
-        if not tokens.accept("..."):
-            params.append(_parameter(tokens))
+        # What `...` takes comes in a buffer.
+        params.append(Parameter(Scalar(PTR)) if tokens.accept("...") else _parameter(tokens))
         tokens.accept(",")
     attributes = " ".join(groups.get(token, "") for token in tokens.items[tokens.position :])
     words = attributes.split()
