@@ -4,6 +4,9 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 
+// These come with cooperative_groups.h.
+static_assert(sizeof(__half) == sizeof(__nv_bfloat16) && cuda::std::is_integral<uint32_t>::value, "");
+
 #include <algorithm>
 #include <functional>
 
@@ -26,12 +29,13 @@ struct After {
   }
 };
 
-#define FIELDS(_)                                                                                    \
-  _(rank)                                                                                            \
-  _(size)                                                                                            \
-  _(erased)                                                                                          \
-  _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) _(down) \
-      _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
+#define FIELDS(_)                                                                                      \
+  _(rank)                                                                                              \
+  _(size)                                                                                              \
+  _(erased)                                                                                            \
+  _(last)                                                                                              \
+  _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) _(down) _(ballot) \
+      _(match) _(agree) _(meta_rank) _(meta_size)
 #define DECLARE(field) long long field;
 struct Results {
   FIELDS(DECLARE)
@@ -150,7 +154,8 @@ using OfThread = std::function<int(int)>;
 // Threads with the same `part` of the same `parent` form a group. Those with a negative part write nothing.
 void check(const char* name, const Results* got, OfThread parent, OfThread part, bool in_warp = true) {
   ++checks;
-  if (cudaError_t error = cudaDeviceSynchronize()) std::printf("%s: %s\n", name, cudaGetErrorName(error));
+  cudaDeviceSynchronize();
+  if (cudaError_t error = cudaGetLastError()) std::printf("%s: %s\n", name, cudaGetErrorName(error));
   for (int thread = 0; thread < threads; thread++) {
     if (part(thread) < 0) continue;
     std::vector<int> members;

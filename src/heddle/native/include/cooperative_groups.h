@@ -11,6 +11,13 @@ namespace cooperative_groups {}
 
 #include "cuda_runtime.h"
 
+// Programs count on getting these too.
+#include <assert.h>
+#include <cuda/atomic>
+#include <cuda/std/utility>
+#include "cuda_bf16.h"
+#include "cuda_fp16.h"
+
 #include "heddle/groups/thread_group.h"
 #include "heddle/groups/implicit.h"
 #include "heddle/groups/coalesced.h"

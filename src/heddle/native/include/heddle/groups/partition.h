@@ -9,9 +9,11 @@ namespace cooperative_groups {
 namespace __detail {
 
 template <unsigned Size>
-constexpr __HEDDLE_DEVICE bool has_room(const thread_block*) {
+constexpr __HEDDLE_DEVICE bool has_room(const thread_group*) {
   return true;
 }
+template <unsigned Size>
+__device__ bool has_room(const coalesced_group*) = delete;  // Its tiles need not be runs of lanes.
 template <unsigned Size, unsigned ParentSize>
 constexpr __HEDDLE_DEVICE bool has_room(const thread_block_tile<ParentSize>*) {
   return Size <= ParentSize;
