@@ -47,7 +47,7 @@ def printed(program: Path, stdin: str = "") -> str:
 def test_the_cmake_example_links_device_code_across_libraries(shell, tmp_path):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "my examples")
     shell(system_cmake(), "-S", "my examples/cmake", "-B", "out", "-G", "Unix Makefiles")
-    shell("make", "-C", "out")
+    execute(["make", "-C", "out"], cwd=tmp_path)  # Once configured, it needs no environment.
     assert printed(tmp_path / "out" / "orbit") == "1000 of 1000 planets returned\n"
     (tmp_path / "my examples" / "cmake" / "integrator.h").touch()
     rebuilt = shell("make", "-C", "out").stdout

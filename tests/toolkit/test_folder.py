@@ -8,13 +8,15 @@ from support.sources import HELLO, write
 from heddle.toolkit.folder import shell_exports
 
 MAKEFILE = """
-all: by_nvcc by_gcc
+all: by_nvcc by_gcc by_habit
 hello.o: hello.cu
 \tnvcc -O2 -I$(CUDA_HOME)/include -c $<
 by_nvcc: hello.o
 \tnvcc $< -o $@
 by_gcc: hello.o
 \tgcc $< -L$(CUDA_HOME)/lib64 -lcudart -o $@
+by_habit: hello.o
+\tg++ -I/absent/cuda/include -include cuda.h -xc++ /dev/null -xnone $< -L/absent/cuda/lib64 -lcudart -lcuda -o $@
 """
 
 
@@ -25,7 +27,7 @@ def test_a_makefile_builds_after_eval(tmp_path):
     python, *module = HEDDLE
     script = f'eval "$({shlex.join([python, "-P", *module])} env)" && nvcc --version | grep Heddle && make -s'
     execute(["sh", "-c", script], cwd=tmp_path)
-    for program in ("by_nvcc", "by_gcc"):
+    for program in ("by_nvcc", "by_gcc", "by_habit"):
         assert execute([tmp_path / program], env={"HEDDLE_DEVICE": "cpu"}).stdout == "hello 0\nhello 1\n"
 
 

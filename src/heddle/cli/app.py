@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Annotated
 
 import typer
@@ -87,7 +88,10 @@ def env() -> None:
     """
     from heddle.toolkit.folder import shell_exports, toolkit_folder
 
-    print(shell_exports(toolkit_folder()))
+    folder = toolkit_folder()
+    if " " in str(folder):
+        print(f"heddle: warning: Make and CMake mishandle the space in '{folder}'; set HEDDLE_CACHE", file=sys.stderr)
+    print(shell_exports(folder))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache as memoise
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from heddle.toolkit.search_paths import TOOLKIT_MARKER
 IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt")
 """NVIDIA's libraries whose functions, as far as Heddle has them, are in its one runtime."""
 
-_LAYOUT_VERSION = "3"
+_LAYOUT_VERSION = "4"
 _COMMANDS = {
     "nvcc": "-m heddle cc",
     "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
@@ -42,9 +42,8 @@ def toolkit_folder(toolchain: HostToolchain | None = None) -> Path:
     folder = cache.entry("toolkits", key, _lay_out)
     for name, content in (*_runtime_files(folder / "lib64", toolchain), *_placeholders()):
         _update(folder / name, content)
-    for header in INCLUDE.iterdir():
-        if not (link := folder / "include" / header.name).is_symlink():
-            _replace(link, partial(os.symlink, header))
+    _mirror(INCLUDE.iterdir(), folder / "include")
+    _mirror((folder / "lib64").glob("lib*"), folder / "lib64" / "stubs")
     return folder
 
 
@@ -57,7 +56,15 @@ def installed_shared_runtime(toolchain: HostToolchain) -> Path:
 
 def shell_exports(folder: Path) -> str:
     """For `eval` in a POSIX shell. Evaluating it again changes nothing."""
-    variables = {**dict.fromkeys(_HOME_VARIABLES, folder), "CUDACXX": folder / "bin" / "nvcc", "PATH": _path(folder)}
+    variables = {
+        **dict.fromkeys(_HOME_VARIABLES, folder),
+        "CUDACXX": folder / "bin" / "nvcc",
+        "PATH": _path(folder),
+        # For g++, in Makefiles that name a /usr/local/cuda that is not there. These must not be the folders that
+        # CMake uses, or it would stop naming them, and its builds would work only in this shell.
+        **{name: _ending_with(name, INCLUDE) for name in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")},
+        "LIBRARY_PATH": _ending_with("LIBRARY_PATH", folder / "lib64" / "stubs"),
+    }
     return "\n".join(f"export {name}={shlex.quote(str(value))};" for name, value in variables.items())
 
 
@@ -79,13 +86,17 @@ def _path(folder: Path) -> str:
     return os.pathsep.join([commands, *rest])
 
 
+def _ending_with(variable: str, last: Path) -> str:
+    entries = os.environ[variable].split(os.pathsep) if os.environ.get(variable) else []
+    return os.pathsep.join([*(entry for entry in entries if entry != str(last)), str(last)])
+
+
 def _lay_out(folder: Path) -> None:
     # CMake takes nvvm/libdevice as the sign of a toolkit.
-    for name in ("bin", "include", "lib64", "nvvm/libdevice"):
+    for name in ("bin", "include", "lib64/stubs", "nvvm/libdevice"):
         (folder / name).mkdir(parents=True)
     for name, target in {
         "lib": "lib64",
-        "lib64/stubs": ".",
         "nvvm/include": "../include",
         "nvvm/lib64": "../lib64",
     }.items():
@@ -127,6 +138,12 @@ def _placeholders() -> Iterator[tuple[str, bytes]]:
             script = f'ASSERT(0, "-l{name} is part of {part.phrase}");\n'.encode()
             yield f"lib64/lib{name}.so", script
             yield f"lib64/lib{name}_static.a", script
+
+
+def _mirror(files: Iterable[Path], folder: Path) -> None:
+    for file in files:
+        if not (link := folder / file.name).is_symlink():
+            _replace(link, partial(os.symlink, file))
 
 
 def _update(path: Path, content: bytes) -> None:

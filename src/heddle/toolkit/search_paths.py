@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from heddle.frontend.cuda.arguments import Preprocessing
+from heddle.paths import INCLUDE
 from heddle.toolkit.invocation import Invocation
 
 TOOLKIT_MARKER = "heddle-toolkit"
@@ -50,8 +51,8 @@ def _outside_toolkits(folders: Iterable[str]) -> list[str]:
 def _belongs_to_toolkit(folder: str) -> bool:
     """Whether it is, or lies in, `cuda*/include`, `cuda*/lib64` or `targets/*/include` and the like."""
     path = Path(os.path.realpath(folder))
-    if (path.parent / TOOLKIT_MARKER).exists():  # Heddle's own, which may be older than this Heddle.
-        return True
+    if path == INCLUDE or any((above / TOOLKIT_MARKER).exists() for above in path.parents[:2]):
+        return True  # Heddle's own: the driver adds what it needs of that.
     return any(
         (level.parent.name.startswith("cuda") or level.parent.parent.name == "targets") and _holds_cuda(level)
         for level in (path, *path.parents)
