@@ -12,7 +12,6 @@ static const __device__ float only_host_reads[2] = {1, 2};
 namespace words {
 __device__ const Entry entries[] = {{'a', 0.5, "first"}, {'b', 1.5, "a \"%name\" @home, align 4"}};
 }
-extern __constant__ const char greeting[];
 __constant__ const char greeting[] = "%hi @x";
 
 __host__ __device__ int look_up(int i) { return table[i]; }

@@ -74,6 +74,8 @@ int main() {
   kernel<<<1, 2>>>(false);
   CHECK(twice_of(4) == 8 && negated(3) == -3 && shapes::Box<int>(2).side == 2);
   Plain plain;
+  decltype(DeviceSource().next()) nine = 9;
+  CHECK(sizeof(width(1.0)) == 8 && nine == 9);
   CHECK(plain.value == 7 && fdimf(3, 1) == 2 && length("four") == 4);
   CHECK(either(true) == 1 && draw(HostSource(), true) == 2);
   return finish();

@@ -79,10 +79,15 @@ class Tokens:
         return len(self._spans)
 
     def __getitem__(self, index: int) -> bytes:
-        return self.text(index, index) if 0 <= index < len(self) else b""
+        return self.text(index, index)
 
     def text(self, first: int, last: int) -> bytes:
-        return self.source[self._spans[first][0] : self._spans[last][1]]
+        return self.source[self._span(first)[0] : self._span(last)[1]]
+
+    def _span(self, index: int) -> tuple[int, int]:
+        if 0 <= index < len(self._spans):
+            return self._spans[index]
+        return (0, 0) if index < 0 else (len(self.source), len(self.source))
 
     def at(self, line: int, column: int) -> int:
         """The last token that starts at or before a place. Columns count bytes."""
@@ -169,7 +174,7 @@ class Tokens:
                 yield other
 
     def replace(self, first: int, text: bytes, last: int | None = None) -> Edit:
-        return Edit(self._spans[first][0], self._spans[first if last is None else last][1], text)
+        return Edit(self._span(first)[0], self._span(first if last is None else last)[1], text)
 
     def prefix(self, index: int, text: bytes) -> Edit:
         return self.replace(index, text + self[index])

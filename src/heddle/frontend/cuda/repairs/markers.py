@@ -67,18 +67,28 @@ def _specialisation(special: Site, finding: Finding, sources: Sources) -> list[C
     return []
 
 
-def _wider_use(_: Site, finding: Finding, sources: Sources) -> list[Change]:
-    """Both sides may call a function that is `= default`, whatever its markers.
+def _wider_use(use: Site, finding: Finding, sources: Sources) -> list[Change]:
+    """Both sides may call a function that is `= default`, and ask for the type of any call.
 
     For a destructor that is defined outside its class, this error is the only sign that markers were left out.
     """
+    changes = []
     for note in (*finding.notes_saying("not viable: call to __"), *finding.notes_saying("declared here")):
         if callee := sources.site(note):
-            end = callee.tokens.next_of(callee.token, b"{", b";") or 0
-            is_outer_destructor = callee.tokens.text(callee.token - 1, callee.token).replace(b" ", b"") == b"::~"
-            if callee.tokens[end - 1] == b"default" or is_outer_destructor:
-                return mark(callee, HOST, DEVICE)
-    return []
+            tokens, name = callee.tokens, callee.token
+            is_default = tokens[(tokens.next_of(name, b"{", b";") or 0) - 1] == b"default"
+            is_outer_destructor = (tokens[name - 1], tokens[name]) == (b"::", b"~")
+            if is_default or is_outer_destructor or (tokens.is_name(name) and _is_unevaluated(use)):
+                changes += mark(callee, HOST, DEVICE)
+    return changes
+
+
+def _is_unevaluated(site: Site) -> bool:
+    tokens, index = site.tokens, site.token
+    while tokens[index := tokens.statement_start(index) - 1] == b"(":
+        if tokens[index - 1] in (b"decltype", b"sizeof", b"noexcept"):
+            return True
+    return False
 
 
 RULES = {
