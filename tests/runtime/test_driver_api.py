@@ -1,7 +1,7 @@
 """The driver API's contexts, memory and streams, alone and mixed with the runtime API."""
 
 import pytest
-from support.programs import execute
+from support.programs import CPU, execute
 
 from heddle.paths import INCLUDE
 
@@ -29,6 +29,15 @@ def test_only_a_per_thread_null_stream_can_be_captured(cuda, tmp_path, flags, st
         "}\n"
     )
     assert cuda.run(source, flags=flags, check=False).returncode == status
+
+
+def test_a_new_context_works_after_a_fault(build):
+    assert build(SOURCE, CPU, "-lcuda").run("a_new_context_recovers_from_a_fault").stdout == "passed\n"
+
+
+def test_a_call_that_is_not_offered_is_named_at_build_time(heddle, tmp_path):
+    (tmp_path / "share.cpp").write_text("#include <cuda.h>\nint main() { return cuIpcCloseMemHandle(0); }\n")
+    assert "Heddle does not support CUDA IPC handles" in heddle("cc", "-c", "share.cpp", check=False).stderr
 
 
 def test_the_headers_are_c(tmp_path):

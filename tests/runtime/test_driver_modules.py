@@ -78,6 +78,7 @@ def with_cpu_code(**changes):
     ("kind", "edit", "code", "message"),
     [
         ("-ptx", lambda text: text.replace(b"greet", b"wave"), 209, "PTX that was edited after Heddle wrote it"),
+        ("-ptx", lambda text: text + b".entry more() { ret; }", 209, "PTX that was edited after Heddle wrote it"),
         ("-ptx", lambda text: text[:-100], 200, "damaged (it is cut short)"),
         ("-ptx", lambda text: text.replace(b"fat-binary 1", b"fat-binary 2"), 200, "version 2, but this Heddle"),
         ("-fatbin", lambda data: data[:8] + b"\2" + data[9:], 200, "format version 2, but this Heddle reads 1"),
@@ -87,7 +88,7 @@ def with_cpu_code(**changes):
         ("-fatbin", with_cpu_code(level="x86-64-v9"), 209, "were built for x86-64-v9"),
         ("-fatbin", with_cpu_code(shared_object=b"text"), 303, "cannot load the module's code"),
     ],
-    ids=["edited", "cut", "newer comment", "newer", "empty", "nvidia", "no cpu", "level", "no object"],
+    ids=["edited", "appended", "cut", "newer comment", "newer", "empty", "nvidia", "no cpu", "level", "no object"],
 )
 def test_a_module_that_cannot_run_gets_one_line(greet_with, kind, edit, code, message):
     result = greet_with(kind, edit)

@@ -213,6 +213,9 @@ CASE(a_library_outlives_its_contexts) {
     OK(add(CUfunction(kernel), 1));
     OK(cuLibraryGetModule(&module, library));
     EQUAL(total(module), 228);
+    CUdeviceptr managed;
+    OK(cuLibraryGetManaged(&managed, nullptr, library, "last_step"));
+    EQUAL(*(int*)managed, 1);
     EQUAL(cuModuleUnload(module), CUDA_ERROR_NOT_PERMITTED);
     OK(cudaDeviceReset());
   }

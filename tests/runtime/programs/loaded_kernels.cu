@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 __device__ int total = 100;
+__managed__ int last_step = -1;
 
 struct Wide {
   double a;
@@ -16,6 +17,7 @@ extern "C" __global__ void __launch_bounds__(128) add(int step) {
   extern __shared__ int steps[];
   steps[threadIdx.x] = step;
   __syncthreads();
+  last_step = step;
   atomicAdd(&total, steps[blockDim.x - 1 - threadIdx.x]);
 }
 

@@ -1,4 +1,4 @@
-// CUDA's driver API, as of 12.8. Valid as C and as C++. It declares only what Heddle implements.
+// CUDA's driver API, as of 12.8. Valid as C and as C++.
 #ifndef __cuda_cuda_h__  // programs test for this name
 #define __cuda_cuda_h__
 
@@ -29,6 +29,8 @@ extern "C" {
 #include "heddle/driver/calls.h"
 #undef HEDDLE_DRIVER
 #undef HEDDLE_DRIVER_ALIAS
+
+#include "heddle/driver/unsupported.h"
 
 #ifdef __cplusplus
 }

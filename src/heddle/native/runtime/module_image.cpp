@@ -74,8 +74,8 @@ uint64_t stated_size(const void* image) {
   return greater(end_of_table(32, 54), end_of_table(40, 58));
 }
 
-// Skips all that is not a digit of base 64. The slashes that open a line are none.
-Bytes decode_comment(const char* next) {
+// Skips all that is not a digit of base 64, and leaves `next` after the comment.
+Bytes decode_comment(const char*& next) {
   constexpr char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   Bytes bytes;
   unsigned bits = 0, count = 0;
@@ -107,6 +107,7 @@ Bytes carried_fat_binary(const char* text, const char* comment) {
   if (crc32(ptx.data(), ptx.size()) != checksum) return {};
   ptx.push_back(0);
   Bytes binary = decode_comment(digits);
+  if (digits[strspn(digits, " \t\r\n/")]) return {};  // Something has been appended.
   append_ptx(binary, {architecture, reinterpret_cast<const char*>(ptx.data())});
   return binary;
 }

@@ -4,14 +4,7 @@
 // that is never emitted, such as an unused inline function of a shared header, does no harm.
 #pragma once
 
-#if defined(__has_attribute)
-#if __has_attribute(error)
-#define HEDDLE_LACKS(feature) __attribute__((error("Heddle does not support " feature)))
-#endif
-#endif
-#ifndef HEDDLE_LACKS
-#define HEDDLE_LACKS(feature)
-#endif
+#include "lacks.h"
 
 #define CUDA_IPC_HANDLE_SIZE 64
 #define cudaIpcMemLazyEnablePeerAccess 0x01
@@ -77,5 +70,3 @@ HEDDLE_INTEROP cudaWaitExternalSemaphoresAsync(const cudaExternalSemaphore_t* se
                                                unsigned int count, cudaStream_t stream HEDDLE_DEFAULT(0));
 HEDDLE_INTEROP cudaDestroyExternalSemaphore(cudaExternalSemaphore_t semaphore);
 #undef HEDDLE_INTEROP
-
-#undef HEDDLE_LACKS

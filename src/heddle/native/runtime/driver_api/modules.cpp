@@ -187,6 +187,10 @@ void api::cuLibraryGetGlobal(CUdeviceptr* address, size_t* bytes, CUlibrary libr
   get_variable(address, bytes, checked(library), name);
 }
 
+void api::cuLibraryGetManaged(CUdeviceptr* address, size_t* bytes, CUlibrary library, const char* name) {
+  api::cuLibraryGetGlobal(address, bytes, library, name);
+}
+
 // Linking
 
 void api::cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* result) {

@@ -58,6 +58,8 @@ void api::cuStreamGetPriority(CUstream stream, int* priority) {
   api::cudaStreamGetPriority(usable(stream), priority);
 }
 
+void api::cuStreamGetId(CUstream stream, unsigned long long* id) { api::cudaStreamGetId(usable(stream), id); }
+
 void api::cuStreamGetCtx(CUstream stream, CUcontext* context) {
   Context& device = find_real_stream(usable(stream))->context;
   required(context) = is_default(stream) ? thread_context().handle : owner_of(as_resource(stream), device);
