@@ -21,6 +21,22 @@ def test_overloads_resolve(standard, library):
         assert execute([*command, side, "-fsyntax-only", OVERLOADS]).stderr == ""
 
 
+@pytest.mark.parametrize(("library", "standard"), [("system", "c++11"), ("system", "c++20"), ("bundled", "c++17")])
+def test_optional_headers_serve_device_code(library, standard):
+    source = """
+        #include <complex>
+        #include <cuda_fp8.h>
+        #include <nvfunctional>
+        __global__ void use(std::complex<float>* z, half* h) {
+          nvstd::function<float(float)> rounded = [](float x) { return float(__nv_fp8_e4m3(x)); };
+          *h = rounded(std::abs(std::exp(z[0]) * z[1] / z[2]));
+        }
+    """
+    toolchain = host_toolchain() if library == "system" else HostToolchain(None)
+    command = [*toolchain.clang(), *cuda_language(80), f"-std={standard}", "-include", "cuda_runtime.h"]
+    assert execute([*command, "--cuda-device-only", "-fsyntax-only", "-"], stdin=source).stderr == ""
+
+
 @pytest.mark.parametrize(("language", "standard"), [("c", "c99"), ("c++", "c++98"), ("c++", "c++20")])
 def test_vector_types_have_cudas_layout_in_host_languages(language, standard):
     layouts = {"char3": (3, 1), "uchar4": (4, 4), "short4": (8, 8), "float2": (8, 8), "float3": (12, 4)}

@@ -3,17 +3,22 @@
 from dataclasses import replace
 
 import pytest
-from support.device import PROGRAMS, assert_all_ok
+from support.device import ON_EACH_DEVICE, PROGRAMS, assert_all_ok
 from support.programs import CPU, VECTOR
 
 FLAGS = ["--extended-lambda", "--expt-relaxed-constexpr"]
 
 
-@pytest.mark.parametrize("area", ["values", "objects", "calls", "library"])
+@pytest.mark.parametrize("area", ["values", "objects", "calls"])
 def test_device_agrees_with_host(cuda, target, area):
     if target == VECTOR:
         target = replace(target, engine="auto")  # Some of their kernels cannot run in lockstep.
     assert_all_ok(cuda.run(PROGRAMS / f"language_{area}.cu", target, flags=FLAGS).stdout)
+
+
+@ON_EACH_DEVICE
+def test_standard_library_agrees_with_host(cuda, device):
+    assert_all_ok(cuda.run(PROGRAMS / "language_library.cu", device, flags=FLAGS).stdout)
 
 
 def test_unoptimised_code_may_move_one_variable_as_two_types(cuda):
