@@ -54,3 +54,9 @@ def test_host_passes_on_a_function_pointer_from_a_device_variable(cuda, target):
         }
     """
     assert cuda.run(source, target).stdout == "31"
+
+
+def test_alloca_names_the_architecture_that_it_needs(heddle, tmp_path):
+    (tmp_path / "old.cu").write_text("__global__ void k(void** p, int size) { *p = alloca(size); }")
+    message = heddle("cc", "-c", "-arch=sm_50", "old.cu", check=False).stderr
+    assert "needs sm_52" in message and "internal" not in message

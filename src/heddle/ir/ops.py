@@ -97,6 +97,8 @@ _rows("field", "T -> U", attributes="index")
 _rows("offset", "P I -> P", attributes="scale small")
 _rows("alloca", "-> ptr", Effect.PINNED, "size align")
 _rows("grow_stack", "I -> ptr", _MEMORY, "align")  # bytes, which last until the function returns
+_rows("save_stack", "-> ptr", _MEMORY)
+_rows("restore_stack", "ptr -> void", _MEMORY)  # gives back what grew since
 _rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure")
 _rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
 _rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")
@@ -163,6 +165,7 @@ _rows("retire", "-> void", Effect.TERMINATOR)  # an exit whose target only says 
 _rows("trap", "-> void", Effect.TERMINATOR, "reason")
 
 BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})
+STACK_OPS = frozenset({"grow_stack", "save_stack", "restore_stack"})
 WARP_OPS = frozenset(name for name, op in OPS.items() if Effect.CONVERGENT in op.effect) - BARRIERS
 MATRIX_OPS = frozenset({"mma", "load_matrix", "store_matrix"})
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})

@@ -21,7 +21,7 @@ _RULES: list[tuple[re.Pattern[str], Rule]] = []
 _TYPE_SUFFIX = re.compile(r"(\.(v\d+)?([ip]\d+|b?f\d+))+$")
 _IGNORED = re.compile(
     r"llvm\.(lifetime|dbg|assume|experimental\.noalias|invariant|donothing|sideeffect|prefetch|nvvm\.prefetch"
-    r"|var\.annotation|fake\.use|stacksave|stackrestore|va_end)"
+    r"|var\.annotation|fake\.use|va_end)"
 )
 _DIRECT = {op.llvm: op for op in OPS.values() if op.llvm and op.llvm.startswith("llvm.")}
 _DIRECT |= {
@@ -141,6 +141,11 @@ def _variable_arguments(site: CallSite, kind: str) -> None:
     """A `va_list` is a pointer into the buffer that is the function's last parameter."""
     builder = site.builder
     builder.store(site.args[0], builder.function.params[-1] if kind == "start" else builder.load(PTR, site.args[1]))
+
+
+@_rule(r"stack(save|restore)")
+def _stack(site: CallSite, action: str) -> Value:
+    return site.builder.op(f"{action}_stack", *site.args)
 
 
 @_rule("ptrmask")

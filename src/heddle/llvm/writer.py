@@ -268,6 +268,8 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
         "offset": _Writer.offset,
         "alloca": _Writer.alloca,
         "grow_stack": lambda w, i: f"alloca i8, {w.operands(i.args)}, align {i.attrs['align']}",
+        "save_stack": lambda w, i: w.intrinsic("llvm.stacksave.p0", i.type, []),
+        "restore_stack": lambda w, i: w.intrinsic("llvm.stackrestore.p0", VOID, i.args),
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
         "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",

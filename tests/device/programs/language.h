@@ -50,5 +50,6 @@ inline void compare(const char* name, void (*kernel)(double*, int), double (*exp
   __device__ double name(int t)
 
 int main() {
+  cudaDeviceSetLimit(cudaLimitStackSize, 8192);
   for (auto run : cases()) run();
 }

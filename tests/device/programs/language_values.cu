@@ -191,6 +191,18 @@ CASE(stack_allocation) {
   return sum + pieces[t % 3][t] + pieces[0][t / 2];
 }
 
+__forceinline__ BOTH int last_of_scratch(int size) {
+  volatile char* scratch = (char*)alloca(size);
+  scratch[size - 1] = size % 100;
+  return scratch[size - 1];
+}
+
+CASE(stack_allocation_ends_with_its_call) {
+  int sum = 0;
+  for (int i = 0; i < 4000; i++) sum += last_of_scratch(1000 + (t + i) % 50);
+  return sum;
+}
+
 struct Link {
   const Link* next;
   int value;

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from heddle.errors import Location
 from heddle.ir.nodes import Function, Instr, unsigned
-from heddle.ir.ops import BARRIERS, WARP_OPS
+from heddle.ir.ops import BARRIERS, STACK_OPS, WARP_OPS
 from heddle.passes.call_graph import CallGraph
 
 WAITING_LOOP = "a loop that may wait for another thread"
@@ -26,7 +26,7 @@ def find_obstacle(kernel: Function, graph: CallGraph) -> Obstacle | None:
     for instr in kernel.instructions():
         if instr.op in BARRIERS and not _is_whole_block(instr):
             return Obstacle("a barrier for part of the block", instr.location)
-        if instr.op == "grow_stack":
+        if instr.op in STACK_OPS:
             return Obstacle("an `alloca` whose size is only known at run time", instr.location)
     for callee in callees:
         for instr in callee.instructions():

@@ -10,6 +10,7 @@ from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
 from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
+from heddle.errors import CompileError
 from heddle.llvm.intrinsics import LIBRARY_MATH
 from heddle.llvm.machine import LlvmModule, set_options
 from heddle.llvm.nvptx import UNROLL_LIMIT, nvptx_machine, without_debug_info
@@ -19,6 +20,7 @@ _REMAINDER = re.compile(r"= frem (?:[a-z]+ )*?(float|double) (\S+), ([^\s,]+)")
 _SATURATING_CAST = re.compile(
     r"(?:tail )?call (?:\w+ )*(i32|i64) @llvm\.(fpto[su]i)\.sat\.\w+\.\w+\((\w+) (?:noundef )?(\S+)\)"
 )
+_GROWING_STACK = re.compile(r" = alloca [^,\n]+, i\d+ %")
 _RELAXED_SWAP = re.compile(r"( = cmpxchg (?:(?!syncscope).)*)( monotonic monotonic)")
 _LIBRARY_FUNCTION = re.compile(r"^define (?!internal|private|linkonce|weak)(?:dso_local )?", re.MULTILINE)
 
@@ -35,6 +37,8 @@ class PtxOptions:
 
 def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> str:
     text = _call_library(llvm_ir if options.line_info else without_debug_info(llvm_ir))
+    if options.architecture < 52 and _GROWING_STACK.search(text):
+        raise CompileError("an `alloca` whose size is only known at run time needs sm_52", remedy="raise -arch")
     needs_library = "@__heddle_" in text
     machine = nvptx_machine(options.architecture)
     module = LlvmModule(guard_doubtful_copies(text), machine)

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import Value, undef
 from heddle.ir.types import Type
+from heddle.llvm.inline_ptx.types import PtxType
 
 
 class Register:
@@ -42,7 +43,7 @@ class FunctionRegisters:
 
     scopes: list[dict[str, Register]] = field(default_factory=lambda: [{}])
     carry: Register | None = None
-    products: dict[Value, list[Value]] = field(default_factory=dict)
+    products: dict[tuple[Value, PtxType], list[Value]] = field(default_factory=dict)
     """The factors of each half that a `mul` made, and that an `add` may fuse with."""
 
     def find(self, name: str) -> Register | None:

@@ -102,21 +102,30 @@ def _half_multiply_add(ptx: Instruction, _: str, type: PtxType, ftz: str, bound:
 def _half_binary(ptx: Instruction, mode: str, type: PtxType, ftz: str = "", sat: str = "") -> Value:
     """As on the card, a sum fuses with a product if neither names a rounding mode."""
     builder, element, results = ptx.builder, type.element, []
-    products = function_registers(builder).products if not mode and not ftz else {}
+    products, may_fuse = function_registers(builder).products, not mode and not ftz
 
     def negated(real: Value) -> Value:
         return builder.op("fneg", real) if ptx.opcode == "sub" else real
 
+    def fused_left(x: Value, y: Value, z: Value) -> Value:
+        return half_multiply_add(builder, x, y, negated(z))
+
+    def fused_right(x: Value, y: Value, z: Value) -> Value:
+        return half_multiply_add(builder, negated(x), y, z)
+
     for a, b in zip(*(split(builder, source, element.ir) for source in ptx.sources(type, type)), strict=True):
         compute: Callable[..., Value] = partial(builder.op, f"f{ptx.opcode}")
         operands = [a, b]
-        if ptx.opcode != "mul" and a in products:
-            compute, operands = (lambda x, y, z: half_multiply_add(builder, x, y, negated(z))), [*products[a], b]
-        elif ptx.opcode != "mul" and b in products:
-            compute, operands = (lambda x, y, z: half_multiply_add(builder, negated(x), y, z)), [*products[b], a]
+        if may_fuse and ptx.opcode != "mul":
+            if factors := products.get((a, element)):
+                compute, operands = fused_left, [*factors, b]
+            elif factors := products.get((b, element)):
+                compute, operands = fused_right, [*factors, a]
         results.append(by_element(builder, compute, operands, element, ftz, sat))
-        if ptx.opcode == "mul" and not sat:
-            products[results[-1]] = operands
+        if ptx.opcode == "mul":
+            # Equal products are one value, so if any of them must be rounded, none is fused.
+            key = results[-1], element
+            products[key] = products.get(key, operands) if may_fuse and not sat else []
     return join(builder, results)
 
 

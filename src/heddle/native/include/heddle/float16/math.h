@@ -15,7 +15,7 @@ __HEDDLE_ALGEBRAIC(rint, __builtin_rintf)
 __HEDDLE_ALGEBRAIC(trunc, __builtin_truncf)
 __HEDDLE_ALGEBRAIC(rcp, __frcp_rn)
 __HEDDLE_ALGEBRAIC(sqrt, __fsqrt_rn)
-__HEDDLE_ALGEBRAIC(rsqrt, ::rsqrtf)
+__HEDDLE_ALGEBRAIC(rsqrt, ::rsqrtf)  // no result is within 2^-21.5 of a tie, which is more than its error
 
 // Float is within 2 ulps. If twice that error could change the rounding, as for one argument in a thousand,
 // double settles it (Ziv, 1991).
