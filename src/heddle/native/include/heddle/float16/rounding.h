@@ -9,15 +9,15 @@ namespace __heddle {
 template <int ExponentBits, int FractionBits, class Unsigned = unsigned>
 struct FloatFormat {
   typedef Unsigned Word;
-  static constexpr int fraction_bits = FractionBits, bias = (1 << (ExponentBits - 1)) - 1;
+  static constexpr int fraction_bits = FractionBits, exponent_bias = (1 << (ExponentBits - 1)) - 1;
   static constexpr Word sign = Word(1) << (ExponentBits + FractionBits);
-  static constexpr Word smallest_normal = Word(1) << FractionBits, one = Word(bias) << FractionBits;
+  static constexpr Word smallest_normal = Word(1) << FractionBits, one = Word(exponent_bias) << FractionBits;
   static constexpr Word infinity = sign - smallest_normal, nan = sign - 1;
 };
 typedef FloatFormat<5, 10> Binary16;
 typedef FloatFormat<8, 7> Bfloat16;
 
-template <class Real>
+template <class Wide>
 struct FormatOf : FloatFormat<8, 23> {};
 template <>
 struct FormatOf<double> : FloatFormat<11, 52, unsigned long long> {};
@@ -39,7 +39,8 @@ __HEDDLE_HOST_DEVICE Value greater(Value a, Value b) {
 template <class To, class From>
 __HEDDLE_HOST_DEVICE unsigned round_magnitude(typename From::Word magnitude, bool to_nearest, bool outwards) {
   typedef typename From::Word Word;
-  int stored = greater(int(magnitude >> From::fraction_bits), 1), exponent = stored - From::bias + To::bias;
+  int stored = greater(int(magnitude >> From::fraction_bits), 1),
+      exponent = stored - From::exponent_bias + To::exponent_bias;
   Word significand = magnitude - (Word(stored - 1) << From::fraction_bits);
   int dropped =
       From::fraction_bits - To::fraction_bits + lesser(greater(1 - exponent, 0), To::fraction_bits + 2);
@@ -48,9 +49,9 @@ __HEDDLE_HOST_DEVICE unsigned round_magnitude(typename From::Word magnitude, boo
   return (unsigned(greater(exponent, 1) - 1) << To::fraction_bits) + unsigned(significand >> dropped);
 }
 
-template <class To, class Real>
-__host__ __device__ inline unsigned short narrow_portably(Real value, Rounding mode) {
-  typedef FormatOf<Real> From;
+template <class To, class Wide>
+__host__ __device__ inline unsigned short narrow_portably(Wide value, Rounding mode) {
+  typedef FormatOf<Wide> From;
   auto bits = bit_cast<typename From::Word>(value), magnitude = bits & (From::sign - 1);
   bool negative = bits != magnitude, to_nearest = mode == Rounding::_rn;
   bool outwards = mode == (negative ? Rounding::_rd : Rounding::_ru);
@@ -73,14 +74,14 @@ __host__ __device__ inline float widen_portably(Binary16, unsigned bits) {
 // which cannot spoil a second rounding (rounding "to odd": Boldo and Melquiond, 2008).
 template <class Format, class Integer>
 __HEDDLE_HOST_DEVICE float from_integer(Integer value) {
-  if (sizeof value < 4 || Format::bias < 24)
+  if (sizeof value < 4 || Format::exponent_bias < 24)
     return float(value);  // exact, or too large for the format anyway
   typedef typename FormatOf<typename Choose<sizeof value == 8, double, float>::Type>::Word Word;
   bool negative = !(value > 0) && value != 0;
   Word magnitude = negative ? 0 - Word(value) : Word(value);
   Word below = (Word(1) << greater(40 - __builtin_clzll(magnitude | 1), 0)) - 1;
-  float real = float((magnitude | ((magnitude & below) + below)) & ~below);
-  return negative ? -real : real;
+  float wide = float((magnitude | ((magnitude & below) + below)) & ~below);
+  return negative ? -wide : wide;
 }
 
 __HEDDLE_HOST_DEVICE float to_whole(float value, Rounding mode) {

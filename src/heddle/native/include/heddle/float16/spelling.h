@@ -6,7 +6,7 @@
 
 // A scalar from its bits, or rounded from a float or a double.
 #define __HEDDLE_FROM_BITS(bits) __HEDDLE_SCALAR(__HEDDLE_TYPE(_raw){static_cast<unsigned short>(bits)})
-#define __HEDDLE_NEAREST(real) __HEDDLE_FROM_BITS(__heddle::narrow_rn(__HEDDLE_FORMAT(), real))
+#define __HEDDLE_NEAREST(wide) __HEDDLE_FROM_BITS(__heddle::narrow_rn(__HEDDLE_FORMAT(), wide))
 
 // The result of an instruction on the scalars or the pairs a, b and c.
 #define __HEDDLE_OPERANDS_1(kind) " %0, %1;", kind(__heddle::bits(a))

@@ -1,12 +1,12 @@
 // Shuffles and atomics. The loads and stores with cache hints take any type already. A part of format.h.
 
-#define __HEDDLE_SHUFFLE(name, Value, Bits, Lane)                                                  \
-  __HEDDLE_DEVICE Value name##_sync(unsigned mask, Value value, Lane lane, int width = warpSize) { \
-    return __heddle::bit_cast<Value>(                                                              \
-        static_cast<Bits>(name##_sync(mask, unsigned(__heddle::bits(value)), lane, width)));       \
-  }                                                                                                \
-  __HEDDLE_OVERRIDABLE __HEDDLE_DEVICE Value name(Value value, Lane lane, int width = warpSize) {  \
-    return name##_sync(__activemask(), value, lane, width);                                        \
+#define __HEDDLE_SHUFFLE(name, Value, Bits, Lane)                                                    \
+  __HEDDLE_DEVICE Value name##_sync(unsigned mask, Value value, Lane lane, int segment = warpSize) { \
+    return __heddle::bit_cast<Value>(                                                                \
+        static_cast<Bits>(name##_sync(mask, unsigned(__heddle::bits(value)), lane, segment)));       \
+  }                                                                                                  \
+  __HEDDLE_OVERRIDABLE __HEDDLE_DEVICE Value name(Value value, Lane lane, int segment = warpSize) {  \
+    return name##_sync(__activemask(), value, lane, segment);                                        \
   }
 
 #define __HEDDLE_ATOMIC_ADD(Value, Bits, two, type, constraint, if_native)                  \

@@ -8,8 +8,8 @@ struct __HEDDLE_OTHER;
 namespace __heddle {
 
 // The roundings that the types and the conversions share.
-#define __HEDDLE_NARROW(suffix, mode, if_single, Real, type, constraint)                                     \
-  __HEDDLE_HOST_DEVICE unsigned short narrow##suffix(__HEDDLE_FORMAT, Real value) {                          \
+#define __HEDDLE_NARROW(suffix, mode, if_single, Wide, type, constraint)                                     \
+  __HEDDLE_HOST_DEVICE unsigned short narrow##suffix(__HEDDLE_FORMAT, Wide value) {                          \
     return if_single(__HEDDLE_PTX(unsigned short, "h",                                                       \
                                   "cvt." mode "." __HEDDLE_PTX_TYPE "." type " %0, %1;", constraint(value)), \
                      narrow_portably<__HEDDLE_FORMAT>(value, Rounding::suffix));                             \
@@ -48,8 +48,8 @@ struct __align__(2) __HEDDLE_SCALAR {
   }
 
 #ifdef __HEDDLE_WITH_CONVERSIONS
-#define __HEDDLE_FROM(Number, real)                                                                         \
-  __HEDDLE_HOST_DEVICE __HEDDLE_SCALAR(Number value) : __x(__heddle::narrow_rn(__HEDDLE_FORMAT(), real)) {} \
+#define __HEDDLE_FROM(Number, wide)                                                                         \
+  __HEDDLE_HOST_DEVICE __HEDDLE_SCALAR(Number value) : __x(__heddle::narrow_rn(__HEDDLE_FORMAT(), wide)) {} \
   __HEDDLE_HOST_DEVICE __HEDDLE_SCALAR& operator=(Number value) { return *this = __HEDDLE_SCALAR(value); }
 #define __HEDDLE_TO(Integer) \
   __HEDDLE_HOST_DEVICE operator Integer() const { return __heddle::to_integer<Integer>(operator float()); }

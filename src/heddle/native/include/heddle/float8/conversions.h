@@ -12,17 +12,17 @@ struct E5m2 : FloatFormat<5, 2> {
 };
 
 // What follows the greatest number is what overflow gives: infinity, or e4m3's NaN.
-template <class To, class Real>
-__host__ __device__ inline __nv_fp8_storage_t narrow_to_byte(Real value, __nv_saturation_t saturation) {
-  typedef FormatOf<Real> From;
+template <class To, class Wide>
+__host__ __device__ inline __nv_fp8_storage_t narrow_to_byte(Wide value, __nv_saturation_t saturation) {
+  typedef FormatOf<Wide> From;
   auto bits = bit_cast<typename From::Word>(value), magnitude = bits & (From::sign - 1);
   unsigned code =
       lesser(round_magnitude<To, From>(magnitude, true, false), To::greatest + (saturation == __NV_NOSAT));
   return __nv_fp8_storage_t(magnitude > From::infinity ? To::nan : code | (bits != magnitude) * To::sign);
 }
 
-template <class Real>
-__HEDDLE_HOST_DEVICE __nv_fp8_storage_t narrow_to_byte(Real value, __nv_saturation_t saturation,
+template <class Wide>
+__HEDDLE_HOST_DEVICE __nv_fp8_storage_t narrow_to_byte(Wide value, __nv_saturation_t saturation,
                                                        __nv_fp8_interpretation_t format) {
   return format == __NV_E4M3 ? narrow_to_byte<E4m3>(value, saturation)
                              : narrow_to_byte<E5m2>(value, saturation);
