@@ -32,4 +32,5 @@ def test_a_missing_feature_is_named_only_where_it_is_called(heddle, tmp_path):
     heddle("cc", "-c", "unused.cpp")
     result = heddle("cc", "-c", "used.cu", check=False)
     assert result.returncode != 0
-    assert "Heddle does not support sharing memory or events between processes (CUDA IPC)" in result.stderr
+    feature = "sharing memory or events between processes (CUDA IPC)"
+    assert result.stderr == f"used.cu: error: call to 'cudaIpcGetMemHandle': Heddle does not support {feature}\n"

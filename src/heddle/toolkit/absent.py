@@ -41,7 +41,8 @@ PARTS = (
     Part("libNVVM", "nvvm.h", "nvvm", "nvvm[A-Z]"),
     Part("NVML", "nvml.h", "nvidia-ml", "nvml"),
     Part("graphics interop", "cuda_gl_interop.h cudaGL.h cuda_egl_interop.h cudaEGL.h cuda_vdpau_interop.h",
-         functions="cu(da)?(Graphics|GL)"),
+         functions=r"cu(da)?(Graphics|GL|\w*External(Memory|Semaphore))"),
+    Part("sharing between processes (CUDA IPC)", "", functions="cu(da)?(Ipc|MemPool(Ex|Im)port)", in_toolkit=False),
     Part("cuDNN", "cudnn.h cudnn_frontend.h cudnn_version.h", "cudnn", "cudnn", in_toolkit=False),
     Part("NCCL", "nccl.h nccl_device.h", "nccl", "nccl", in_toolkit=False),
     Part("cuTENSOR", "cutensor.h", "cutensor", "cutensor", in_toolkit=False),
@@ -56,6 +57,14 @@ PARTS = (
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _NOT_FOUND = re.compile(r"^(.*): fatal error: (?:'(.+)' file not found|(.+): No such file)", re.MULTILINE)
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )(\w+)")
+_LACKS = re.compile(r'^attributes (#\d+) = .*"dontcall-error"="(Heddle does not support [^"]*)"', re.MULTILINE)
+
+
+def check_calls(host_ir: str, source: str) -> None:
+    """Reports a call that heddle/lacks.h marks. Given IR, clang would misplace the error, or lose it."""
+    for group, message in _LACKS.findall(host_ir) if "dontcall-error" in host_ir else ():
+        if declaration := re.search(rf"^declare [^@\n]*@(\w+)\(.* {group}$", host_ir, re.MULTILINE):
+            raise ToolError(f"{source}: error: call to '{declaration[1]}': {message}")
 
 
 def check_library(name: str) -> None:

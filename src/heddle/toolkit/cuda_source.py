@@ -41,6 +41,7 @@ from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, run_tool
 from heddle.toolkit import host_flags, openmp, search_paths
+from heddle.toolkit.absent import check_calls
 from heddle.toolkit.invocation import Invocation
 
 # Heddle's headers need C++11, which builds nearly all that is older.

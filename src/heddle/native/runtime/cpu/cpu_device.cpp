@@ -159,7 +159,6 @@ class CpuDevice final : public Device {
         {cudaDevAttrMemoryClockRate, 1'600'000},
         {cudaDevAttrGlobalMemoryBusWidth, 128},
         {cudaDevAttrL2CacheSize, 32 * MiB},
-        {cudaDevAttrMaxPersistingL2CacheSize, 16 * MiB},
         {cudaDevAttrMaxAccessPolicyWindowSize, 128 * MiB},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
         // What it can do. All else reads as 0.

@@ -24,7 +24,6 @@ Pool::Spares::iterator Pool::find_spare(size_t bytes, Suits suits) {
 
 char* Pool::take(size_t bytes, StreamObject* stream) {
   require(bytes <= PTRDIFF_MAX, cudaErrorMemoryAllocation);
-  bytes = round_up(bytes, 16);  // as CUDA counts it
   const size_t block_bytes = round_up(bytes, granule);
   Lock lock(mutex_);
   const auto ready = find_spare(block_bytes, [&](const Spare& spare) {
