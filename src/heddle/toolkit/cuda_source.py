@@ -171,6 +171,7 @@ class CudaSource:
         if self._passes["host"].exception():
             return ""
         host_ir = register_module(self._read("host.ll"), self._module_symbol)
+        check_calls(host_ir, str(self._path))
         host_ir = fill_constant_shadows(name_stubs_after_kernels(host_ir), self._device_constants)
         if self._flags.openmp:
             host_ir = openmp.with_gcc_locks(host_ir)
