@@ -53,6 +53,12 @@ def test_calls_variables_and_kernels_cross_files_and_private_ones_do_not(cuda, t
     assert result.stdout == "218 -4 4 7 4 10 21 cudaSuccess\n"
 
 
+def test_linked_ptx_takes_no_kernels_address(heddle):
+    ptx = heddle("cc", "-rdc=true", "-dlink", "-ptx", *LINKED.glob("*.cu"), "-o", "-", env={"HEDDLE_TARGETS": "cuda"})
+    uses = [line for line in ptx.stdout.splitlines() if "_Z5storePii" in line and "_param_" not in line]
+    assert uses and all(".entry" in line or "//" in line for line in uses)
+
+
 def test_a_link_takes_only_the_members_that_it_can_use(run):
     run(["ar", "rcs", "libparts.a", "leaf.o", "rival.o", "broken.o"])
     run(["ar", "rcsT", "libthin.a", "middle.o"])

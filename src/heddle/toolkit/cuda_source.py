@@ -15,12 +15,11 @@ import sys
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from heddle.compiler.cache import digest
-from heddle.compiler.device_code import DeviceCode, warn_of_older_cards
 from heddle.compiler.prelude import prelude_arguments
 from heddle.errors import HeddleError
-from heddle.fatbin.relocatable import OBJECT_SECTION, Unit, encode_unit
 from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
 from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_shadows
@@ -30,6 +29,7 @@ from heddle.frontend.cuda.managed import bind_managed_variables
 from heddle.frontend.cuda.registration import (
     RELOCATABLE_FLAGS,
     carry_file,
+    forget_host_uses,
     name_stubs_after_kernels,
     register_module,
     unify_static_variables,
@@ -43,6 +43,9 @@ from heddle.processes import ToolError, run_tool
 from heddle.toolkit import host_flags, openmp, search_paths
 from heddle.toolkit.absent import check_calls
 from heddle.toolkit.invocation import Invocation
+
+if TYPE_CHECKING:  # What is needed only after clang is imported while it runs.
+    from heddle.compiler.device_code import DeviceCode
 
 # Heddle's headers need C++11, which builds nearly all that is older.
 _TOO_OLD = re.compile(r"\+\+(98|03)$")
@@ -95,7 +98,7 @@ class CudaSource:
         """Runs the device pipeline on this thread, and returns the objects."""
         if self._invocation.relocatable:
             self._report()
-            sys.stderr.write(self._compile_host(self._unit()))
+            sys.stderr.write(self._compile_host())
             return self._host_objects()
         # A slow import, which overlaps with clang's work.
         import heddle.compiler.pipeline  # noqa: F401
@@ -126,6 +129,8 @@ class CudaSource:
             self._older_pass = pool.submit(self._run_pass, "older")
 
     def _device_code(self) -> DeviceCode:
+        from heddle.compiler.device_code import DeviceCode, warn_of_older_cards
+
         llvm_ir = {self._newest: self._device_ir("device")}
         if self._older_pass:
             try:
@@ -139,16 +144,19 @@ class CudaSource:
 
     def _device_ir(self, side: str) -> str:
         text = self._read(f"{side}.ll")
-        return unify_static_variables(text) if self._invocation.relocatable else text
+        return forget_host_uses(unify_static_variables(text)) if self._invocation.relocatable else text
 
     def _launch_shapes(self) -> LaunchShapes:
         return {} if self._passes["host"].exception() else find_launch_shapes(self._read("host.ll"))
 
-    def _unit(self) -> Unit:
+    def _with_device_code(self, host_ir: str) -> str:
         from heddle.compiler.device_link import settings_of
+        from heddle.fatbin.relocatable import OBJECT_SECTION, Unit, encode_unit
 
         code = self._device_code()
-        return Unit(self._path, self._module_symbol, settings_of(code.options), code.launch_shapes(), code.llvm_ir)
+        unit = Unit(self._path, self._module_symbol, settings_of(code.options), code.launch_shapes(), code.llvm_ir)
+        (carried := self._scratch / "unit").write_bytes(encode_unit(unit))
+        return carry_file(host_ir, OBJECT_SECTION, os.fsencode(carried))
 
     @property
     def _module_symbol(self) -> str:
@@ -167,7 +175,7 @@ class CudaSource:
         bridge = openmp.bridge_objects(self._path, self._read("host.ll"), self._toolchain) if self._flags.openmp else []
         return [self._host_object, *bridge]
 
-    def _compile_host(self, unit: Unit | None = None) -> str:
+    def _compile_host(self) -> str:
         if self._passes["host"].exception():
             return ""
         host_ir = register_module(self._read("host.ll"), self._module_symbol)
@@ -175,10 +183,8 @@ class CudaSource:
         host_ir = fill_constant_shadows(name_stubs_after_kernels(host_ir), self._device_constants)
         if self._flags.openmp:
             host_ir = openmp.with_gcc_locks(host_ir)
-        if unit:
-            host_ir = name_static_references(host_ir, self._identity)
-            (carried := self._scratch / "unit").write_bytes(encode_unit(unit))
-            host_ir = carry_file(host_ir, OBJECT_SECTION, os.fsencode(carried))
+        if self._invocation.relocatable:
+            host_ir = self._with_device_code(name_static_references(host_ir, self._identity))
         (registered := self._scratch / "registered.ll").write_text(host_ir, "latin-1")
         return run_tool([*clang(), *self._flags.host_code, "-w", "-c", registered, "-o", self._host_object])
 

@@ -8,8 +8,8 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from heddle.compiler.device_code import DeviceCode
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import host_toolchain
 from heddle.launches import LaunchShapes
@@ -20,8 +20,10 @@ from heddle.toolkit.files import Input, check_output, checked_inputs, discard_ou
 from heddle.toolkit.host_source import HostSource
 from heddle.toolkit.invocation import Invocation, Phase
 from heddle.toolkit.make_rules import make_rule, rule_files
-from heddle.toolkit.object_files import may_hold_device_code
 from heddle.toolkit.outputs import is_joint, output_names
+
+if TYPE_CHECKING:
+    from heddle.compiler.device_code import DeviceCode
 
 Source = CudaSource | HostSource
 
@@ -164,6 +166,8 @@ class _Job:
         elif invocation.device_link_only:
             return objects[0]
         else:
+            from heddle.toolkit.object_files import may_hold_device_code
+
             files = [*objects, *link.static_libraries(invocation)]
             if invocation.implied_device_link and any(map(may_hold_device_code, files)):
                 objects.append(self._device_link(files))

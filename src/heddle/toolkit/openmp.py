@@ -9,7 +9,6 @@ from heddle.compiler.runtime_library import native_object
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import NATIVE
-from heddle.toolkit.object_files import read_objects
 
 BRIDGE = NATIVE / "openmp" / "bridge.cpp"
 
@@ -35,6 +34,8 @@ def with_gcc_locks(host_ir: str) -> str:
 
 def bridge_objects(source: str, host_ir: str, toolchain: HostToolchain) -> list[Path]:
     """What must be joined to the source's object."""
+    from heddle.toolkit.object_files import read_objects
+
     if not (calls := set(_CALL.findall(host_ir))):
         return []
     if toolchain.system_compiler is None:

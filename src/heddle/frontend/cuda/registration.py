@@ -25,6 +25,7 @@ _RENAMED_STATIC = re.compile(r"^((@[\w.$]+)__static__[0-9a-f]+) = ", re.MULTILIN
 _STRING = re.compile(r'^(@[\w.]+) = private .* c"(\w+)\\00"', re.MULTILINE)
 _KERNEL = re.compile(r"@__cudaRegisterFunction\(ptr %\w+, ptr (@\w+), ptr (@[\w.]+)")
 _EXPORTED_STUB = re.compile(r"^define (?:dso_local )?void (@\w*__device_stub__\w+)", re.MULTILINE)
+_HOST_USES = re.compile(r"^(@__clang_gpu_used_external = [^\[]*\[\d+ x ptr\]) .*", re.MULTILINE)
 _WRAPPER = re.compile(r"^@__cuda_fatbin_wrapper = .*, ptr (@[\w.]+), ptr null }.*$", re.MULTILINE)
 
 
@@ -77,6 +78,12 @@ def unify_static_variables(device_ir: str) -> str:
         if found:
             device_ir = re.sub(rf"{re.escape(old)}(?![\w.$])", new, device_ir)
     return device_ir
+
+
+def forget_host_uses(device_ir: str) -> str:
+    """clang lists what host code uses of other files, for a linker of its own. On a card, a kernel's address in
+    device memory would ask for dynamic parallelism."""
+    return _HOST_USES.sub(r"\1 zeroinitializer", device_ir)
 
 
 def carry_file(host_ir: str, section: str, path: bytes) -> str:
