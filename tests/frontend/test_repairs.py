@@ -62,7 +62,10 @@ def test_what_nvcc_refuses_is_still_refused(heddle, tmp_path):
 @pytest.mark.parametrize("flags", [[], ["-rdc=true"]], ids=["whole", "relocatable"])
 @pytest.mark.parametrize(
     ("statement", "complaint"),
-    [("child<<<1, 1>>>();", "launches a kernel"), ("cudaDeviceSynchronize();", "calls cudaDeviceSynchronize")],
+    [
+        ("cudaFree(0); child<<<1, 1>>>();", "launches a kernel"),
+        ("cudaDeviceSynchronize();", "calls cudaDeviceSynchronize"),
+    ],
 )
 def test_dynamic_parallelism_is_refused_in_one_line(heddle, tmp_path, flags, statement, complaint):
     write(tmp_path / "main.cu", f"__global__ void child() {{}}\n__global__ void parent() {{ {statement} }}")

@@ -18,18 +18,20 @@ _FROM_DEVICE = re.compile(r"__host__ function (from|'.*' in) __(global|device)__
 
 
 def refuse_dynamic_parallelism(findings: Sequence[Finding]) -> None:
+    """Both passes object to a launch, but only one to a call. Launches come first, so that the two agree."""
     for finding in findings:
-        call = _RUNTIME_CALL.search(finding.remark.message)
         if _LAUNCH.search(finding.remark.message):
-            what = "launches a kernel"
-        elif call and _is_runtime_call_from_device(finding):
-            what = f"calls {call[1]}"
-        else:
-            continue
-        file, line, column = finding.remark.places[0]
-        raise ToolError(
-            f"{file}:{line}:{column}: error: device code {what}, but Heddle does not support dynamic parallelism"
-        )
+            raise _refusal(finding, "launches a kernel")
+    for finding in findings:
+        if (call := _RUNTIME_CALL.search(finding.remark.message)) and _is_runtime_call_from_device(finding):
+            raise _refusal(finding, f"calls {call[1]}")
+
+
+def _refusal(finding: Finding, what: str) -> ToolError:
+    file, line, column = finding.remark.places[0]
+    return ToolError(
+        f"{file}:{line}:{column}: error: device code {what}, but Heddle does not support dynamic parallelism"
+    )
 
 
 def _is_runtime_call_from_device(finding: Finding) -> bool:
