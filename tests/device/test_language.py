@@ -60,3 +60,13 @@ def test_alloca_names_the_architecture_that_it_needs(heddle, tmp_path):
     (tmp_path / "old.cu").write_text("__global__ void k(void** p, int size) { *p = alloca(size); }")
     message = heddle("cc", "-c", "-arch=sm_50", "old.cu", check=False).stderr
     assert "needs sm_52" in message and "internal" not in message
+
+
+def test_ptx_declares_a_circle_of_variables_ahead(heddle, tmp_path):
+    (tmp_path / "ring.cu").write_text(
+        "struct Link { Link* next; };\nstatic __device__ Link ring = {&ring};\n"
+        "__global__ void k(Link** out) { *out = ring.next, ring.next = 0; }"
+    )
+    heddle("cc", "-ptx", "ring.cu")
+    lines = [line.split()[0] for line in (tmp_path / "ring.ptx").read_text().splitlines() if ".global .align" in line]
+    assert lines == [".extern", ".visible"]
