@@ -13,5 +13,5 @@ ON_EACH_DEVICE = pytest.mark.parametrize(
 
 
 def assert_all_ok(report: str) -> None:
-    assert report
-    assert [line for line in report.splitlines() if not line.startswith("ok ")] == []
+    failures = [line for line in report.splitlines() if not line.startswith("ok ")]
+    assert report and not failures, "\n".join(failures) or "the program printed nothing"
