@@ -16,7 +16,9 @@ __HEDDLE_HOST_DEVICE __HEDDLE_SCALAR saturated(__HEDDLE_SCALAR a) {
       a.__x > __HEDDLE_FORMAT::infinity ? 0 : lesser<unsigned>(a.__x, __HEDDLE_FORMAT::one));
 }
 
+// A NaN that was a double may have its sign set.
 __HEDDLE_HOST_DEVICE __HEDDLE_SCALAR rectified(__HEDDLE_SCALAR a) {
+  if (__hisnan(a)) return __HEDDLE_NAN;
   return a.__x & __HEDDLE_FORMAT::sign ? __HEDDLE_ZERO : a;
 }
 
