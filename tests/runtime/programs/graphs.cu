@@ -41,6 +41,28 @@ CASE(pageable_memory_is_read_when_its_node_runs) {
   EQUAL(result, 27);
 }
 
+CASE(a_copy_node_may_change_between_pinned_and_pageable) {
+  int *number = new_number(), *pinned, pageable = 2;
+  OK(cudaMallocHost(&pinned, sizeof(int)));
+  *pinned = 1;
+  cudaStream_t stream = new_stream();
+  auto from = [&](int* source) {
+    return capture(stream, [&] {
+      append_digit<<<1, 1, 0, stream>>>(number, 9);
+      OK(cudaMemcpyAsync(number, source, sizeof(int), cudaMemcpyHostToDevice, stream));
+      append_digit<<<1, 1, 0, stream>>>(number, 7);
+    });
+  };
+  cudaGraphExec_t executable = instantiate(from(pinned));
+  cudaGraphExecUpdateResultInfo info;
+  for (int* source : {&pageable, pinned}) {
+    OK(cudaGraphExecUpdate(executable, from(source), &info));
+    *source += 2;
+    run(executable, stream);
+    EQUAL(take(number), *source * 10 + 7);
+  }
+}
+
 CASE(events_fork_and_join_a_capture) {
   int* numbers = zeros<int>(2);
   cudaStream_t main = new_stream(), side = new_stream();

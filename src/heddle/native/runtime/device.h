@@ -45,7 +45,8 @@ struct Copy {
   Region to;
   Region from;
   Box box;
-  bool from_pageable;  // if so, the caller may change the source as soon as Stream::copy returns
+  bool from_pageable;       // if so, the caller may change the source as soon as Stream::copy returns
+  bool reads_late = false;  // unless this is set: then earlier work in the stream may still write the source
 };
 
 // What a fill repeats: the low 1, 2 or 4 bytes of `value`. Rows begin and end at multiples of that size.
@@ -230,8 +231,7 @@ class Device {
   virtual Priorities stream_priorities() = 0;
   virtual std::unique_ptr<Stream> create_stream(StreamKind, int priority) = 0;
   virtual std::unique_ptr<Event> create_event(unsigned flags) = 0;
-  // Null if a batch would be no faster than its commands. The device must then read even pageable memory in
-  // stream order, whenever `from_pageable` is false.
+  // Null if a batch would be no faster than its commands.
   virtual std::unique_ptr<Batch> create_batch() { return nullptr; }
   virtual std::unique_ptr<Program> load(const HeddleModule&, const FatBinary&) = 0;
   // Code that was not linked into the program. `what` describes an image that Heddle did not write.

@@ -83,7 +83,9 @@ class CpuStream final : public Stream {
   void launch(const Launch& launch) override {
     scheduler_.submit(*queue_, make_kernel_task(launch, engine_.services.limits.stack_bytes));
   }
-  void copy(const Copy& copy) override { transfer({copy.to, copy.from, copy.box, {}}, copy.from_pageable); }
+  void copy(const Copy& copy) override {
+    transfer({copy.to, copy.from, copy.box, {}}, copy.from_pageable && !copy.reads_late);
+  }
   void fill(const Region& region, const Box& box, Pattern pattern) override {
     transfer({region, {}, box, pattern}, false);
   }

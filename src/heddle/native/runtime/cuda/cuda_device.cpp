@@ -149,6 +149,7 @@ class CudaStream final : public Stream {
   }
 
   void copy(const Copy& copy) override {
+    if (copy.from_pageable && copy.reads_late) synchronize();  // The driver may read pageable memory at once.
     const Box& box = copy.box;
     if (box.height == 1 && box.depth == 1 && !copy.to.array && !copy.from.array)
       return check(context_->cuMemcpyAsync(copy.to.begin, copy.from.begin, box.width, handle_));

@@ -1,13 +1,20 @@
 #include "graphs/plan.h"
 
 #include "graphs/memory.h"
+#include "support/arithmetic.h"
 
 namespace heddle {
 namespace {
 
-bool is_batchable(cudaGraphNodeType type) {
+bool is_device_work(cudaGraphNodeType type) {
   return type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy ||
          type == cudaGraphNodeTypeMemset;
+}
+
+// A card may read a batch's pageable sources before the work ahead of it has ended.
+bool is_batchable(const Work& work) {
+  return is_device_work(work.type) &&
+         !(work.type == cudaGraphNodeTypeMemcpy && work.as<CopyWork>().copy.from_pageable);
 }
 
 // These give a stream nothing to do, so they need not end a batch.
@@ -50,18 +57,24 @@ Stream& Route::to(Context* context) {
 
 Plan::Plan(const Graph& graph) {
   for (const Node* node : graph.sorted()) {
-    const size_t position = positions_[node->handle] = steps_.size();
+    positions_[node->handle] = steps_.size();
     Step& step = steps_.emplace_back(Step{node->handle, node->work, {}, {}});
     for (const Node* dependency : node->dependencies) step.after.push_back(positions_[dependency->handle]);
     for (const auto& body : node->bodies) step.bodies.emplace_back(*body);
+  }
+  divide();
+}
 
-    const Work& work = *node->work;
+void Plan::divide() {
+  stretches_.clear();
+  for (size_t position = 0; position < steps_.size(); position++) {
+    const Work& work = *steps_[position].work;
     const Stretch* last = stretches_.empty() ? nullptr : &stretches_.back();
     if (last && last->is_batchable &&
-        (is_passive(work.type) || (is_batchable(work.type) && work.context == last->context))) {
+        (is_passive(work.type) || (is_batchable(work) && work.context == last->context))) {
       stretches_.back().end++;
     } else {
-      stretches_.push_back({position, position + 1, work.context, is_batchable(work.type)});
+      stretches_.push_back({position, position + 1, work.context, is_batchable(work)});
     }
   }
 }
@@ -74,7 +87,7 @@ Plan::Step& Plan::find(cudaGraphNode_t node) {
 
 cudaGraphExecUpdateResult Plan::compare(const Work& old, const Work& replacement) {
   if (old.type != replacement.type) return cudaGraphExecUpdateErrorNodeTypeChanged;
-  if (!is_batchable(old.type) || old.context == replacement.context) return cudaGraphExecUpdateSuccess;
+  if (!is_device_work(old.type) || old.context == replacement.context) return cudaGraphExecUpdateSuccess;
   return old.type == cudaGraphNodeTypeKernel ? cudaGraphExecUpdateErrorUnsupportedFunctionChange
                                              : cudaGraphExecUpdateErrorParametersChanged;
 }
@@ -106,13 +119,18 @@ void Plan::take_work(const Plan& other) {
     for (size_t body = 0; body < steps_[i].bodies.size(); body++)
       steps_[i].bodies[body].take_work(other.steps_[i].bodies[body]);
   }
-  for (Stretch& stretch : stretches_) stretch.is_prepared = false;
+  changed(0, steps_.size());
 }
 
-void Plan::changed(const Step& step) {
-  const size_t position = &step - steps_.data();
+void Plan::changed(const Step& step) { changed(&step - steps_.data(), &step - steps_.data() + 1); }
+
+void Plan::changed(size_t begin, size_t end) {
   for (Stretch& stretch : stretches_) {
-    if (stretch.begin <= position && position < stretch.end) stretch.is_prepared = false;
+    for (size_t i = greater(begin, stretch.begin); i < lesser(end, stretch.end); i++) {
+      const Work& work = *steps_[i].work;
+      if (is_device_work(work.type) && is_batchable(work) != stretch.is_batchable) return divide();
+      stretch.is_prepared = false;
+    }
   }
 }
 

@@ -70,6 +70,8 @@ class Plan {
     std::unique_ptr<Batch> batch = {};
   };
 
+  void divide();
+  void changed(size_t begin, size_t end);
   void prepare(Stretch&);
   void submit(Step&, Route&);
 

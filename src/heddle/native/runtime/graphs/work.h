@@ -51,7 +51,7 @@ struct CopyWork final : Work {
   static constexpr auto kind = cudaGraphNodeTypeMemcpy;
   // The source is read when the node runs, even if it is pageable.
   CopyWork(Context& context, const Copy& asked) : Work(kind, &context), copy(asked) {
-    copy.from_pageable = false;
+    copy.reads_late = true;
   }
   void submit(Stream& stream) const override { stream.copy(copy); }
 
