@@ -86,6 +86,37 @@ def test_lanes_may_meet_at_shuffles_in_two_arms_of_a_branch(cuda, where):
     assert cuda.run(SPLIT_WARP, where).stdout == "-3 106\n"
 
 
+IDLE_SOURCES = r"""
+#include <cstdio>
+__global__ void read_idle_lanes(const int* in, int* out, int n) {
+  int t = threadIdx.x, own = in[t];
+  unsigned members = __ballot_sync(~0u, t < n);
+  if (t < n) {
+    out[t] = __shfl_down_sync(members, own, 2);
+    out[4 + t] = __shfl_xor_sync(members, in[31], 2);
+    out[8 + t] = __shfl_sync(members, own, 20);
+  }
+  if (t >= n) return;
+  out[12 + t] = __shfl_down_sync(~0u, own + 0.5f, 1) * 2;
+}
+int main() {
+  int *in, *out;
+  cudaMallocManaged(&in, 128);
+  cudaMallocManaged(&out, 64);
+  for (int i = 0; i < 32; i++) in[i] = 10 + i;
+  for (int threads : {32, 3}) {
+    read_idle_lanes<<<1, threads>>>(in, out, 3);
+    cudaDeviceSynchronize();
+    for (int i = 0; i < 16; i += 4) printf("%d %d %d, ", out[i], out[i + 1], out[i + 2]);
+  }
+}
+"""
+
+
+def test_a_shuffle_reads_zero_from_a_lane_that_is_not_there(cuda, target):
+    assert cuda.run(IDLE_SOURCES, target).stdout == "12 0 0, 41 0 41, 0 0 0, 23 25 0, " * 2
+
+
 def test_forced_lockstep_stops_rather_than_miss_such_a_meeting(cuda):
     result = cuda.run(SPLIT_WARP, VECTOR, check=False)
     assert result.returncode == 1

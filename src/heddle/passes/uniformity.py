@@ -157,9 +157,8 @@ class Uniformity:
         if instr.op in ("ballot", "warp_reduce"):
             return self.is_uniform(instr.args[0])
         if instr.op == "shuffle":
-            _, value, amount, control = instr.args
-            is_broadcast = instr.attrs["mode"] == "idx" and unsigned(control) == 31 and self.is_uniform(amount)
-            return is_broadcast or self.is_uniform(value)
+            *_, amount, control = instr.args
+            return instr.attrs["mode"] == "idx" and unsigned(control) == 31 and self.is_uniform(amount)
         return instr.op in ("alloca", "active_mask", "barrier_count", "clock")
 
     def _merge(self, phi: Instr) -> Shape | None:

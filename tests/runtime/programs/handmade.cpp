@@ -269,7 +269,7 @@ CASE(warp_operations_keep_to_their_members) {
   const std::vector<int> out = Module({fibers<exchange_in_halves>()}).run(1, 32 + 24, 4 * 56);
   for (int rank = 0; rank < 56; rank++) {
     const int lane = rank % 32, last = lane < 16 ? 15 : rank < 32 ? 31 : 23;
-    EQUAL(out[4 * rank], lane == last ? lane : lane + 1);
+    EQUAL(out[4 * rank], lane == last ? 0 : lane + 1);
     EQUAL(unsigned(out[4 * rank + 1]), lane < 16 ? 0xaaaa : rank < 32 ? 0xaaaa0000 : 0xaa0000);
     EQUAL(unsigned(out[4 * rank + 2]), 15u << lane / 4 * 4);
     EQUAL(out[4 * rank + 3], -last);

@@ -166,7 +166,7 @@ uint32_t __heddle_fiber_barrier(const HeddleThread*, uint32_t barrier, uint32_t 
 void __heddle_fiber_barrier_arrive(const HeddleThread*, uint32_t barrier, uint32_t threads);
 // The lanes of this warp that are at the call with the same `site`, once none of the rest can reach it.
 uint32_t __heddle_fiber_active_mask(const HeddleThread*, uint32_t site);
-// These wait for the lanes in `members`. A shuffle from a lane that took no part gives the caller's value.
+// These wait for the lanes in `members`. A shuffle from a lane that took no part gives 0, as on a card.
 uint32_t __heddle_fiber_shuffle(const HeddleThread*, uint32_t members, uint32_t value, uint32_t source_lane);
 uint32_t __heddle_fiber_ballot(const HeddleThread*, uint32_t members, uint32_t vote);
 uint32_t __heddle_fiber_match(const HeddleThread*, uint32_t members, uint64_t value);

@@ -70,10 +70,12 @@ def _for_each_distinct(gang: Gang, key: Value, compute: Callable[[Value], Value]
 
 
 def _shuffle(gang: Gang, instr: Instr) -> Value:
+    """A lane that is not here reads as zero. PTX leaves that open, but cards do so, and reductions count on it."""
     builder, (_, value, amount, control) = gang.builder, instr.args
-    if gang.uniformity.is_uniform(value):
-        return gang.scalar(value)
+    if gang.uniformity.is_uniform(value) and gang.mask == gang.all_lanes:
+        return gang.scalar(value) if gang.uniformity.is_uniform(instr) else gang.vector(value)
     vector = gang.vector(value)
+    vector = gang.blend(gang.mask, vector, Const(vector.type, 0))
     if gang.uniformity.is_uniform(instr):
         return builder.extract(vector, builder.op("and", gang.scalar(amount), 31))
     lane = Const(I32.vector(gang.lanes), tuple(range(gang.lanes)))

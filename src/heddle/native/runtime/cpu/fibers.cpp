@@ -279,7 +279,7 @@ Fibers::Mask Fibers::try_exchange(unsigned index, Mask members, WarpOperation op
   if (operation == WarpOperation::shuffle) {
     for_each_bit(members, [&](unsigned lane) {
       const uint32_t source = thread[lane].detail;
-      thread[lane].result = thread[source < lanes && members & bit(source) ? source : lane].value;
+      thread[lane].result = source < lanes && members & bit(source) ? thread[source].value : 0;
     });
   } else if (operation == WarpOperation::ballot) {
     release(index, members, lanes_where([](uint64_t vote) { return vote != 0; }));
