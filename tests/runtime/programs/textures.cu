@@ -82,6 +82,14 @@ CASE(normalised_coordinates_lose_their_low_bits) {
 }
 
 CASE(blends_round_as_the_card_does) {
+  const cudaArray_t slab =
+      array_of(counting<float>(4 * 2047, 1).data(), cudaCreateChannelDesc<float>(), {2047, 2, 2});
+  VALUES(volume(texture_of(resource(slab), Sampling().normalised().linear()), {{0.0505440235f}}),
+         from_bits({0x42cfee00}));
+  const unsigned short tiny[] = {1, 2};
+  VALUES(line(texture_of(resource(array_of(tiny, cudaCreateChannelDescHalf(), {2})), Sampling().linear()),
+              {{1}, {0.75f}}),
+         {0x1p-23f, 0x1p-24f});
   const unsigned short integers[] = {0xee76, 0x4f4e, 0xc0e6, 0x4e4d, 0x8ee3, 0x92f6, 0xff2d, 0x1dca,
                                      0xf1f5, 0x9a67, 0x79dc, 0x67cd, 0xc9a0, 0xc733, 0xfb9c, 0xbe23};
   const unsigned short halves[] = {0x3844, 0xb3a2, 0xb332, 0x47e1, 0x3e20, 0xbbec, 0xc322, 0x37ef,

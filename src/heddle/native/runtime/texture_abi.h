@@ -12,8 +12,9 @@ struct HeddleAxis {
   // A normalised coordinate has this many bits more than a place, and is then multiplied by the size.
   unsigned extra_bits;
   unsigned repeats;
-  int wrap_mask;    // all ones, unless it wraps
-  int mirror_mask;  // all ones if it mirrors
+  int wrap_mask;        // all ones, unless it wraps
+  int mirror_mask;      // all ones if it mirrors
+  int lowest, highest;  // the places that clamping allows
   int size;
   int stride;  // in texels
   // What stands in for the texels beyond each end: an offset in texels, or -1 for the border colour.

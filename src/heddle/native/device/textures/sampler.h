@@ -102,7 +102,10 @@ template <int Dimensions>
 INLINE void sample(Samples& samples, const HeddleTexture& texture, float x, float y, float z, int origin,
                    int share) {
   const bool is_linear = samples.wanted.real && texture.is_linear;
-  const auto position = locate<Dimensions>(texture, is_linear, x, y, z, origin);
+  auto position = locate<Dimensions>(texture, is_linear, x, y, z, origin);
+#pragma unroll
+  for (int a = 0; a < Dimensions; a++)
+    position.along[a] = clamp(position.along[a], texture.axes[a].lowest, texture.axes[a].highest);
 #pragma nounroll
   for (int corner = pick(is_linear, (1 << Dimensions) - 1, 0); corner >= 0; corner--) {
     const int weight = is_linear ? corner_weight(position, corner, share) : share;

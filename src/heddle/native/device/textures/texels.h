@@ -82,7 +82,10 @@ INLINE uint32 finish_blend(const HeddleTexelFormat& format, int c, double sum) {
     return normalise((whole * format.widening + (whole >> 12) * format.correction + 128) >> 8,
                      format.largest_blend);
   }
-  const uint32 dropped = pick(format.conversions[c] == HEDDLE_AS_IT_IS, 0u, 0x1fffu);
-  const uint32 kept = pick(abs(mean) < kSmallestNormal<float>, 1u << 31, ~dropped);
-  return pick(mean != mean, 0x7fffffffu, (to_bits(mean) + (dropped + 1) / 2) & kept);
+  uint32 bits = pick(abs(mean) < kSmallestNormal<float>, to_bits(mean) & 1u << 31, to_bits(mean));
+  if (format.conversions[c] != HEDDLE_AS_IT_IS) {
+    const float subnormal = copysign(floor(fma(abs(mean), 0x1p24f, 0.5f)) * 0x1p-24f, mean);
+    bits = pick(abs(mean) < 0x1p-14f, to_bits(subnormal), (bits + 0x1000) & ~0x1fffu);
+  }
+  return pick(mean != mean, 0x7fffffffu, bits);
 }

@@ -122,13 +122,22 @@ unsigned border_channel(float colour, const HeddleTexelFormat& format, unsigned 
   }
 }
 
-HeddleAxis describe_axis(size_t size, size_t stride, cudaTextureAddressMode mode, bool is_normalised) {
-  constexpr int place_bits = HEDDLE_FRACTION_BITS + 1;
-  const int bits = !is_normalised ? place_bits : size <= 8192 ? 21 : 22;
+constexpr int place_bits = HEDDLE_FRACTION_BITS + 1;
+
+// The bits of fraction that a card keeps of a normalised coordinate.
+int normalised_bits(const cudaExtent& size) {
+  const size_t longest = greater(greater(size.width, size.height), size.depth);
+  return 21 + (longest > 8192) + (longest > 65536);
+}
+
+HeddleAxis describe_axis(size_t size, size_t stride, cudaTextureAddressMode mode, int bits) {
+  const bool is_normalised = bits > place_bits;
   HeddleAxis axis = {};
   axis.scale = size > 1 || mode == cudaAddressModeBorder ? 1 << bits : 0;
   axis.extra_bits = bits - place_bits;
   axis.wrap_mask = ~0;
+  axis.lowest = INT_MIN;
+  axis.highest = INT_MAX;
   axis.size = size;
   axis.stride = stride;
   axis.above = (size - 1) * stride;
@@ -141,6 +150,9 @@ HeddleAxis describe_axis(size_t size, size_t stride, cudaTextureAddressMode mode
   } else if (is_normalised && mode == cudaAddressModeMirror) {
     axis.repeats = true;
     axis.mirror_mask = ~0;
+  } else {
+    axis.lowest = 0;
+    axis.highest = (size - 1) << HEDDLE_FRACTION_BITS;
   }
   return axis;
 }
@@ -170,8 +182,9 @@ void place(HeddleTexture& texture, const Region& region, const cudaExtent& size,
   const size_t sizes[] = {size.width, size.height, size.depth};
   const size_t strides[] = {1, region.row_pitch / texel, region.slice_pitch / texel};
   texture.words = reinterpret_cast<const unsigned*>(region.begin);
+  const int bits = sampling.normalizedCoords ? normalised_bits(size) : place_bits;
   for (int a = 0; a < 3; a++)
-    texture.axes[a] = describe_axis(sizes[a], strides[a], sampling.addressMode[a], sampling.normalizedCoords);
+    texture.axes[a] = describe_axis(sizes[a], strides[a], sampling.addressMode[a], bits);
 }
 
 HeddleTexture describe_memory(const Texels& texels, cudaTextureDesc sampling) {
