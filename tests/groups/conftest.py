@@ -46,6 +46,11 @@ def target(request: pytest.FixtureRequest) -> Target:
     return request.param
 
 
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request: pytest.FixtureRequest) -> Target:
+    return Target(request.param)
+
+
 @pytest.fixture
 def engines(heddle: Callable[..., object]) -> Callable[..., dict[str, str]]:
     def explain(name: str, *flags: str) -> dict[str, str]:

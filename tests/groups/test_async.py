@@ -8,8 +8,8 @@ def test_copies_and_barriers(build, target, case):
     assert build(SOURCE, target, ARCHITECTURE).run(case).stdout == "passed\n"
 
 
-def test_cards_without_the_instructions_copy_at_once(build, target):
-    program = build(SOURCE, target, "-arch=sm_70", "-std=c++11")
+def test_cards_without_the_instructions_copy_at_once(build, device):
+    program = build(SOURCE, device, "-arch=sm_70", "-std=c++11")
     for case in "batches_arrive_whole_and_in_order the_end_of_a_copy_can_be_zeros".split():
         assert program.run(case).stdout == "passed\n"
 

@@ -3,5 +3,5 @@
 SOURCE = "atomics.cu"
 
 
-def test_atomics(build, target, case):
-    assert build(SOURCE, target).run(case).stdout == "passed\n"
+def test_atomics(build, device, case):
+    assert build(SOURCE, device).run(case).stdout == "passed\n"
