@@ -141,3 +141,7 @@ int main() {
 
 def test_threads_that_cannot_be_told_apart_act_as_one_unless_counted(cuda):
     assert cuda.run(TWINS, VECTOR).stdout == "13\n"
+
+
+def test_races_that_cards_win_are_won(cuda, target):
+    assert cuda.run(PROGRAMS / "lucky_races.cu", target, flags=FLAGS).stdout == "2 checks\n"

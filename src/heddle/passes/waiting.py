@@ -78,9 +78,19 @@ def _watches(read: Instr, loop: Loop, dominators: Dominators) -> bool:
     """Whether the loop polls one place without end. The news may reach its exit through shared memory or a vote."""
     if not _may_poll(read) or (read.op == "atomic" and not isinstance(read.args[1], Const)):
         return False
-    address = _inputs([read.args[0]], loop)
-    moves = any(instr.block is loop.header if instr.op == "phi" else not instr.is_pure for instr in address)
+    address = _inputs([read.args[0]], loop, lambda instr: instr.op == "phi")
+    moves = any(not _may_stay(instr, loop) if instr.op == "phi" else not instr.is_pure for instr in address)
     return not moves and not _is_counted(loop, dominators, set())
+
+
+def _may_stay(phi: Instr, loop: Loop) -> bool:
+    """Whether some round may leave a value as it is: each steps only once the item it is at is ready, say."""
+    if phi.block is not loop.header:
+        return all(
+            _may_stay(other, loop) for other in _inputs([phi], loop) if other.op == "phi" and other.block is loop.header
+        )
+    updates = _inputs((phi.incoming(latch) for latch in loop.latches), loop, lambda instr: instr is phi)
+    return phi in phi.args or any(instr.op in ("phi", "select") and instr is not phi for instr in updates)
 
 
 def _may_poll(instr: Instr) -> bool:

@@ -168,3 +168,25 @@ CASE(every_lane_of_many_blocks_takes_one_lock) {
     EQUAL(value_at(total), 2000 * 1999 / 2);
   }
 }
+
+// A thread goes on to its next cell only once the one before that is ready, and that is another block's.
+__global__ void vector_steps_when_ready(volatile int* cells, int count) {
+  const int threads = gridDim.x * blockDim.x;
+  for (int cell = threads - 1 - me(); cell < count;) {
+    if (const int before = cell < blockDim.x ? 1 : cells[cell - blockDim.x]) {
+      cells[cell] = before + 1;
+      cell += threads;
+    }
+    __syncthreads();
+  }
+}
+
+CASE(a_loop_that_steps_only_when_ready_waits) {
+  const int blocks = 24, count = 3 * blocks * 32;
+  int* cells;
+  OK(cudaMallocManaged(&cells, count * sizeof(int)));
+  OK(cudaMemset(cells, 0, count * sizeof(int)));
+  vector_steps_when_ready<<<blocks, 32>>>(cells, count);
+  OK(cudaDeviceSynchronize());
+  EQUAL(cells[count - 1], 3 * blocks + 1);
+}

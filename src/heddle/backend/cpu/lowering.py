@@ -23,6 +23,7 @@ from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.types import F64
 from heddle.launches import LaunchShapes
 from heddle.passes.async_copies import finish_copies_at_once
+from heddle.passes.broadcasts import protect_broadcasts
 from heddle.passes.call_graph import CallGraph, remove_unused_symbols
 from heddle.passes.float_modes import flush_denormals
 from heddle.passes.waiting import mark_waits
@@ -42,6 +43,7 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     check_symbols_are_defined(module)
     for function in module.definitions:
         finish_copies_at_once(function)
+        protect_broadcasts(function)
     layouts = place_shared_memory(module)
     mark_per_device_variables(module)
     graph = CallGraph(module)

@@ -12,8 +12,10 @@ from collections.abc import Iterable, Mapping
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.warp import reduce_active_lanes
 from heddle.ir.cfg import reachable
-from heddle.ir.nodes import Block, Instr, Value, unsigned
+from heddle.ir.nodes import Block, Const, Instr, Value, unsigned
 from heddle.ir.ops import BARRIERS, MATRIX_OPS, WARP_OPS
+from heddle.ir.types import I32
+from heddle.ir.warp import shuffle_source
 from heddle.passes.schedule import Schedule, live_targets
 from heddle.passes.uniformity import Uniformity
 
@@ -53,7 +55,22 @@ def check_lanes_are_here(gang: Gang, instr: Instr, waiting: Mapping[Block, Value
             gang.scalar(members) if gang.uniformity.is_uniform(members) else reduce_active_lanes(gang, "or", members)
         )
         with builder.when(builder.compare("ne", builder.op("and", astray, named), 0), likely=1):
-            builder.end("trap", reason="split_warp")
+            needed = builder.op("and", builder.op("and", astray, named), _within_reach(gang, instr))
+            with builder.when(builder.compare("ne", needed, 0)):
+                builder.end("trap", reason="split_warp")
+
+
+def _within_reach(gang: Gang, instr: Instr) -> Value:
+    """A shuffle narrower than the warp concerns only its own segments, however many lanes its mask names."""
+    if instr.op != "shuffle":
+        return gang.all_lanes
+    builder, lane = gang.builder, Const(I32.vector(gang.lanes), tuple(range(gang.lanes)))
+    amount, control = map(gang.vector, instr.args[2:])
+    source, _ = shuffle_source(builder, instr.attrs["mode"], lane, amount, control)
+    segment = builder.op("and", builder.op("lshr", control, 8), 31)
+    own = builder.op("shl", builder.op("lshr", Const(lane.type, -1), segment), builder.op("and", lane, segment))
+    reach = builder.op("or", own, builder.op("shl", Const(lane.type, 1), source))
+    return builder.op("horizontal", gang.blend(gang.mask, reach, Const(lane.type, 0)), type=I32, operation="or")
 
 
 def _until_barrier(block: Block) -> list[Block]:
