@@ -29,13 +29,11 @@ struct After {
   }
 };
 
-#define FIELDS(_)                                                                                      \
-  _(rank)                                                                                              \
-  _(size)                                                                                              \
-  _(erased)                                                                                            \
-  _(last)                                                                                              \
-  _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) _(once) _(up) _(down) _(ballot) \
-      _(match) _(agree) _(meta_rank) _(meta_size)
+// clang-format off
+#define FIELDS(_) \
+  _(rank) _(size) _(erased) _(last) _(any) _(all) _(sum) _(largest) _(inclusive) _(exclusive) _(ordered) \
+  _(once) _(up) _(down) _(ballot) _(match) _(agree) _(meta_rank) _(meta_size)
+// clang-format on
 #define DECLARE(field) long long field;
 struct Results {
   FIELDS(DECLARE)
