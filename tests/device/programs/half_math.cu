@@ -8,13 +8,16 @@ __device__ Result result_of(__half x) { return {Result::NARROW, __half_as_ushort
 __device__ Result result_of(__nv_bfloat16 x) { return {Result::NARROW, __bfloat16_as_ushort(x)}; }
 
 #define FUNCTION(X, name) X(h##name(a), nearest(name(double(a))))
-#define FUNCTIONS(X, Pair)                                                                     \
-  FUNCTION(X, ceil)                                                                            \
-  FUNCTION(X, floor) FUNCTION(X, rint) FUNCTION(X, trunc) FUNCTION(X, sqrt) FUNCTION(X, sin)   \
-      FUNCTION(X, cos) FUNCTION(X, tanh) FUNCTION(X, exp) FUNCTION(X, exp2) FUNCTION(X, exp10) \
-          FUNCTION(X, log) FUNCTION(X, log2) FUNCTION(X, log10) X(hrcp(a), nearest(1 / a))     \
-              X(h2rsqrt(Pair(b, a)).y, nearest(1 / sqrtl(a)))                                  \
-                  X(fabsf(float(h2tanh_approx(Pair(a, b)).x) - tanhf(float(a))) > 0x1p-7f, false)
+#define FUNCTIONS(X, Pair)                                                                                  \
+  FUNCTION(X, ceil)                                                                                         \
+  FUNCTION(X, floor)                                                                                        \
+  FUNCTION(X, rint)                                                                                         \
+  FUNCTION(X, trunc)                                                                                        \
+  FUNCTION(X, sqrt)                                                                                         \
+  FUNCTION(X, sin) FUNCTION(X, cos) FUNCTION(X, tanh) FUNCTION(X, exp) FUNCTION(X, exp2) FUNCTION(X, exp10) \
+      FUNCTION(X, log) FUNCTION(X, log2) FUNCTION(X, log10) X(hrcp(a), nearest(1 / a))                      \
+          X(h2rsqrt(Pair(b, a)).y, nearest(1 / sqrtl(a)))                                                   \
+              X(fabsf(float(h2tanh_approx(Pair(a, b)).x) - tanhf(float(a))) > 0x1p-7f, false)
 
 CHECKS(HalfMath, __half, HALF, FUNCTIONS, __half2)
 CHECKS(BfloatMath, __nv_bfloat16, BFLOAT16, FUNCTIONS, __nv_bfloat162)

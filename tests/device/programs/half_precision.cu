@@ -36,19 +36,22 @@ typedef unsigned long long Ulong;
   INTEGER(X, name, mode, ll, Long)                             \
   INTEGER(X, name, mode, ull, Ulong)
 
-#define CONVERSIONS(X, name, Type, Other, OTHER)                                                      \
-  MODE(X, name, rn)                                                                                   \
-  MODE(X, name, rz) MODE(X, name, rd) MODE(X, name, ru) X(__double2##name(in.d), nearest(in.d))       \
-      X(__##name##2float(a), a) X(__floats2##name##2_rn(in.f, 1).x, nearest(in.f))                    \
-          X(__float22##name##2_rn(make_float2(1, in.f)).y, nearest(in.f))                             \
-              X(__##name##22float2(__halves2##name##2(a, b)).y, b)                                    \
-                  X(__lowhigh2highlow(__lows2##name##2(pair(a, b), pair(c, b))).x, c)                 \
-                      X(__high2float(__highs2##name##2(pair(a, b), __##name##2##name##2(c))), c)      \
-                          X(Type(in.f), nearest(in.f)) X(Type(in.n), nearest(in.n))                   \
-                              X(float(Other(a)), OTHER.round(a)) X(int(a), saturated<int>(truncl(a))) \
-                                  X((signed char)a, saturated<signed char>(truncl(a)))                \
-                                      X((unsigned char)a, saturated<unsigned char>(truncl(a)))        \
-                                          X(bool(a), a != 0)
+#define CONVERSIONS(X, name, Type, Other, OTHER)                                                  \
+  MODE(X, name, rn)                                                                               \
+  MODE(X, name, rz)                                                                               \
+  MODE(X, name, rd)                                                                               \
+  MODE(X, name, ru)                                                                               \
+  X(__double2##name(in.d), nearest(in.d))                                                         \
+  X(__##name##2float(a), a) X(__floats2##name##2_rn(in.f, 1).x, nearest(in.f))                    \
+      X(__float22##name##2_rn(make_float2(1, in.f)).y, nearest(in.f))                             \
+          X(__##name##22float2(__halves2##name##2(a, b)).y, b)                                    \
+              X(__lowhigh2highlow(__lows2##name##2(pair(a, b), pair(c, b))).x, c)                 \
+                  X(__high2float(__highs2##name##2(pair(a, b), __##name##2##name##2(c))), c)      \
+                      X(Type(in.f), nearest(in.f)) X(Type(in.n), nearest(in.n))                   \
+                          X(float(Other(a)), OTHER.round(a)) X(int(a), saturated<int>(truncl(a))) \
+                              X((signed char)a, saturated<signed char>(truncl(a)))                \
+                                  X((unsigned char)a, saturated<unsigned char>(truncl(a)))        \
+                                      X(bool(a), a != 0)
 
 #define BINARY(X, name, suffix, expected) \
   X(__h##name##suffix(a, b), expected)    \
@@ -86,10 +89,12 @@ typedef unsigned long long Ulong;
   X(__hisinf(a), std::isinf(a) ? (a < 0 ? -1 : 1) : 0)                                              \
   X(__hisnan2(pair(a, b)).y, b != b)                                                                \
   COMPARISONS(X, eq, a == b)                                                                        \
-  COMPARISONS(X, ne, a<b || a> b) COMPARISONS(X, lt, a < b) COMPARISONS(X, le, a <= b)              \
-      COMPARISONS(X, gt, a > b) COMPARISONS(X, ge, a >= b) X(a != b, a != b)                        \
-          X(pair(a, c) < pair(b, a), a < b && c < a) X(c++, c) X(c, nearest(c + 1))                 \
-              X(b /= a, nearest(b / a))
+  COMPARISONS(X, ne, a<b || a> b)                                                                   \
+  COMPARISONS(X, lt, a < b)                                                                         \
+  COMPARISONS(X, le, a <= b)                                                                        \
+  COMPARISONS(X, gt, a > b)                                                                         \
+  COMPARISONS(X, ge, a >= b) X(a != b, a != b) X(pair(a, c) < pair(b, a), a < b && c < a) X(c++, c) \
+      X(c, nearest(c + 1)) X(b /= a, nearest(b / a))
 
 CHECKS(HalfConversions, __half, HALF, CONVERSIONS, half, __half, __nv_bfloat16, BFLOAT16)
 CHECKS(BfloatConversions, __nv_bfloat16, BFLOAT16, CONVERSIONS, bfloat16, __nv_bfloat16, __half, HALF)
