@@ -36,6 +36,7 @@ typedef unsigned long long Ulong;
   INTEGER(X, name, mode, ll, Long)                             \
   INTEGER(X, name, mode, ull, Ulong)
 
+// clang-format off
 #define CONVERSIONS(X, name, Type, Other, OTHER)                                                  \
   MODE(X, name, rn)                                                                               \
   MODE(X, name, rz)                                                                               \
@@ -52,6 +53,7 @@ typedef unsigned long long Ulong;
                               X((signed char)a, saturated<signed char>(truncl(a)))                \
                                   X((unsigned char)a, saturated<unsigned char>(truncl(a)))        \
                                       X(bool(a), a != 0)
+// clang-format on
 
 #define BINARY(X, name, suffix, expected) \
   X(__h##name##suffix(a, b), expected)    \
@@ -67,6 +69,7 @@ typedef unsigned long long Ulong;
 #define COMPARISONS(X, name, holds) \
   COMPARISON(X, name, holds) COMPARISON(X, name##u, (holds) || a != a || b != b)
 
+// clang-format off
 #define ARITHMETIC(X, ...)                                                                          \
   BINARY(X, add, , nearest(a + b))                                                                  \
   BINARY(X, sub, _rn, nearest(a - b))                                                               \
@@ -95,6 +98,7 @@ typedef unsigned long long Ulong;
   COMPARISONS(X, gt, a > b)                                                                         \
   COMPARISONS(X, ge, a >= b) X(a != b, a != b) X(pair(a, c) < pair(b, a), a < b && c < a) X(c++, c) \
       X(c, nearest(c + 1)) X(b /= a, nearest(b / a))
+// clang-format on
 
 CHECKS(HalfConversions, __half, HALF, CONVERSIONS, half, __half, __nv_bfloat16, BFLOAT16)
 CHECKS(BfloatConversions, __nv_bfloat16, BFLOAT16, CONVERSIONS, bfloat16, __nv_bfloat16, __half, HALF)
