@@ -82,3 +82,37 @@ def test_nvccs_other_header_names_and_macros_exist(heddle, tmp_path):
     write(tmp_path / "main.cu", "".join(f"#include <{header}>\n" for header in headers) + source)
     codes = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 70)]
     assert heddle("cc", "-c", "main.cu", *codes).stderr == ""
+
+
+def test_host_code_deduces_the_result_of_a_device_functor(heddle, tmp_path):
+    write(
+        tmp_path / "functors.cuh",
+        """
+        #define DEVICE_INLINE __device__ __forceinline__
+        struct Base {};
+        template <class T>
+        struct Scale : Base {
+          DEVICE_INLINE T operator()(int x) const { return x * T(0.5) + threadIdx.x; }
+        };
+        struct Negate { __device__ short operator()(int x) const { return -x; } };
+        """,
+    )
+    write(
+        tmp_path / "main.cu",
+        """
+        #include <type_traits>
+        #include "functors.cuh"
+        template <class F, class R> __global__ void apply(F f, R* out) { *out = f(5); }
+        template <class F, class R = std::invoke_result_t<F, int>>
+        R result_of(F f) {
+          R* out;
+          cudaMallocManaged(&out, sizeof(R));
+          apply<<<1, 1>>>(f, out);
+          cudaDeviceSynchronize();
+          return *out;
+        }
+        template <class F> auto size_of(F f) -> decltype(sizeof f(1)) { return sizeof f(1); }
+        int main() { printf("%g %zu", result_of(Scale<double>()), size_of(Negate())); }
+        """,
+    )
+    assert heddle("run", "main.cu").stdout == "2.5 2"

@@ -43,7 +43,7 @@ def test_a_call_that_is_not_offered_is_named_at_build_time(heddle, tmp_path):
 def test_the_headers_are_c(tmp_path):
     (source := tmp_path / "plain.c").write_text("#include <cudaTypedefs.h>\n#include <cuda_runtime_api.h>\n")
     checks = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only"]
-    assert execute(["cc", *checks, "-isystem", INCLUDE, source]).stderr == ""
+    assert execute(["cc", *checks, "-I", INCLUDE, source]).stderr == ""
 
 
 def test_no_library_exports_the_names_of_the_real_driver(cuda, tmp_path):

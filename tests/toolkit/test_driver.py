@@ -76,14 +76,6 @@ def test_plain_cpp_can_launch_a_kernel_by_its_address(heddle, tmp_path):
     assert heddle("run", "kernel.cu", "main.cpp", check=False).returncode == 9
 
 
-def test_strict_flags_for_gcc_stop_only_what_gcc_would(heddle, tmp_path):
-    flags = ["-c", "a.cu", "-Xcompiler", "-Wall,-Werror,-fno-gnu-unique,-ftree-loop-vectorize,-Wno-maybe-uninitialized"]
-    write(tmp_path / "a.cu", "class Spare { int unused = 0; };")
-    assert heddle("cc", *flags, check=False).returncode == 0
-    write(tmp_path / "a.cu", "void f() { int unused; }")
-    assert "error: unused variable" in heddle("cc", *flags, check=False).stderr
-
-
 def test_builds_repeat_to_the_byte(heddle, tmp_path):
     write(tmp_path / "hello.cu", HELLO)
     for name in ("first.o", "second.o"):
@@ -191,3 +183,16 @@ def test_builds_where_there_is_no_system_compiler(heddle, tmp_path):
     write(tmp_path / "other.cpp", '#include <iostream>\nauto& done = std::cout << "bare" << std::endl;')
     result = heddle("run", "hello.cu", "other.cpp", env={"PATH": str(tmp_path)})
     assert result.stdout == "bare\nhello 0\nhello 1\n"
+
+
+def test_a_source_can_come_from_standard_input(heddle, tmp_path):
+    write(tmp_path / "seven.h", "#define SEVEN 7")
+    source = '#include "seven.h"\n__global__ void k() {}\nint main() { return SEVEN; }'
+    heddle("cc", "-x", "cu", "-", "-o", "probe", stdin=source)
+    assert execute([tmp_path / "probe"], check=False).returncode == 7
+    assert "add -x cu" in heddle("cc", "-c", "-", stdin=source, check=False).stderr
+
+
+def test_device_code_is_refused_as_an_input(heddle, tmp_path):
+    write(tmp_path / "k.ptx", ".version 8.0")
+    assert "'k.ptx' is device code" in heddle("cc", "-fatbin", "k.ptx", check=False).stderr

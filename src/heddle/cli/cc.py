@@ -14,6 +14,7 @@ from heddle.frontend.cuda.arguments import CUDA_BUILD, CUDA_MAJOR, CUDA_MINOR
 from heddle.toolkit import flags
 from heddle.toolkit.architectures import SUPPORTED
 from heddle.toolkit.driver import build, main_commands
+from heddle.toolkit.files import standard_input_saved
 from heddle.toolkit.invocation import Invocation, Phase
 from heddle.toolkit.outputs import joint_output
 
@@ -34,7 +35,8 @@ def main(arguments: Sequence[str]) -> None:
     elif invocation.list_architectures:
         print(*(f"{invocation.list_architectures}{number}" for number in SUPPORTED), sep="\n")
     else:
-        _compile(invocation)
+        with standard_input_saved(invocation) as with_files:
+            _compile(with_files)
 
 
 def _compile(invocation: Invocation) -> None:

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from heddle.errors import HeddleError
+from heddle.frontend.cuda.diagnostics import uncoloured
 from heddle.processes import ToolError
 
 
@@ -54,7 +55,6 @@ PARTS = (
 )
 # fmt: on
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _NOT_FOUND = re.compile(r"^(.*): fatal error: (?:'(.+)' file not found|(.+): No such file)", re.MULTILINE)
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )(\w+)")
 _LACKS = re.compile(r'^attributes (#\d+) = .*"dontcall-error"="(Heddle does not support [^"]*)"', re.MULTILINE)
@@ -75,7 +75,7 @@ def check_library(name: str) -> None:
 
 def explained(error: ToolError) -> ToolError:
     """If a compiler or linker failed for want of one of these parts, an error that says just that."""
-    text = _COLOUR.sub("", str(error))
+    text = uncoloured(str(error))
     for place, by_clang, by_gcc in _NOT_FOUND.findall(text):
         header = by_clang or by_gcc
         for part in PARTS:

@@ -32,7 +32,7 @@ def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
     unknown = []
     remaining = _expanded(arguments, ())
     for argument in remaining:
-        if not argument.startswith("-"):
+        if argument == "-" or not argument.startswith("-"):
             if argument:  # Makefiles pass empty variables in quotes.
                 invocation.inputs.append(argument)
         elif match := _match(argument):

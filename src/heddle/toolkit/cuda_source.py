@@ -24,6 +24,7 @@ from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
 from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_shadows
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
+from heddle.frontend.cuda.device_lines import device_lines
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
 from heddle.frontend.cuda.managed import bind_managed_variables
 from heddle.frontend.cuda.registration import (
@@ -84,12 +85,13 @@ class CudaSource:
     def preprocess(self, pool: Executor) -> bytes:
         """The text that the device pass sees, as under nvcc. The host pass runs for the sake of its dependencies."""
         for side in ("device", "host"):
-            command = self._with_source(side, ["-E", "-include", str(PRELUDE)], f"{side}.ii")
-            self._passes[side] = pool.submit(run_tool, command)
+            self._passes[side] = pool.submit(self._run_preprocessor, side)
         self._report()
         return (self._scratch / "device.ii").read_bytes()
 
     def start(self, pool: Executor) -> None:
+        if self._flags.asks_for_coverage:
+            print(f"{self._path}: warning: Heddle records no coverage or profile of a CUDA source", file=sys.stderr)
         self._start_passes(pool)
         if not self._invocation.relocatable:
             self._passes["object"] = pool.submit(self._compile_host)
@@ -120,7 +122,7 @@ class CudaSource:
         return self._device_code()
 
     def dependencies(self) -> list[str]:
-        rules = (self._scratch / f"{side}.d" for side in ("device", "host", "older"))
+        rules = map(self._rule, ("device", "host", "older"))
         return [path for rule in rules if rule.exists() for path in read_dependencies(rule)]
 
     def _start_passes(self, pool: Executor) -> None:
@@ -200,9 +202,9 @@ class CudaSource:
             *prelude,
             *self._preprocessing.arguments(),
             *(unit_arguments(self._identity) if self._invocation.relocatable else []),
-            *(self._flags.host_messages if side == "host" else self._flags.device_messages),
+            *self._messages(side).flags,
             *(["-fcolor-diagnostics"] if sys.stderr.isatty() else []),
-            *dependency_arguments(self._scratch / f"{side}.d", self._invocation.rules.system_headers),
+            *dependency_arguments(self._rule(side), self._invocation.rules.system_headers),
             *(self._path, "-o", str(self._scratch / output)),
         ]
 
@@ -212,7 +214,24 @@ class CudaSource:
 
     def _run_pass(self, side: str, *flags: str) -> str:
         prelude = prelude_arguments(self._command(side), self._preprocessing)
-        return run_forgivingly(self._with_source(side, [*prelude, *flags], f"{side}.ll"), self._scratch / side)
+        command = self._with_source(side, [*prelude, *flags], f"{side}.ll")
+        warnings = run_forgivingly(command, self._scratch / side, self._rule(side))
+        messages = self._messages(side)
+        if warnings and side == "host" and messages != self._flags.device_messages:
+            self._run_preprocessor(side)
+            warnings = diagnostics.without_lines(warnings, device_lines((self._scratch / "host.ii").read_bytes()))
+        if errors := diagnostics.as_errors(warnings, messages.fatal):
+            raise ToolError(errors)
+        return warnings
+
+    def _run_preprocessor(self, side: str) -> str:
+        return run_tool(self._with_source(side, ["-E", "-include", str(PRELUDE)], f"{side}.ii"))
+
+    def _rule(self, side: str) -> Path:
+        return self._scratch / f"{side}.d"
+
+    def _messages(self, side: str) -> host_flags.Messages:
+        return self._flags.host_messages if side == "host" else self._flags.device_messages
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.

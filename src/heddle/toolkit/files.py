@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from heddle.errors import HeddleError
 from heddle.toolkit.invocation import Invocation
 
-STANDARD_OUTPUT = "-"
+STANDARD_INPUT = STANDARD_OUTPUT = "-"
 
 _STANDARD_OUTPUTS = (STANDARD_OUTPUT, "/dev/stdout")
 _LANGUAGES = {".cu": "cu", ".c": "c"} | dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++")
 _HEADERS = (".h", ".hpp", ".cuh")
+_DEVICE_CODE = (".ptx", ".cubin", ".fatbin")
 _LINKER_INPUTS = (".o", ".obj", ".a", ".lib", ".so")
 
 
@@ -24,6 +28,20 @@ class Input(NamedTuple):
     path: str
     language: str | None
     """None for an object or a library."""
+
+
+@contextmanager
+def standard_input_saved(invocation: Invocation) -> Iterator[Invocation]:
+    """With a file in place of the input `-`, since a source is read more than once."""
+    if STANDARD_INPUT not in invocation.inputs:
+        yield invocation
+        return
+    if not invocation.language:
+        raise HeddleError("cannot tell what standard input is\nnote: for CUDA C++, add -x cu")
+    with TemporaryDirectory(prefix="heddle-") as scratch:
+        (saved := Path(scratch, "stdin")).write_bytes(sys.stdin.buffer.read())
+        inputs = [str(saved) if path == STANDARD_INPUT else path for path in invocation.inputs]
+        yield replace(invocation, inputs=inputs, include_folders=[".", *invocation.include_folders])
 
 
 def checked_inputs(invocation: Invocation) -> list[Input]:
@@ -47,6 +65,10 @@ def _checked_input(path: str, forced_language: str | None) -> Input:
     suffix = Path(path).suffix
     if suffix in _LINKER_INPUTS or (".so." in Path(path).name and suffix not in _LANGUAGES):
         return Input(argument, None)
+    if suffix in _DEVICE_CODE:
+        raise HeddleError(
+            f"'{path}' is device code, which Heddle does not take as an input\nnote: give its CUDA source"
+        )
     if not (language := forced_language or _LANGUAGES.get(suffix)):
         raise HeddleError(f"cannot tell what '{path}' is from its suffix\nnote: for CUDA C++, add -x cu")
     if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (len(start) == 4 and b"\0\0" in (start[::2], start[1::2])):

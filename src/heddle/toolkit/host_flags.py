@@ -16,32 +16,60 @@ _MEANING = (
     *("-march=", "-msse", "-mssse", "-mavx", "-mfma", "-mf16c", "-mbmi", "-mpopcnt"),
 )
 
-# GCC's, which clang refuses, and which only steer an optimiser or its reports. With -flto, the system's linker
-# would have to read clang's bitcode.
+# GCC's, which clang refuses, and which only steer an optimiser, its reports or its limits. With -flto, the system's
+# linker would have to read clang's bitcode.
 _GCC_TUNING = re.compile(
     r"-f(no-)?(lto|fat-lto|opt-info|tree-|ipa-|graphite|loop-|sched|vect-cost|simd-cost|gnu-unique|max-errors"
     r"|diagnostics-|var-tracking|aggressive-loop|predictive-common|split-loops|unswitch|prefetch-loop|concepts"
-    r"|devirtualize|gcse|lifetime-dse|check-new|openmp)|-Wl,"
+    r"|devirtualize|gcse|lifetime-dse|check-new|openmp|analyzer|coroutines$|constexpr-(ops|loop|cache)"
+    r"|profile-(use|corr)|ext-numeric-literals|abi-version=0)"
+    r"|-m(no-)?(avx256-split|prefer-avx128|stringop|vzeroupper)|-Wl,"
 )
 
-# Code that is clean under nvcc and g++ may raise these, so -Werror leaves them as warnings.
-_CLANG_WARNINGS = """
-absolute-value bitwise-instead-of-logical braced-scalar-init constant-conversion constant-logical-operand
-defaulted-function-deleted gnu inconsistent-missing-override instantiation-after-specialization mismatched-tags
-missing-braces nan-infinity-disabled nontrivial-memcall overloaded-virtual self-assign sometimes-uninitialized
-tautological-compare undefined-var-template undefined-inline unknown-pragmas unneeded-internal-declaration
-unused-but-set-variable unused-const-variable unused-function unused-lambda-capture unused-private-field
-""".split()
+# clang's counters would need clang's run-time library, and gcov could not read them.
+_COVERAGE = ("--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage", "-fprofile-generate", "-fprofile-abs-path")
+
+# Code that is clean under g++ raises many of clang's warnings, so -Werror applies only to these, which g++ raises
+# too. Each is given with g++'s name for it.
+_SHARED_WARNINGS = {
+    **{
+        name: name
+        for name in """
+        comment deprecated-declarations double-promotion format misleading-indentation old-style-cast parentheses
+        return-type shadow sign-compare switch uninitialized unused-label unused-parameter unused-result
+        unused-variable
+        """.split()
+    },
+    "#warnings": "cpp",
+    "delete-non-abstract-non-virtual-dtor": "delete-non-virtual-dtor",
+    "format-extra-args": "format",
+    "format-insufficient-args": "format",
+    "reorder-ctor": "reorder",
+    "return-stack-address": "return-local-addr",
+}
+
+# clang's -Wall includes these. g++'s does not, or never sees the pragmas that nvcc takes.
+_NOT_IN_WALL = ("mismatched-tags", "missing-braces", "return-mismatch", "unknown-pragmas", "vla-cxx-extension")
+
+# clang's driver raises these before it reads warnings.cfg.
+_ABOUT_FLAGS = ("-Wno-deprecated-ofast", "-Wno-ignored-optimization-argument")
 
 _OPENMP_VERSION = "202011"  # clang's host pass defines the same.
 
 
+class Messages(NamedTuple):
+    flags: list[str]
+    """They make no warning an error, since clang cannot tell which ones nvcc would have raised."""
+    fatal: frozenset[str]
+
+
 class CudaFlags(NamedTuple):
     host_code: list[str]
-    host_messages: list[str]
+    host_messages: Messages
     device_code: list[str]
-    device_messages: list[str]
+    device_messages: Messages
     openmp: bool
+    asks_for_coverage: bool
 
 
 def for_cuda_source(flags: Sequence[str], nvcc_warnings: Sequence[str]) -> CudaFlags:
@@ -49,17 +77,39 @@ def for_cuda_source(flags: Sequence[str], nvcc_warnings: Sequence[str]) -> CudaF
     openmp = bool(switches) and switches[-1] != "-fno-openmp"
     messages = [flag for flag in flags if flag.startswith(_MESSAGES) and not flag.startswith(_NOT_MESSAGES)]
     code = [flag for flag in flags if flag == "-fopenmp-simd" or not (flag in messages or _GCC_TUNING.match(flag))]
-    strict = "-Werror" in (*messages, *nvcc_warnings)
-    for_both = [*nvcc_warnings, *(f"-Wno-error={name}" for name in _CLANG_WARNINGS if strict)]
+    uncounted = [flag for flag in code if flag.startswith(_COVERAGE)]
+    code = [flag for flag in code if flag not in uncounted]
+    silencers = [flag for flag in messages if flag.startswith(("-Wno-", "-w"))]
     return CudaFlags(
         host_code=[*code, *(["-fopenmp=libomp"] if openmp else [])],
-        host_messages=[*messages, *for_both],
+        host_messages=_messages([*nvcc_warnings, *messages]),
         device_code=[
             *(flag for flag in code if flag.startswith(_MEANING)),
             *([f"-D_OPENMP={_OPENMP_VERSION}"] if openmp else []),
         ],
-        device_messages=[*(flag for flag in messages if flag.startswith(("-Wno-", "-w"))), *for_both],
+        device_messages=_messages([*nvcc_warnings, *silencers]),
         openmp=openmp,
+        asks_for_coverage=bool(uncounted),
+    )
+
+
+def _messages(flags: Sequence[str]) -> Messages:
+    for_clang = list(_ABOUT_FLAGS)
+    strict, exceptions = False, {}
+    for flag in flags:
+        if match := re.fullmatch(r"-W(no-)?error(?:=(.*))?", flag):
+            lenient, name = match.groups()
+            if name is None:
+                strict = not lenient
+            else:
+                exceptions[name] = not lenient
+                for_clang += [] if lenient else [f"-W{name}"]
+        elif flag == "-Wall":
+            for_clang += [flag, *(f"-Wno-{name}" for name in _NOT_IN_WALL)]
+        else:
+            for_clang.append("-pedantic" if flag == "-pedantic-errors" else flag)
+    return Messages(
+        for_clang, frozenset(ours for ours, name in _SHARED_WARNINGS.items() if exceptions.get(name, strict))
     )
 
 

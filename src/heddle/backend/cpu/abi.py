@@ -12,7 +12,6 @@ from heddle.llvm.syntax import round_up
 
 ABI_VERSION = 2
 BUFFER_SLACK = 4096
-BUFFER_ALIGNMENT = 1024
 
 
 class VersionKind(IntEnum):

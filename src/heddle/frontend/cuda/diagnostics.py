@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _HEADLINE = re.compile(r"(\S.*: )?(fatal error|error|warning): ")
 _REMARK = re.compile(r"(\S.*?):(\d+):(\d+): (?:fatal )?(error|warning|note): (.*)")
 _TALLY = re.compile(r"\d+ (warning|error)s?( and \d+ errors?)? generated")
@@ -40,9 +40,13 @@ class Finding(NamedTuple):
         return [note for note in self.notes if text in note.message]
 
 
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def parse(output: str) -> list[Finding]:
     findings: list[Finding] = []
-    for line in _COLOUR.sub("", output).splitlines():
+    for line in uncoloured(output).splitlines():
         if not (match := _REMARK.fullmatch(line)):
             continue
         file, row, column, kind, message = match.groups()
@@ -69,6 +73,26 @@ def for_the_user(output: str, hidden_warning: str) -> str:
     return "\n".join(lines)
 
 
+def without_lines(output: str, lines: Container[tuple[str, int]]) -> str:
+    """Drops the findings that are reported on those lines."""
+    kept: list[str] = []
+    for headline, text in _findings(output):
+        remark = _REMARK.fullmatch(headline)
+        if not (remark and (remark[1], int(remark[2])) in lines):
+            kept += text
+    return "\n".join(kept)
+
+
+def as_errors(output: str, warnings: Collection[str]) -> str | None:
+    """The output with the warnings of those names turned into errors, if it has any."""
+    endings = tuple(f"[-W{name}]" for name in warnings)
+    lines = output.splitlines()
+    changed = [
+        line.replace("warning: ", "error: ", 1) if uncoloured(line).endswith(endings) else line for line in lines
+    ]
+    return "\n".join(changed) if changed != lines else None
+
+
 def merge(outputs: Iterable[str]) -> str:
     """All of the first output, and from each later one the findings that are new."""
     seen: set[str] = set()
@@ -86,7 +110,7 @@ def _findings(output: str) -> Iterator[tuple[str, list[str]]]:
     text: list[str] = []
     include_stack: list[str] = []
     for line in output.splitlines():
-        plain = _COLOUR.sub("", line)
+        plain = uncoloured(line)
         if plain.startswith("In file included from "):
             if not plain.startswith("In file included from <built-in>"):
                 include_stack.append(line)

@@ -19,11 +19,11 @@ _GUIDANCE = (_MARKER_WARNING, "-Wno-error=nvcc-compat")
 _MOST_ROUNDS = 30
 
 
-def run_forgivingly(command: Sequence[str], scratch: Path) -> str:
-    """Messages, line tables and dependencies still name the user's files. The copies go into `scratch`."""
+def run_forgivingly(command: Sequence[str], scratch: Path, rule: Path) -> str:
+    """Messages, line tables and the command's Make `rule` still name the user's files. Copies go into `scratch`."""
     quiet = "-w" in command
     words = [*(word for word in command if word != "-w"), *(["-Wno-everything"] if quiet else []), *_GUIDANCE]
-    sources = Sources(scratch)
+    sources = Sources(scratch, rule)
     warnings: list[str] = []
     attempt = words
     for _ in range(_MOST_ROUNDS):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from heddle.frontend.cuda.dependencies import read_dependencies
 from heddle.frontend.cuda.diagnostics import Remark
 from heddle.frontend.cuda.tokens import Edit, Tokens, apply_edits
 from heddle.frontend.cuda.tools import zig
@@ -40,23 +41,35 @@ def is_library(file: str) -> bool:
 
 
 class Sources:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, rule: Path) -> None:
         self._scratch = scratch
+        self._rule = rule
         self._tokens: dict[str, Tokens] = {}
         self._copies: dict[str, Path] = {}
         self._first_names: dict[str, str] = {}
 
+    def files(self) -> Iterator[tuple[str, Tokens]]:
+        """All of the user's that the pass has read."""
+        for file in read_dependencies(self._rule) if self._rule.exists() else ():
+            if path := self._open(file):
+                yield path, self._tokens[path]
+
     def sites(self, remark: Remark) -> Iterator[Site]:
         for place in remark.places:
-            # `#line` can name anything, and clang cannot remap a path with a semicolon.
-            if ";" in place.file or not os.path.isfile(place.file) or is_library(place.file):
-                continue
-            path = self._first_names.setdefault(os.path.realpath(place.file), place.file)
-            if path not in self._tokens:
-                self._tokens[path] = Tokens(Path(path).read_bytes())
-            tokens = self._tokens[path]
-            if tokens[token := tokens.at(place.line, place.column)]:
-                yield Site(path, tokens, token)
+            if path := self._open(place.file):
+                tokens = self._tokens[path]
+                if tokens[token := tokens.at(place.line, place.column)]:
+                    yield Site(path, tokens, token)
+
+    def _open(self, file: str) -> str | None:
+        """The name that a file goes by here, if it can be edited."""
+        # `#line` can name anything, and clang cannot remap a path with a semicolon.
+        if ";" in file or not os.path.isfile(file) or is_library(file):
+            return None
+        path = self._first_names.setdefault(os.path.realpath(file), file)
+        if path not in self._tokens:
+            self._tokens[path] = Tokens(Path(path).read_bytes())
+        return path
 
     def site(self, remark: Remark) -> Site | None:
         """Where the token is spelt: in the innermost of the user's macros, unless it is an argument to that."""

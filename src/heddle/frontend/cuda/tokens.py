@@ -7,7 +7,7 @@ token, and so is `_Pragma("...")`.
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -93,6 +93,9 @@ class Tokens:
         """The last token that starts at or before a place. Columns count bytes."""
         offset = self._lines[min(max(line, 1), len(self._lines)) - 1] + column - 1
         return bisect_left(self._spans, (offset + 1, 0)) - 1
+
+    def line(self, index: int) -> int:
+        return bisect_right(self._lines, self._span(index)[0])
 
     def is_name(self, index: int) -> bool:
         return bool(_NAME.fullmatch(self[index])) and self[index] not in _NOT_OPERANDS

@@ -13,6 +13,7 @@ from heddle.frontend.cuda.diagnostics import Finding
 from heddle.frontend.cuda.habits import habit_edits
 from heddle.frontend.cuda.repairs import coordinates, extensions, markers, memory_spaces, wrong_side
 from heddle.frontend.cuda.repairs.dynamic_parallelism import refuse_dynamic_parallelism
+from heddle.frontend.cuda.repairs.functors import share_call_operators
 from heddle.frontend.cuda.sources import Change, Site, Sources
 
 SUPPORT_HEADER = Path(__file__).with_name("support.cuh")
@@ -31,6 +32,8 @@ def repair(findings: Sequence[Finding], sources: Sources, warnings: list[str]) -
     for rules in (markers.RULES, memory_spaces.RULES | extensions.RULES, coordinates.RULES):
         if sources.apply(changes for _, _, changes in _repairs(rules, findings, sources)):
             return True
+    if sources.apply(share_call_operators(findings, sources)):
+        return True
     traps = list(_repairs(wrong_side.RULES, findings, sources))
     warnings += [text for site, finding, _ in traps if (text := wrong_side.warning(site, finding))]
     return sources.apply(changes for _, _, changes in traps)

@@ -19,7 +19,7 @@ def mark(function: Site, *markers: bytes) -> list[Change]:
     """Adds, before a function's name, those of the markers that no earlier round added."""
     missing = b"".join(marker for marker in markers if not _has(function, marker))
     tokens = function.tokens
-    if not missing or b"__global__" in _specifiers(function):
+    if not missing or b"__global__" in specifiers(function):
         return []
     return function.changed(tokens.prefix(tokens.qualified_start(function.token), missing))
 
@@ -30,12 +30,12 @@ def body(function: Site) -> int | None:
     return end if end is not None and function.tokens[end] == b"{" else None
 
 
-def _specifiers(function: Site) -> bytes:
+def specifiers(function: Site) -> bytes:
     return function.tokens.text(function.tokens.statement_start(function.token), function.token)
 
 
 def _has(function: Site, marker: bytes) -> bool:
-    return marker in _specifiers(function)
+    return marker in specifiers(function)
 
 
 def _redeclaration(new: Site, finding: Finding, sources: Sources) -> list[Change]:
@@ -62,7 +62,7 @@ def _own_version(function: Site, finding: Finding, _: Sources) -> list[Change]:
 def _specialisation(special: Site, finding: Finding, sources: Sources) -> list[Change]:
     """clang does not say which markers either side has, so they are added one a round until the two agree."""
     for note in finding.notes_saying("target attributes do not match"):
-        if (template := sources.site(note)) and b"__global__" not in _specifiers(template):
+        if (template := sources.site(note)) and b"__global__" not in specifiers(template):
             return mark(special, DEVICE) or mark(special, HOST) or mark(template, HOST, DEVICE)
     return []
 

@@ -131,7 +131,7 @@ struct cudaConditionalNodeParams {
 struct cudaGraphNodeParams {
   enum cudaGraphNodeType type;
   int reserved0[3];
-  union {
+  __extension__ union {
     long long reserved1[29];
 #if !defined(__cplusplus) || __cplusplus >= 201103L  // Before that, a union could not hold a dim3.
     struct cudaKernelNodeParams kernel;

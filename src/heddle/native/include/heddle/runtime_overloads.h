@@ -1,6 +1,7 @@
 // The runtime API for typed pointers, variables and kernels. Part of cuda_runtime.h.
 // All of it is static, since which default stream a call means differs from file to file.
 #pragma once
+#pragma GCC system_header  // Its casts must take any pointer, whatever warnings the program asks for.
 
 #include "../cuda_runtime_api.h"
 

@@ -1,7 +1,6 @@
 // The calls of the runtime API that lead to the driver API. Part of cuda_runtime_api.h.
 #pragma once
 
-typedef struct CUfunc_st* cudaFunction_t;
 typedef struct CUkern_st* cudaKernel_t;
 
 enum cudaGetDriverEntryPointFlags {
