@@ -43,24 +43,26 @@ def test_host_flags_pass_over_device_code(heddle, tmp_path):
     assert heddle("cc", "-c", "a.cu", "--extended-lambda", "-Xcompiler", STRICT).stderr == ""
 
 
-def test_a_warning_that_only_clang_has_is_no_error(heddle, tmp_path):
-    write(tmp_path / "a.cu", "class Spare { int unused = 0; };")
-    assert "warning: private field" in heddle("cc", "-c", "a.cu", "-Xcompiler", STRICT).stderr
+def test_a_warning_that_gcc_would_not_raise_is_no_error(heddle, tmp_path):
+    write(tmp_path / "a.cu", "class Spare { int unused = 0; };\nvoid f() { dim3 block(16, 16); }")
+    warnings = heddle("cc", "-c", "a.cu", "-Xcompiler", STRICT).stderr
+    assert "warning: private field" in warnings
+    assert "warning: unused variable" in warnings
 
 
 @pytest.mark.parametrize(
     ("flags", "kind"),
     [
-        ("-Xcompiler -Wall,-Werror", "error"),
-        ("-Xcompiler -Werror=unused-variable", "error"),
-        ("-Xcompiler -Wall -Werror all-warnings", "error"),
-        ("-Xcompiler -Wall,-Wno-error=unused-variable,-Werror", "warning"),
+        ("-Xcompiler -Wextra,-Werror", "error"),
+        ("-Xcompiler -Werror=unused-parameter", "error"),
+        ("-Xcompiler -Wextra -Werror all-warnings", "error"),
+        ("-Xcompiler -Wextra,-Wno-error=unused-parameter,-Werror", "warning"),
     ],
 )
 def test_host_code_is_held_to_the_flags(heddle, tmp_path, flags, kind):
-    write(tmp_path / "a.cu", "__global__ void k() {}\n__host__ __device__ void f() { int unused; }")
+    write(tmp_path / "a.cu", "__global__ void k() {}\n__host__ __device__ void f(int unused) {}")
     result = heddle("cc", "-c", "a.cu", *flags.split(), check=False)
-    assert f"a.cu:2:36: {kind}: unused variable" in result.stderr
+    assert f"a.cu:2:32: {kind}: unused parameter" in result.stderr
     assert (tmp_path / "a.o").exists() == (result.returncode == 0) == (kind == "warning")
 
 

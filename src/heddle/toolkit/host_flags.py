@@ -29,22 +29,17 @@ _GCC_TUNING = re.compile(
 # clang's counters would need clang's run-time library, and gcov could not read them.
 _COVERAGE = ("--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage", "-fprofile-generate", "-fprofile-abs-path")
 
-# Code that is clean under g++ raises many of clang's warnings, so -Werror applies only to these, which g++ raises
-# too. Each is given with g++'s name for it.
-_SHARED_WARNINGS = {
-    **{
-        name: name
-        for name in """
-        comment deprecated-declarations double-promotion format misleading-indentation old-style-cast parentheses
-        return-type shadow sign-compare switch uninitialized unused-label unused-parameter unused-result
-        unused-variable
-        """.split()
-    },
+# Code that builds with -Werror under nvcc raises many of clang's warnings: g++ lacks them, or nvcc's rewriting of host
+# code hides them, as it does unused variables. So -Werror applies only to these, each given with g++'s name for it.
+_SAME_NAME = """
+comment deprecated-declarations double-promotion format old-style-cast return-type shadow sign-compare switch
+uninitialized unused-label unused-parameter unused-result
+""".split()
+_SHARED_WARNINGS = {name: name for name in _SAME_NAME} | {
     "#warnings": "cpp",
     "delete-non-abstract-non-virtual-dtor": "delete-non-virtual-dtor",
     "format-extra-args": "format",
     "format-insufficient-args": "format",
-    "reorder-ctor": "reorder",
     "return-stack-address": "return-local-addr",
 }
 
