@@ -10,9 +10,9 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_origin
 from heddle.language import memory
 from heddle.language.marks import CONST_MARK
 from heddle.language.scalars import PYTHON_SCALARS, Scalar
-from heddle.language.types import Access, SliceType, StructType
+from heddle.language.types import Access, Plain, SliceType, StructType
 
-Declared: TypeAlias = Scalar | SliceType | StructType | TypeVar | str | None
+Declared: TypeAlias = Scalar | Plain | SliceType | StructType | TypeVar | str | None
 """`CONST_MARK` for `Const[...]`, and None where any type will do. A struct's fields are `Declared` too."""
 
 _SLICES: dict[object, tuple[Access, int]] = {
@@ -56,7 +56,13 @@ def field_names(cls: type) -> tuple[str, ...]:
 
 def function_annotations(function: Callable[..., Any], scope: Mapping[str, Any] | None = None) -> dict[str, Declared]:
     """By parameter, and "return". `scope` has the local names that were in view where the function was defined."""
-    return {name: declared(hint) for name, hint in _evaluated(function.__annotations__, function.__globals__, scope)}
+    hints = _evaluated(function.__annotations__, function.__globals__, scope)
+    return {name: declared_variable(hint) for name, hint in hints}
+
+
+def declared_variable(annotation: object) -> Declared:
+    """Outside memory, `int` and `float` do not fix a width."""
+    return Plain(annotation is float) if annotation is int or annotation is float else declared(annotation)
 
 
 def _class_annotations(cls: type) -> dict[str, object]:

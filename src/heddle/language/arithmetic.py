@@ -7,7 +7,7 @@ import math
 from heddle.language.marks import builtin
 from heddle.language.memory import bitcast
 from heddle.language.primitives import type_of
-from heddle.language.scalars import f16, f32, u8, u16, u32
+from heddle.language.scalars import f16, f32, f64, u8, u16, u32
 
 
 @builtin()
@@ -32,6 +32,14 @@ def integer_power(base: int, exponent: int) -> int:
 
 
 @builtin()
+def round_to_odd(value: f64) -> f32:
+    """A second rounding, to a narrower type, then gives what one rounding would (Boldo and Melquiond, 2008)."""
+    nearest = f32(value)
+    toward_zero = bitcast(nearest, u32) - u32(abs(f64(nearest)) > abs(value))
+    return bitcast(toward_zero | u32(f64(nearest) != value), f32)
+
+
+@builtin()
 def to_float8(value: f32, mantissa: int, bias: int, greatest: int) -> u8:
     """Rounds to nearest even and saturates, like `cvt.rn.satfinite`, which only newer cards have."""
     size, dropped = abs(value), 23 - mantissa
@@ -45,10 +53,10 @@ def to_float8(value: f32, mantissa: int, bias: int, greatest: int) -> u8:
 
 @builtin()
 def from_e4m3(code: u8) -> f32:
-    half = bitcast(u16(code & 0x80) << 8 | u16(code & 0x7F) << 7, f16)
+    half = bitcast(u16((code & 0x80) << 8 | (code & 0x7F) << 7), f16)
     return f32(math.nan) if code & 0x7F == 0x7F else f32(half) * 256
 
 
 @builtin()
 def from_e5m2(code: u8) -> f32:
-    return f32(bitcast(u16(code) << 8, f16))
+    return f32(bitcast(u16(code << 8), f16))

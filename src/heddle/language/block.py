@@ -97,7 +97,7 @@ def max(value: _Number) -> _Number:
     return _reduce(warp.max(value), builtins.max)
 
 
-@builtin()
+@builtin(unsafe=True)
 def _reduce(of_warp: _Number, combine: Callable[[Any, Any], Any]) -> _Number:
     """Every thread combines the warps' results in the same order, so all get the same bits."""
     partial = shared_array(type_of(of_warp), 32).unchecked

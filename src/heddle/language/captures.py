@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import dis
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import cache
@@ -14,11 +15,13 @@ from typing import Any, TypeVar
 from heddle.language.annotations import field_names, function_annotations
 from heddle.language.marks import ConstFloat, ConstInt, builtin_of
 from heddle.language.scalars import Scalar
+from heddle.language.source import own_lines
 from heddle.language.types import FunctionType, Opaque, Path, Type, constant
 
 MISSING = object()
 _FIXED_MODULES = ("heddle", "math", "builtins", "dataclasses", "operator")
 _MAX_DEPTH = 32
+_ANNOTATION = re.compile(r"(?:\w:|->) *([A-Za-z_][\w.]*) *(?=[=,):#\n])")
 
 
 @cache
@@ -37,7 +40,13 @@ def named_paths(code: CodeType) -> tuple[Path, ...]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             paths += (path for path in named_paths(inner) if path[0] not in code.co_cellvars)
-    return tuple(dict.fromkeys(paths))
+    return tuple(path for path in dict.fromkeys(paths) if path[0].isidentifier())  # pytest adds names of its own
+
+
+@cache
+def _annotation_paths(code: CodeType) -> tuple[Path, ...]:
+    """Annotations inside a function leave no trace in its code. This finds them, and perhaps a few other names."""
+    return tuple(dict.fromkeys(tuple(name.split(".")) for name in _ANNOTATION.findall("".join(own_lines(code)))))
 
 
 def look_up(function: PythonFunction, name: str) -> object:
@@ -79,6 +88,12 @@ def captured_values(function: PythonFunction) -> Iterator[tuple[Path, object]]:
         if path[:length] not in seen:
             seen.add(path[:length])
             yield path[:length], value
+    for path in _annotation_paths(function.__code__):
+        value = look_up(function, path[0])
+        for name in path[1:]:
+            value = getattr(value, name, MISSING) if isinstance(value, ModuleType) else MISSING
+        if isinstance(value, Scalar | TypeVar | type) and not any(path[: len(known)] == known for known in seen):
+            yield path, value
 
 
 def default_values(function: PythonFunction) -> dict[str, object]:

@@ -7,6 +7,6 @@ from heddle.language.primitives import intrinsic
 from heddle.language.scalars import i32
 
 
-@builtin()
+@builtin(unsafe=True)
 def special(name: str) -> int:
     return intrinsic("llvm.nvvm.read.ptx.sreg." + name, i32)

@@ -21,9 +21,13 @@ def file_lines(code: CodeType) -> list[str]:
     return _FILES[code.co_filename, code]
 
 
+def own_lines(code: CodeType) -> list[str]:
+    last = max((place[1] or 0 for place in code.co_positions()), default=0)
+    return file_lines(code)[code.co_firstlineno - 1 : max(last, code.co_firstlineno)]
+
+
 def own_text(code: CodeType) -> str:
     """Tells this code from any other: its place, its lines, and its columns, since lambdas may share a line."""
     places = [place for place in code.co_positions() if place[1]]
-    last = max((place[1] or 0 for place in places), default=code.co_firstlineno)
-    lines = file_lines(code)[code.co_firstlineno - 1 : last]
+    lines = own_lines(code)
     return f"{code.co_filename}:{code.co_firstlineno}:{code.co_qualname}:{places[-2:]}\n{''.join(lines)}"

@@ -36,7 +36,7 @@ def row(columns: int) -> Iterator[Position]:
 
 @_collective
 def sum(value: _Number) -> _Number:
-    return _reduce(value + 0 if bits_of(value) == 1 else value, lambda left, right: left + right)
+    return _reduce(value, lambda left, right: left + right)
 
 
 @_collective
@@ -90,7 +90,7 @@ def shuffle_xor(value: _Number, bits: int, width: int = 32, mask: int = _ALL) ->
     return _shuffle("bfly", value, bits, (32 - width) << 8 | 31, mask)
 
 
-@builtin()
+@builtin(unsafe=True)
 def _shuffle(mode: str, value: _Number, amount: int, control: int, mask: int) -> _Number:
     def word(bits: int) -> int:
         return intrinsic("llvm.nvvm.shfl.sync." + mode + ".i32", u32, u32(mask), u32(bits), u32(amount), u32(control))
@@ -104,7 +104,7 @@ def _shuffle(mode: str, value: _Number, amount: int, control: int, mask: int) ->
     return bitcast(container(word(bitcast(value, container))), type_of(value))
 
 
-@builtin()
+@builtin(unsafe=True)
 def _reduce(value: _Number, combine: Callable[[Any, Any], Any]) -> _Number:
     for distance in unroll((16, 8, 4, 2, 1)):
         value = combine(value, shuffle_xor(value, distance))
