@@ -6,6 +6,9 @@ import pytest
 from support.programs import execute
 from support.sources import write
 
+from heddle.errors import HeddleError
+from heddle.toolkit.absent import check_library
+
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
@@ -39,3 +42,10 @@ def test_the_host_compiler_alone_is_told_too(heddle, tmp_path):
     write(tmp_path / "a.c", "int nvrtcVersion(); int main() { return nvrtcVersion(); }")
     said = execute(["gcc", "a.c", "-L", toolkit / "lib64", "-lnvrtc"], cwd=tmp_path, check=False).stderr
     assert "-lnvrtc is part of NVRTC" in said
+
+
+def test_a_library_that_only_starts_like_nvidias_may_be_the_users():
+    check_library("cufft_helpers", is_found=True)
+    for name, is_found in (("cufft", True), ("cufft_static_nocallback", True), ("cufftemu", False)):
+        with pytest.raises(HeddleError, match="is part of cuFFT"):
+            check_library(name, is_found)

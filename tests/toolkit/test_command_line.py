@@ -36,6 +36,7 @@ def test_a_whole_name_wins_over_a_letter_with_a_value():
         ("""'-DTEXT="a, b"'""", ['-DTEXT="a, b"']),
         ("'-DADD(a,b)=a+b'", ["-DADD(a,b)=a+b"]),
         ("-Xcompiler -DA,-Wall -Xcompiler '-D B'", ["-DA", "-DB"]),
+        ("-Xcompiler -Wp,-DB -forward-unknown-opts -Wp,-UA,-DA=2", ["-DB", "-UA", "-DA=2"]),
     ],
 )
 def test_macros(text, macros):
@@ -72,7 +73,9 @@ def test_fast_math_implies_its_parts_and_later_flags_override_them():
 
 
 def test_tuning_flags_change_nothing():
-    assert parse("-m64 -Xptxas -v,-O3 -maxrregcount=32 -t4 -rdc=false --restrict '' a.cu") == parse("a.cu")
+    assert parse("-m64 --m64 -Xcicc -O3 -Xptxas -v,-O3 -maxrregcount=32 -t4 -rdc=false --restrict '' a.cu") == parse(
+        "a.cu"
+    )
 
 
 def test_unknown_flags_can_be_forwarded():
@@ -132,6 +135,9 @@ def test_a_bad_response_file_is_named(tmp_path, monkeypatch, content, message):
         ("-gencode sm_80", "expected arch=compute_NN,code=sm_NN"),
         ("-fmad=no", "-fmad: unknown value 'no'; choose from true, false"),
         ("-Xptxas --fmad=false", "give -fmad to the compiler itself"),
+        ("-Xcicc -O3,-ftz=1", "give -ftz to the compiler itself"),
+        ("-Xcudafe --unsigned_chars", "give -Xcompiler -funsigned-char"),
+        ("-forward-unknown-opts -r", "a relocatable link is not supported"),
         ('-Xcompiler "\'"', "unbalanced quotes"),
         ("-m32", "32-bit code is not supported"),
         ("--cuda", "translating CUDA to C.. is not supported"),

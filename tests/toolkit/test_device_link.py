@@ -8,8 +8,10 @@ import pytest
 from support.programs import HEDDLE, execute
 from support.sources import write
 
+from heddle.errors import HeddleError
 from heddle.fatbin import FatBinaryError, relocatable
 from heddle.fatbin.relocatable import Unit, decode_units, encode_unit
+from heddle.toolkit.device_link import each_once
 
 LINKED = Path(__file__).with_name("programs") / "linked"
 ON_CPU = {"HEDDLE_DEVICE": "cpu"}
@@ -141,3 +143,10 @@ def test_units_round_trip_and_a_newer_one_is_refused(monkeypatch):
         newer = encode_unit(unit)
     with pytest.raises(FatBinaryError, match="upgrade Heddle"):
         list(decode_units(newer))
+
+
+def test_two_units_under_one_name_are_not_taken_for_each_other():
+    first, other = (Unit("a.cu", "symbol", {}, {}, {80: text}) for text in ("one", "two"))
+    assert each_once([first, first]) == [first]
+    with pytest.raises(HeddleError, match=r"a\.cu is linked twice"):
+        each_once([first, other])

@@ -50,6 +50,15 @@ def test_the_same_text_in_two_folders_gives_two_modules(heddle, tmp_path):
     assert heddle("run", "main.c", "one/part.cu", "two/part.cu", check=False).returncode == 12
 
 
+def test_one_source_with_the_headers_of_two_folders_gives_two_modules(heddle, tmp_path):
+    write(tmp_path / "part.cu", f"#include <own.h>\n{PART}")
+    write(tmp_path / "main.c", "int one(void), two(void); int main(void) { return 10 * one() + two(); }")
+    for name, value in (("one", 1), ("two", 2)):
+        write(tmp_path / name / "own.h", f"#define NAME {name}\n#define VALUE {value}")
+        execute([*HEDDLE, "cc", "-dc", "-I.", "../part.cu"], cwd=tmp_path / name)
+    assert heddle("run", "main.c", "one/part.o", "two/part.o", check=False).returncode == 12
+
+
 def test_a_shared_library_holds_its_kernels(heddle, tmp_path):
     write(tmp_path / "part.cu", PART)
     heddle("cc", "-shared", "-Xcompiler", "-fPIC", "-DNAME=get", "-DVALUE=7", "part.cu", "-o", "libpart.so")
@@ -112,9 +121,21 @@ def test_both_passes_see_the_flags(cuda):
 
 
 def test_the_device_pass_reads_host_code_as_the_host_does(heddle, tmp_path):
-    write(tmp_path / "signs.cu", "static_assert(char(-1) > 0);\n#ifndef _REENTRANT\n#error threads\n#endif")
-    heddle("cc", "-c", "signs.cu", "-Xcompiler", "-funsigned-char,-pthread")
+    write(tmp_path / "mpicxx", '#!/bin/sh\nexec g++ -I"an mpi" -DWRAPPED=1 "$@"').chmod(0o755)
+    write(tmp_path / "an mpi" / "mpi.h", "#define MPI 1")
+    write(tmp_path / "own" / "quoted.h", "#define QUOTED 1")
+    source = (
+        '#include <mpi.h>\n#include "quoted.h"\nstatic_assert(char(-1) > 0 && _REENTRANT && WRAPPED && MPI && QUOTED);'
+    )
+    write(tmp_path / "signs.cu", source)
+    heddle("cc", "-c", "signs.cu", "-ccbin", "./mpicxx", "-Xcompiler", "-funsigned-char,-pthread,-iquote,own")
     assert (tmp_path / "signs.o").exists()
+
+
+def test_a_host_flag_that_clang_lacks_is_named(heddle, tmp_path):
+    write(tmp_path / "empty.cu", "")
+    said = heddle("cc", "-c", "empty.cu", "-Xcompiler", "-fno-partial-inlining,-fgnu-tm", check=False).stderr
+    assert said.startswith("error: the host flag '-fgnu-tm' is not supported for a CUDA source")
 
 
 @pytest.mark.parametrize(("flag", "printed"), [("-fmad=true", "1"), ("-fmad=false", "0")])

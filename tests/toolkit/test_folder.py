@@ -5,7 +5,7 @@ from pathlib import Path
 from support.programs import HEDDLE, execute
 from support.sources import HELLO, write
 
-from heddle.toolkit.folder import shell_exports
+from heddle.toolkit.folder import plainly_named, shell_exports
 
 MAKEFILE = """
 all: by_nvcc by_gcc by_habit
@@ -55,3 +55,11 @@ def test_exports_keep_odd_paths_as_text_and_can_be_repeated(monkeypatch):
     home, path = execute(["sh", "-c", f'{shell_exports(folder)} echo "$CUDA_HOME"; echo "$PATH"']).stdout.splitlines()
     assert home == str(folder)
     assert path.startswith(f"{folder}/bin:") and path.count(str(folder)) == 1
+
+
+def test_a_path_with_a_space_gets_a_link_where_only_its_owner_can_write(tmp_path):
+    (folder := tmp_path / "my cache").mkdir()
+    link = plainly_named(folder, tmp_path)
+    assert " " not in str(link) and link.resolve() == folder and plainly_named(folder, tmp_path) == link
+    link.parent.chmod(0o777)
+    assert plainly_named(folder, tmp_path) == folder

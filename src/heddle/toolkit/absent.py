@@ -49,6 +49,7 @@ PARTS = (
     Part("cuTENSOR", "cutensor.h", "cutensor", "cutensor", in_toolkit=False),
     Part("cuFile", "cufile.h", "cufile", "cuFile", in_toolkit=False),
     Part("CUPTI", "cupti.h", "cupti", "cupti", in_toolkit=False),
+    Part("the occupancy calculator", "cuda_occupancy.h", in_toolkit=False),
     Part("Thrust", "thrust/", in_toolkit=False),
     Part("CUB", "cub/", in_toolkit=False),
     Part("libcu++", "cuda/ nv/", in_toolkit=False),
@@ -67,9 +68,11 @@ def check_calls(host_ir: str, source: str) -> None:
             raise ToolError(f"{source}: error: call to '{declaration[1]}': {message}")
 
 
-def check_library(name: str) -> None:
+def check_library(name: str, is_found: bool) -> None:
+    """One that only starts like NVIDIA's, and is found in the user's folders, is the user's."""
     for part in PARTS:
-        if name.startswith(tuple(part.libraries.split())):
+        libraries = tuple(part.libraries.split())
+        if name.partition("_static")[0] in libraries or (name.startswith(libraries) and not is_found):
             raise HeddleError(f"-l{name} is part of {part.phrase}")
 
 

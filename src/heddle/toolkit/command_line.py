@@ -114,7 +114,7 @@ def _apply(invocation: Invocation, name: str, flag: Flag, value: str | None, res
 
 
 def _split_list(text: str) -> list[str]:
-    if text.startswith("-Wl,") or os.path.exists(text):
+    if text.startswith(("-Wl,", "-Wp,", "-Wa,")) or os.path.exists(text):
         return [text]
     return [item.replace("\\,", ",") for item in _LIST_ITEM.findall(text)]
 
@@ -124,11 +124,14 @@ def _claim_preprocessor_flags(invocation: Invocation) -> None:
     paths = {
         "-I": invocation.include_folders,
         "-isystem": invocation.system_include_folders,
+        "-iquote": invocation.quote_include_folders,
+        "-idirafter": invocation.late_include_folders,
         "-include": invocation.pre_includes,
+        "-imacros": invocation.pre_includes,
         "-L": invocation.library_folders,
         "-l": invocation.libraries,
     }
-    flags, invocation.host_flags = iter(invocation.host_flags), []
+    flags, invocation.host_flags = (word for flag in invocation.host_flags for word in _unwrapped(flag)), []
     for flag in flags:
         prefix = next((prefix for prefix in ("-D", "-U", *paths) if flag.startswith(prefix)), None)
         if flag in ("-MD", "-MMD", "-MP", "-MF", "-MT"):
@@ -141,6 +144,11 @@ def _claim_preprocessor_flags(invocation: Invocation) -> None:
             invocation.standard = flag.removeprefix("-std=")
         else:
             invocation.host_flags.append(flag)
+
+
+def _unwrapped(flag: str) -> list[str]:
+    """Distributions give their macros as `-Wp,-D_GLIBCXX_ASSERTIONS`."""
+    return flag.split(",")[1:] if re.fullmatch(r"-Wp(,-[DUI][^,]+)+", flag) else [flag]
 
 
 def _advice(argument: str) -> str:

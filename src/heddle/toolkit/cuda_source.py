@@ -62,7 +62,7 @@ class CudaSource:
         self._newest = invocation.device.architecture
         for_cards = invocation.architectures if "cuda" in invocation.device.targets else []
         self._oldest = min(for_cards, default=self._newest)
-        self._preprocessing = search_paths.preprocessing(invocation)
+        self._preprocessing = search_paths.for_cuda_source(invocation, toolchain)
         self._dialect = Dialect(
             toolchain,
             architecture=invocation.device.architecture,
@@ -74,7 +74,8 @@ class CudaSource:
                 *(RELOCATABLE_FLAGS if invocation.relocatable else ()),
             ),
         )
-        settings = repr((self._preprocessing, invocation.device, self._flags))
+        # One source may be compiled many times for one program. In another folder, `-I.` finds other headers.
+        settings = repr((self._preprocessing, invocation.device, self._flags, self._dialect, os.getcwd()))
         self._identity = digest(str(Path(path).resolve()), Path(path).read_bytes(), settings)
         self._passes: dict[str, Future[str]] = {}
         self._older_pass: Future[str] | None = None

@@ -15,6 +15,7 @@ from pathlib import Path
 from heddle.compiler.device_code import DeviceCode
 from heddle.compiler.device_link import Symbols, link_units, symbols_of
 from heddle.compiler.options import DeviceOptions
+from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import Unit
 from heddle.frontend.cuda.tools import clang
 from heddle.processes import run_tool
@@ -41,6 +42,17 @@ def write_object(modules: Sequence[tuple[DeviceCode, list[str]]], output: Path) 
         run_tool([*clang(), "-c", "-x", "c", "/dev/null", "-o", output])
 
 
+def each_once(units: Sequence[Unit]) -> list[Unit]:
+    distinct: dict[str, Unit] = {}
+    for unit in units:
+        if distinct.setdefault(unit.module_symbol, unit).llvm_ir != unit.llvm_ir:
+            raise HeddleError(
+                f"{unit.source} is linked twice, compiled with the same flags but with different headers\n"
+                "note: rebuild both objects, or give each a -D of its own"
+            )
+    return list(distinct.values())
+
+
 class _Selection:
     def __init__(self, objects: Sequence[ObjectFile]) -> None:
         self._objects = objects
@@ -64,7 +76,7 @@ class _Selection:
             if registers and item not in self._taken and (not loose or self._can_be_linked(item)):
                 self._take(item)
                 self._take_what_is_wanted()
-        return list({unit.module_symbol: unit for item in self._taken for unit in self._units_of(item)}.values())
+        return each_once([unit for item in self._taken for unit in self._units_of(item)])
 
     def _units_of(self, item: ObjectFile) -> list[Unit]:
         return [unit for unit in item.units if unit.module_symbol not in self._seen]

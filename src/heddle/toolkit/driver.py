@@ -14,7 +14,7 @@ from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import host_toolchain
 from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, tool_pool
-from heddle.toolkit import absent, link
+from heddle.toolkit import absent, host_flags, link
 from heddle.toolkit.cuda_source import CudaSource
 from heddle.toolkit.files import Input, check_output, checked_inputs, discard_output, install
 from heddle.toolkit.host_source import HostSource
@@ -37,7 +37,7 @@ def build(invocation: Invocation) -> list[str]:
         check_output(output, inputs)
     if _links_host_code(invocation):
         for name in invocation.libraries:
-            absent.check_library(name)
+            absent.check_library(name, link.is_found(name, invocation))
 
     with _started(invocation, inputs) as job:
         for output in outputs:
@@ -84,7 +84,7 @@ def _started(invocation: Invocation, inputs: Sequence[Input]) -> Iterator[_Job]:
         try:
             yield _Job(invocation, inputs, Path(scratch), pool)
         except ToolError as error:
-            raise absent.explained(error) from None
+            raise host_flags.explained(absent.explained(error)) from None
 
 
 class _Job:

@@ -5,6 +5,7 @@ A flag is honoured, or accepted because it cannot change a program's results, or
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,14 @@ from heddle.toolkit.architectures import parse_architecture, parse_generate_code
 from heddle.toolkit.invocation import Invocation, Phase
 
 Action = Callable[[Invocation, str], object]
+
+_RESULTS = {
+    "fmad?": "-fmad",
+    "ftz": "-ftz",
+    "prec[-_]div": "-prec-div",
+    "prec[-_]sqrt": "-prec-sqrt",
+    "unsigned_chars": "-Xcompiler -funsigned-char",
+}
 
 
 class Flag(NamedTuple):
@@ -93,10 +102,11 @@ def _refuse(feature: str) -> Action:
     return refuse
 
 
-def _assembler_options(invocation: Invocation, value: str) -> None:
-    """There is no ptxas to tune. Of its options, only this one changes results."""
-    if "fmad" in value:
-        raise HeddleError("give -fmad to the compiler itself")
+def _tool_options(invocation: Invocation, value: str) -> None:
+    """There is no ptxas, cicc or cudafe to tune. Of their options, these change results."""
+    for word, flag in _RESULTS.items():
+        if re.search(rf"(?<![\w-])-+{word}\b", value):
+            raise HeddleError(f"give {flag} to the compiler itself")
 
 
 def _optimise(invocation: Invocation, level: str) -> None:
@@ -210,8 +220,8 @@ HONOURED = (
 WITHOUT_EFFECT = (
     Flag("m", "machine", "BITS", _choose({"64": _harmless, "32": _refuse("32-bit code")})),
     Flag("code", "gpu-code", "NAME,...", lambda _, name: parse_architecture(name.strip('"[]'))),
-    Flag("Xptxas", "ptxas-options", "FLAG,...", _assembler_options),
-    Flag("Xcudafe", "cudafe-options", "FLAG,...", _harmless),
+    Flag("Xptxas", "ptxas-options", "FLAG,...", _tool_options),
+    Flag("Xcudafe", "cudafe-options", "FLAG,...", _tool_options),
     Flag("Xfatbin", "fatbin-options", "FLAG,...", _harmless),
     Flag("Xnvlink", "nvlink-options", "FLAG,...", _harmless),
     Flag("maxrregcount", "maxrregcount", "COUNT", _harmless),
@@ -250,7 +260,7 @@ WITHOUT_EFFECT = (
     Flag("Wdefault-stream-launch", "Wdefault-stream-launch", None, _harmless),
     Flag("Wmissing-launch-bounds", "Wmissing-launch-bounds", None, _harmless),
     Flag("Xarchive", "archive-options", "FLAG,...", _harmless),
-    Flag("Xcicc", "cicc-options", "FLAG,...", _harmless),
+    Flag("Xcicc", "cicc-options", "FLAG,...", _tool_options),
     Flag("diag-error", "diag-error", "NUMBER,...", _harmless),
     Flag("brief-diag", "brief-diagnostics", "BOOL", _harmless),
     Flag("opt-info", "optimization-info", "KIND,...", _harmless),
@@ -261,12 +271,24 @@ WITHOUT_EFFECT = (
     Flag("frandom-seed", "frandom-seed", "TEXT", _harmless),
     Flag("static-global-template-stub", "static-global-template-stub", "BOOL", _harmless),
     Flag("device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", "BOOL", _harmless),
+    Flag("m64", "m64", None, _harmless),
+    Flag("arbin", "archiver-binary", "PATH", _harmless),
+    Flag("gen-opt-lto", "gen-opt-lto", None, _harmless),
+    Flag("split-compile-extended", "split-compile-extended", "COUNT", _harmless),
+    Flag("jobserver", "jobserver", None, _harmless),
+    Flag("no-err-no", "no-display-error-number", None, _harmless),
+    Flag("device-stack-protector", "device-stack-protector", "BOOL", _harmless),
+    Flag("hls", "host-linker-script", "KIND", _harmless),
 )
 
 REFUSED = (
     Flag("cuda", "cuda", None, _refuse("translating CUDA to C++")),
     Flag("optix-ir", "optix-ir", None, _refuse("OptiX")),
     Flag("ltoir", "ltoir", None, _refuse("NVIDIA's IR for link-time optimisation")),
+    Flag("r", "relocatable-link", None, _refuse("a relocatable link")),
+    Flag("e", "entries", "KERNEL,...", _refuse("compiling only some kernels")),
+    Flag("keep-device-functions", "keep-device-functions", None, _refuse("keeping unused device functions")),
+    Flag("clean", "clean-targets", None, _refuse("removing a build's files")),
 )
 # fmt: on
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache as memoise
 from functools import partial
 from pathlib import Path
@@ -44,13 +47,28 @@ def toolkit_folder(toolchain: HostToolchain | None = None) -> Path:
         _update(folder / name, content)
     _mirror(INCLUDE.iterdir(), folder / "include")
     _mirror((folder / "lib64").glob("lib*"), folder / "lib64" / "stubs")
+    return plainly_named(folder)
+
+
+def plainly_named(folder: Path, shared: Path = Path("/var/tmp")) -> Path:
+    """The folder or, if Make and CMake would split its path at a space, a link to it that outlasts a reboot."""
+    if not re.search(r"\s", str(folder)):
+        return folder
+    own = shared / f"heddle-{os.getuid()}"
+    with suppress(OSError):
+        own.mkdir(mode=0o755, exist_ok=True)
+        status = own.lstat()
+        # Whoever can write there chooses the compiler.
+        if stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o022:
+            _replace(link := own / cache.digest(str(folder)), partial(os.symlink, folder))
+            return link
     return folder
 
 
 def installed_shared_runtime(toolchain: HostToolchain) -> Path:
     """Programs remember where it is, so it is copied out of reach of the cache's trimming."""
     library = shared_runtime(toolchain)
-    _update(installed := toolkit_folder(toolchain) / "lib64" / library.name, library.read_bytes())
+    _update(installed := toolkit_folder(toolchain).resolve() / "lib64" / library.name, library.read_bytes())
     return installed
 
 

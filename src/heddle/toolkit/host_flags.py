@@ -6,6 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from heddle.frontend.cuda.diagnostics import uncoloured
+from heddle.processes import ToolError
+
 _MESSAGES = ("-W", "-w", "-pedantic", "-v")
 _NOT_MESSAGES = ("-Wa,", "-Wl,", "-Wp,")
 
@@ -22,8 +25,9 @@ _GCC_TUNING = re.compile(
     r"-f(no-)?(lto|fat-lto|opt-info|tree-|ipa-|graphite|loop-|sched|vect-cost|simd-cost|gnu-unique|max-errors"
     r"|diagnostics-|var-tracking|aggressive-loop|predictive-common|split-loops|unswitch|prefetch-loop|concepts"
     r"|devirtualize|gcse|lifetime-dse|check-new|openmp|analyzer|coroutines$|constexpr-(ops|loop|cache)"
-    r"|profile-(use|corr)|ext-numeric-literals|abi-version=0)"
-    r"|-m(no-)?(avx256-split|prefer-avx128|stringop|vzeroupper)|-Wl,"
+    r"|profile-(use|corr)|ext-numeric-literals|abi-version=0"
+    r"|partial-inlining|stack-reuse|canonical-system-headers|inline-|move-loop|split-paths|peephole|early-inlining)"
+    r"|-m(no-)?(avx256-split|prefer-avx128|stringop|vzeroupper|align-data)|-Wl,"
 )
 
 # clang's counters would need clang's run-time library, and gcov could not read them.
@@ -106,6 +110,16 @@ def _messages(flags: Sequence[str]) -> Messages:
     return Messages(
         for_clang, frozenset(ours for ours, name in _SHARED_WARNINGS.items() if exceptions.get(name, strict))
     )
+
+
+def explained(error: ToolError) -> ToolError:
+    """clang's driver calls itself zig, which no user has asked for."""
+    if flags := re.findall(r"^zig: error: unknown argument:? '([^']+)'", uncoloured(str(error)), re.MULTILINE):
+        return ToolError(
+            f"error: the host flag '{flags[0]}' is not supported for a CUDA source, which clang compiles\n"
+            "note: give it only to C and C++ sources"
+        )
+    return error
 
 
 def for_host_compiler(flags: Sequence[str]) -> list[str]:

@@ -64,6 +64,8 @@ class Invocation:
     """The macros by which other flags show themselves to CUDA sources."""
     include_folders: list[str] = field(default_factory=list)
     system_include_folders: list[str] = field(default_factory=list)
+    quote_include_folders: list[str] = field(default_factory=list)
+    late_include_folders: list[str] = field(default_factory=list)
     pre_includes: list[str] = field(default_factory=list)
     standard: str | None = None
     architectures: list[int] = field(default_factory=list)

@@ -75,6 +75,10 @@ def library_candidates(invocation: Invocation) -> list[str]:
     return [path for name in invocation.libraries for path in _candidates(name, invocation)]
 
 
+def is_found(name: str, invocation: Invocation) -> bool:
+    return any(map(os.path.exists, _candidates(name, invocation)))
+
+
 def _candidates(name: str, invocation: Invocation) -> list[str]:
     files = [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
     return [os.path.join(path, file) for path in search_paths.library_folders(invocation) for file in files]

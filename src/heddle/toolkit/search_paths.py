@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from heddle.frontend.cuda.arguments import Preprocessing
+from heddle.frontend.cuda.tools import HostToolchain, added_preprocessor_flags
 from heddle.paths import INCLUDE
 from heddle.toolkit.invocation import Invocation
 
@@ -26,8 +28,23 @@ def preprocessing(invocation: Invocation, language: str = "cu") -> Preprocessing
         macros=tuple(invocation.macros),
         include_folders=tuple(folder for folder in _outside_toolkits(plain) if folder not in mixed),
         system_include_folders=tuple(folder for folder in _outside_toolkits(system) if folder not in mixed),
-        late_include_folders=tuple(mixed),
+        late_include_folders=(*mixed, *_outside_toolkits(invocation.late_include_folders)),
+        quote_include_folders=tuple(_outside_toolkits(invocation.quote_include_folders)),
         pre_includes=tuple(invocation.pre_includes),
+    )
+
+
+def for_cuda_source(invocation: Invocation, toolchain: HostToolchain) -> Preprocessing:
+    """clang stands in for the compiler that `-ccbin` names, so it needs what that one would add by itself."""
+    if not (invocation.host_compiler and toolchain.system_compiler):
+        return preprocessing(invocation)
+    added = added_preprocessor_flags(toolchain.system_compiler)
+    return preprocessing(
+        replace(
+            invocation,
+            macros=[*(flag + value for flag, value in added if flag == "-D"), *invocation.macros],
+            system_include_folders=[*invocation.system_include_folders, *(v for flag, v in added if flag != "-D")],
+        )
     )
 
 

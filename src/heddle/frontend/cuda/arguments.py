@@ -38,9 +38,11 @@ class Preprocessing:
     system_include_folders: tuple[str, ...] = ()
     late_include_folders: tuple[str, ...] = ()
     pre_includes: tuple[str, ...] = ()
+    quote_include_folders: tuple[str, ...] = ()
 
     def arguments(self) -> list[str]:
         paths = (
+            ("-iquote", self.quote_include_folders),
             ("-I", self.include_folders),
             ("-isystem", self.system_include_folders),
             ("-idirafter", self.late_include_folders),

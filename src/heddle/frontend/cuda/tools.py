@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -71,6 +72,15 @@ def host_toolchain(requested: str | None = None) -> HostToolchain:
     if found := shutil.which(path):
         return HostToolchain(found)
     raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
+
+
+@cache
+def added_preprocessor_flags(compiler: str) -> tuple[tuple[str, str], ...]:
+    """The `-I`, `-isystem` and `-D` that a wrapper such as mpicxx adds, each with its value."""
+    listing = run_tool([compiler, "-###", "-E", "-x", "c++", os.devnull])
+    words = shlex.split(next((line for line in listing.splitlines() if re.search(r'cc1plus|"-cc1"', line)), ""))
+    # Reserved names are the compiler's own.
+    return tuple(pair for pair in pairwise(words) if pair[0] in ("-I", "-isystem", "-D") and pair[1][:1] != "_")
 
 
 @cache
