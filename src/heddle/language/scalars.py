@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 Kind = Literal["bool", "signed", "unsigned", "float", "pointer"]
 
 
-class Scalar(NamedTuple):
+@dataclass(frozen=True)
+class Scalar:
     name: str
     kind: Kind
     bits: int

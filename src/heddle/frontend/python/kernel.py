@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from heddle.errors import Location
+from heddle.frontend.python import calls
+from heddle.frontend.python.checks import write_failures
+from heddle.frontend.python.context import Context, Unreachable
+from heddle.frontend.python.conversions import convert
+from heddle.frontend.python.emitter import Emitter
+from heddle.frontend.python.outside import receive, receive_function
+from heddle.frontend.python.syntax import locate, parameters_of
+from heddle.frontend.python.values import NONE, Number, llvm_type
 from heddle.language.faults import FaultSite
-from heddle.language.marks import Requirement
-from heddle.language.types import FunctionType, Type
+from heddle.language.marks import Level, Requirement
+from heddle.language.scalars import BOOL, I32, U8, Scalar
+from heddle.language.types import FunctionType, SliceType, Type
+
+_RESERVED = ("vprintf", "malloc", "free", "memcpy", "memmove", "memset", "WARP_SZ")
 
 
 class KernelCode(NamedTuple):
@@ -25,4 +38,38 @@ def lower_kernel(
 
     `attributes` are LLVM's, such as `nvvm.maxntid`.
     """
-    raise NotImplementedError
+    code = function.code
+    name = _symbol(code.co_name)
+    context = Context(Emitter(name, Location(code.co_filename, code.co_firstlineno, 1)), calls.call)
+    parameters: list[str] = []
+
+    def parameter(type: Scalar, view: SliceType | None) -> Number:
+        held = Number(f"%p{len(parameters)}", U8 if type is BOOL else type, Level.BLOCK)
+        # The launch refuses an output that overlaps an input. On outputs, `noalias` would move accesses over barriers.
+        promise = " noalias readonly" if view and view.access == "read" else ""
+        promise = " range(i32 0, -2147483648)" if view and type is I32 else promise
+        parameters.append(f"{llvm_type(held.type)}{promise} {held.ref}")
+        return convert(context, held, type)
+
+    closure = receive_function(function, parameter)
+    context.out.location = locate(closure.node, closure.file)
+    names = [arg.arg for arg in parameters_of(closure.node)]
+    given = {name: receive(type, name, parameter) for name, type in zip(names, arguments, strict=False)}
+    try:
+        if calls.inline(context, closure, given) != NONE:
+            raise context.error("a kernel cannot return a value", "write it to an `hd.DisjointSlice`")
+        context.out.do("ret void")
+    except Unreachable:
+        pass
+    except RecursionError:
+        raise context.error("this kernel nests too deeply", "give some of its parts names") from None
+    faults = write_failures(context, "%record")
+    settings = " ".join(f'"{key}"="{value}"' for key, value in (attributes or {}).items())
+    text = context.out.module([*parameters, "ptr %record"], f"convergent nounwind {settings}")
+    return KernelCode(name, text, context.requirements, faults)
+
+
+def _symbol(name: str) -> str:
+    """PTX's names are ASCII, and a few are taken."""
+    symbol = re.sub(r"[^A-Za-z0-9_]", "_", name.strip("<>"))
+    return f"kernel_{symbol}" if symbol.startswith("_") or symbol in _RESERVED else symbol

@@ -1,0 +1,173 @@
+"""Writes one LLVM function as text, block by block, and can take back what it wrote."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from heddle.errors import CompileError, Location
+from heddle.llvm.syntax import quote
+
+MAX_INSTRUCTIONS = 300_000
+_HEAD = """\
+target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+"""
+
+
+@dataclass(eq=False)
+class Block:
+    number: int
+    phis: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"%b{self.number}"
+
+
+class Formula(NamedTuple):
+    """An integer instruction that is safe to compute again, anywhere that its operands are known."""
+
+    opcode: str
+    template: str
+    operands: tuple[str, ...]
+
+
+class Checkpoint(NamedTuple):
+    block: Block
+    blocks: int
+    lines: int
+    allocas: int
+    variables: int
+
+
+class Emitter:
+    def __init__(self, name: str, location: Location) -> None:
+        self.name = name
+        self.location = location
+        self.blocks = [Block(0)]
+        self.block = self.blocks[0]
+        self.formulas: dict[str, Formula] = {}
+        self.homes: dict[str, Block] = {}
+        self._allocas: list[str] = []
+        self._variables: list[str] = []
+        self._declarations: dict[str, str] = {}
+        self._metadata: dict[str, str] = {}
+        self._written = 0
+        file = self._file(location)
+        self._unit = self._node(
+            f"distinct !DICompileUnit(language: DW_LANG_C99, file: {file}, emissionKind: DebugDirectivesOnly)"
+        )
+        self._scope = self._node(
+            f'distinct !DISubprogram(name: "{name}", file: {file}, line: {location.line}, '
+            f"type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: {self._unit})"
+        )
+        self._places: dict[Location, str] = {}
+
+    def new_block(self) -> Block:
+        self.blocks.append(Block(len(self.blocks)))
+        return self.blocks[-1]
+
+    def new_name(self) -> str:
+        name = f"%v{len(self.homes)}"
+        self.homes[name] = self.block
+        return name
+
+    def do(self, instruction: str) -> None:
+        self._written += 1
+        if self._written > MAX_INSTRUCTIONS:
+            remedy = "unroll less; every call is inlined too"
+            raise CompileError(f"this kernel takes over {MAX_INSTRUCTIONS:,} instructions", self.location, remedy)
+        self.block.lines.append(f"  {instruction}, !dbg {self._place()}")
+
+    def value(self, instruction: str) -> str:
+        name = self.new_name()
+        self.do(f"{name} = {instruction}")
+        return name
+
+    def formula(self, opcode: str, template: str, *operands: str, flags: str = "") -> str:
+        """`flags` may hold only at this place, so they are not part of the formula."""
+        name = self.value(f"{opcode} {flags}{' ' * bool(flags)}{template.format(*operands)}")
+        self.formulas[name] = Formula(opcode, template, operands)
+        return name
+
+    def integer(self, opcode: str, type: str, left: object, right: object, flags: str = "") -> str:
+        return self.formula(opcode, type + " {}, {}", str(left), str(right), flags=flags)
+
+    def select(self, condition: str, type: str, chosen: object, otherwise: object) -> str:
+        return self.formula("select", f"i1 {{}}, {type} {{}}, {type} {{}}", condition, str(chosen), str(otherwise))
+
+    def call(self, name: str, result: str, operands: Sequence[tuple[str, str]], attributes: str = "") -> str:
+        """`operands` are types and values."""
+        self._declarations[name] = f"declare {result} @{name}({', '.join(type for type, _ in operands)}) {attributes}"
+        call = f"call {result} @{name}({', '.join(map(' '.join, operands))})"
+        if result != "void":
+            return self.value(call)
+        self.do(call)
+        return ""
+
+    def jump(self, target: Block) -> None:
+        self.do(f"br label {target}")
+
+    def branch(self, condition: str, taken: Block, otherwise: Block, is_likely: bool = False) -> None:
+        weights = ", !prof " + self._node('!{!"branch_weights", i32 2000, i32 1}') if is_likely else ""
+        self.do(f"br i1 {condition}, label {taken}, label {otherwise}{weights}")
+
+    def phi(self, block: Block, name: str, type: str, inputs: Sequence[tuple[str, Block]]) -> None:
+        block.phis.append(f"  {name} = phi {type} {', '.join(f'[{value}, {source}]' for value, source in inputs)}")
+
+    def alloca(self, size: int, align: int) -> str:
+        name = self.new_name()
+        self.homes[name] = self.blocks[0]
+        self._allocas.append(f"  {name} = alloca [{size} x i8], align {align}")
+        return name
+
+    def shared(self, size: int, align: int) -> str:
+        name = f"@{self.name}_shared{len(self._variables)}"
+        self._variables.append(f"{name} = internal addrspace(3) global [{size} x i8] undef, align {align}")
+        return f"addrspacecast (ptr addrspace(3) {name} to ptr)"
+
+    def dynamic_shared(self) -> str:
+        name = "@__dynamic_shared"
+        self._declarations[name] = f"{name} = external addrspace(3) global [0 x i8], align 1024"
+        return f"addrspacecast (ptr addrspace(3) {name} to ptr)"
+
+    def string(self, text: str) -> str:
+        name, data = f"@.str{len(self._variables)}", text.encode("utf-8", "backslashreplace") + b"\0"
+        self._variables.append(f"{name} = private unnamed_addr constant [{len(data)} x i8] c{quote(data)}, align 1")
+        return name
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.block, len(self.blocks), len(self.block.lines), len(self._allocas), len(self._variables))
+
+    def roll_back(self, to: Checkpoint) -> None:
+        self.block = to.block
+        del self.blocks[to.blocks :], self.block.lines[to.lines :]
+        del self._allocas[to.allocas :], self._variables[to.variables :]
+
+    def module(self, parameters: Sequence[str], attributes: str) -> str:
+        head = f"define ptx_kernel void @{self.name}({', '.join(parameters)}) {attributes} !dbg {self._scope} {{"
+        lines = [_HEAD, *self._variables, head]
+        for block in self.blocks:
+            lines += [f"b{block.number}:", *(block.phis if block.number else self._allocas), *block.lines]
+        version = self._node('!{i32 2, !"Debug Info Version", i32 3}')
+        lines += ["}", *self._declarations.values()]
+        lines += [f"!llvm.dbg.cu = !{{{self._unit}}}", f"!llvm.module.flags = !{{{version}}}"]
+        return "\n".join([*lines, *(f"{name} = {text}" for text, name in self._metadata.items()), ""])
+
+    def _place(self) -> str:
+        location = self.location
+        if location not in self._places:
+            file = self._file(location)
+            scope = self._node(f"!DILexicalBlockFile(scope: {self._scope}, file: {file}, discriminator: 0)")
+            column = location.column if location.column < 1 << 16 else 0
+            self._places[location] = self._node(f"!DILocation(line: {location.line}, column: {column}, scope: {scope})")
+        return self._places[location]
+
+    def _file(self, location: Location) -> str:
+        return self._node(f'!DIFile(filename: {quote(os.fsencode(location.file))}, directory: "")')
+
+    def _node(self, text: str) -> str:
+        return self._metadata.setdefault(text, f"!{len(self._metadata)}")
