@@ -97,6 +97,20 @@ const std::vector<Context*>& contexts() {
   return chosen.all;
 }
 
+constexpr int first_uncounted_ordinal = 64;
+
+struct UncountedContexts {
+  UncountedContexts() : found(contexts()[0]->device.is_cpu() ? discover_cuda() : discover_cpu()) {
+    for (Device* device : found.devices)
+      all.push_back(new Context(first_uncounted_ordinal + all.size(), *device, false));
+  }
+
+  const Discovery found;
+  std::vector<Context*> all;
+};
+
+std::atomic<const UncountedContexts*> uncounted;
+
 dim3 three_attributes(Device& device, cudaDeviceAttr x) {
   return dim3(device.attribute(x), device.attribute(cudaDeviceAttr(x + 1)),
               device.attribute(cudaDeviceAttr(x + 2)));
@@ -146,8 +160,23 @@ int context_count() { return contexts().size(); }
 
 Context& context_at(int ordinal) {
   const std::vector<Context*>& all = contexts();
-  require(size_t(ordinal) < all.size(), cudaErrorInvalidDevice);
-  return *all[ordinal];
+  if (size_t(ordinal) < all.size()) return *all[ordinal];
+  const UncountedContexts* others = uncounted;
+  const size_t index = size_t(ordinal) - first_uncounted_ordinal;
+  require(others && index < others->all.size(), cudaErrorInvalidDevice);
+  return *others->all[index];
+}
+
+Context& context_of_kind(const char* kind, int index) {
+  const std::vector<Context*>* all = &contexts();
+  if (kind && !strcmp(kind, "cpu") != all->front()->device.is_cpu()) {
+    const UncountedContexts* others = uncounted = &immortal<UncountedContexts>();
+    if (others->all.empty()) fail(cudaErrorNoDevice, "%s", others->found.why_none);
+    all = &others->all;
+  }
+  if (size_t(index) >= all->size())
+    fail(cudaErrorInvalidDevice, "the devices of that kind are numbered from 0 to %zu", all->size() - 1);
+  return *(*all)[index];
 }
 
 Context& current_context() {

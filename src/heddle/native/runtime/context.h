@@ -52,6 +52,8 @@ Context& current_context();
 Context& active_context();
 void set_current_context(Context&);
 bool devices_are_chosen();
+// A null `kind` is the chosen one. Devices of the other kind have ordinals too, but are not counted.
+Context& context_of_kind(const char* kind, int index);
 
 // The calling thread, as the driver API sees it. With no context, the runtime API takes the primary one.
 struct ThreadContext {

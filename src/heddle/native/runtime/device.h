@@ -177,6 +177,7 @@ class Stream {
   virtual void prefetch(const void* /*managed*/, size_t /*bytes*/, int /*device*/) {}
   virtual bool done() = 0;
   virtual void synchronize() = 0;
+  virtual void* native() { fail(cudaErrorNotSupported); }  // the name that the device's own driver gives it
 };
 
 // The legacy stream waits for the earlier work of every blocking stream, and they for its.
@@ -206,6 +207,15 @@ class Device {
   virtual void prefer_cache(cudaFuncCache) {}
   virtual void set_profiling(bool) {}
 
+  // For embedding.h.
+  virtual bool is_cpu() { return false; }
+  virtual void recover() { synchronize(); }  // forgets a fault, or throws it again
+  virtual void before_fork() {}
+  virtual void after_fork(bool /*in_child*/) {}
+  // The calling thread's current context in the device's own driver, which any call here may change.
+  virtual void* native_context() { return nullptr; }
+  virtual void restore_native_context(void*) {}
+
   virtual MemoryUse memory_use() = 0;
   // Fills in `begin`, unless the kind is `registered`.
   virtual void allocate(Allocation&) = 0;
@@ -230,6 +240,7 @@ class Device {
   };
   virtual Priorities stream_priorities() = 0;
   virtual std::unique_ptr<Stream> create_stream(StreamKind, int priority) = 0;
+  virtual std::unique_ptr<Stream> borrow_stream(void* /*native*/) { fail(cudaErrorNotSupported); }
   virtual std::unique_ptr<Event> create_event(unsigned flags) = 0;
   // Null if a batch would be no faster than its commands.
   virtual std::unique_ptr<Batch> create_batch() { return nullptr; }

@@ -149,6 +149,20 @@ HEDDLE_PLAIN(__cudaUnregisterFatBinary)
 HEDDLE_PLAIN(__heddle_register_module)
 HEDDLE_PLAIN(__heddle_managed_address)
 
+// Embedding
+HEDDLE_QUERY(__heddle_call_on)
+HEDDLE_CALL(__heddle_launch_packed)
+HEDDLE_PLAIN(__heddle_take_report)
+HEDDLE_CALL(__heddle_open_device)
+HEDDLE_CALL(__heddle_recover)
+HEDDLE_CALL(__heddle_load_module)
+HEDDLE_CALL(__heddle_unload_module)
+HEDDLE_CALL(__heddle_module_kernel)
+HEDDLE_CALL(__heddle_module_variable)
+HEDDLE_CALL(__heddle_borrow_stream)
+HEDDLE_CALL(__heddle_native_stream)
+HEDDLE_CALL(__heddle_follow_stream)
+
 #include "cpu/entries.h"
 #include "driver_api/entries.h"
 #include "graphs/entries.h"

@@ -76,6 +76,8 @@ cudaStream_t PerThreadDefault::resolve(cudaStream_t handle) {
   return !handle && null_is_per_thread ? cudaStreamPerThread : handle;
 }
 
+cudaStream_t add_stream(std::shared_ptr<StreamObject> stream) { return streams().add(std::move(stream)); }
+
 TemporaryStream::TemporaryStream(std::shared_ptr<StreamObject> stream)
     : handle(streams().add(std::move(stream))) {}
 TemporaryStream::~TemporaryStream() { streams().remove(handle); }
@@ -99,7 +101,8 @@ std::shared_ptr<Event> end_of(StreamObject& stream) {
 
 bool all_streams_are_done(Context& context) {
   return !streams().any([&](StreamObject& stream) {
-    return &stream.context.device == &context.device && !stream.records && !stream.stream->done();
+    return &stream.context.device == &context.device && !stream.records && !stream.is_borrowed &&
+           !stream.stream->done();
   });
 }
 

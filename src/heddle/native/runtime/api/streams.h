@@ -14,6 +14,7 @@ struct StreamObject {
   const bool records = false;  // `stream` is a Recorder, which runs nothing
   const uint64_t id = next_id();
   Hints hints = {};
+  bool is_borrowed = false;  // Another library owns it, and may be capturing it or have destroyed it.
 
   static uint64_t next_id();
 };
@@ -23,6 +24,8 @@ struct StreamObject {
 std::shared_ptr<StreamObject> find_stream(cudaStream_t);
 // The stream itself, whether or not it is capturing.
 std::shared_ptr<StreamObject> find_real_stream(cudaStream_t);
+
+cudaStream_t add_stream(std::shared_ptr<StreamObject>);
 
 // A handle for a stream of the runtime's own making, until the end of the scope.
 class TemporaryStream {

@@ -211,6 +211,14 @@ class CpuDevice final : public Device {
     allocator_.trim();
   }
 
+  bool is_cpu() override { return true; }
+  void recover() override { engine_.scheduler.recover(); }
+  void before_fork() override {
+    engine_.scheduler.before_fork();
+    engine_.services.flush_output();
+  }
+  void after_fork(bool in_child) override { engine_.scheduler.after_fork(in_child); }
+
   size_t limit(cudaLimit which) override { return stored_limit(which); }
 
   void set_limit(cudaLimit which, size_t value) override {

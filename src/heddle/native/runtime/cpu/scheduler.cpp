@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <deque>
+#include <new>
 
 #include "cpu/services.h"
 #include "cpu/worker.h"
@@ -254,6 +255,35 @@ void Scheduler::notice_fault() {
 void Scheduler::clear_errors() {
   Lock lock(mutex_);
   sticky_error_ = fault_ = cudaSuccess;
+}
+
+void Scheduler::drain() {
+  while (!active_.empty()) wait_locked(active_.front()->end());
+}
+
+void Scheduler::recover() {
+  Lock lock(mutex_);
+  drain();
+  sticky_error_ = fault_ = cudaSuccess;
+}
+
+// Forking
+
+void Scheduler::before_fork() {
+  mutex_.lock();
+  if (!is_host_call_thread) drain();
+}
+
+void Scheduler::after_fork(bool in_child) {
+  if (in_child) {
+    started_threads_ = spinning_threads_ = sleeping_threads_ = wakeups_ = 0;
+    working_hosts_ = spinning_hosts_ = sleeping_hosts_ = 0;
+    reserve_ = Reserve::asleep;
+    has_host_call_thread_ = false;
+    for (Condition* waited_on : {&pool_wakeup_, &reserve_wakeup_, &host_wakeup_, &host_call_wakeup_})
+      new (waited_on) Condition;
+  }
+  mutex_.unlock();
 }
 
 // Working

@@ -51,6 +51,12 @@ class Scheduler {
 
   void throw_sticky_error() const { require(sticky_error_ == cudaSuccess, sticky_error_); }
   void clear_errors();
+  // Also waits until the work that a fault has cancelled is gone.
+  void recover();
+
+  // Between these two there is no work, and none can be submitted. A child starts its own threads.
+  void before_fork();
+  void after_fork(bool in_child);
 
  private:
   struct Command;
@@ -64,6 +70,7 @@ class Scheduler {
   void advance();
   bool is_finished(Command&);
   void wait_locked(const Mark&);
+  void drain();
   void notice_fault();
 
   bool work_on(Queue&);

@@ -133,8 +133,10 @@ class CudaStream final : public Stream {
     if (kind != StreamKind::legacy)
       check(context_->cuStreamCreateWithPriority(&handle_, kind == StreamKind::non_blocking, priority));
   }
+  CudaStream(PrimaryContext& context, StreamHandle borrowed)
+      : context_(context), handle_(borrowed), is_borrowed_(true) {}
   ~CudaStream() override {
-    if (handle_) context_.quietly().cuStreamDestroy(handle_);
+    if (handle_ && !is_borrowed_) context_.quietly().cuStreamDestroy(handle_);
   }
 
   void launch(const Launch& launch) override {
@@ -204,10 +206,12 @@ class CudaStream final : public Stream {
   }
   bool done() override { return is_ready(context_->cuStreamQuery(handle_)); }
   void synchronize() override { check(context_->cuStreamSynchronize(handle_)); }
+  void* native() override { return handle_; }
 
  private:
   PrimaryContext& context_;
   StreamHandle handle_ = nullptr;  // the driver's own legacy stream
+  const bool is_borrowed_ = false;
 };
 
 class CudaDevice final : public Device {
@@ -231,6 +235,13 @@ class CudaDevice final : public Device {
   void activate() override { check(driver.cuCtxSetCurrent(context_.handle())); }
   void synchronize() override { check(context_->cuCtxSynchronize()); }
   void reset() override { context_.reset(); }
+
+  void* native_context() override {
+    ContextHandle current = nullptr;
+    driver.cuCtxGetCurrent(&current);
+    return current;
+  }
+  void restore_native_context(void* outer) override { driver.cuCtxSetCurrent(ContextHandle(outer)); }
 
   size_t limit(cudaLimit limit) override {
     size_t value;
@@ -336,6 +347,9 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Stream> create_stream(StreamKind kind, int priority) override {
     return std::make_unique<CudaStream>(context_, kind, priority);
+  }
+  std::unique_ptr<Stream> borrow_stream(void* native) override {
+    return std::make_unique<CudaStream>(context_, StreamHandle(native));
   }
   std::unique_ptr<Event> create_event(unsigned flags) override {
     return std::make_unique<CudaEvent>(context_, flags);

@@ -147,6 +147,7 @@ struct KernelNode {
   X(cuDevicePrimaryCtxRelease, "_v2", int device) \
   X(cuDevicePrimaryCtxReset, "_v2", int device) \
   X(cuDevicePrimaryCtxSetFlags, "_v2", int device, unsigned flags) \
+  X(cuCtxGetCurrent, "", ContextHandle*) \
   X(cuCtxSetCurrent, "", ContextHandle) \
   X(cuCtxSynchronize, "", void) \
   X(cuCtxGetLimit, "", size_t*, cudaLimit) \

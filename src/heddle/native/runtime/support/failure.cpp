@@ -10,6 +10,8 @@ namespace heddle {
 namespace {
 
 thread_local const ReportCopy* report_copy = nullptr;
+thread_local bool is_quiet = false;
+char latest_report[4096];  // guarded by the lock of stderr
 
 void print_line(const char* format, va_list arguments) {
   if (report_copy) {
@@ -19,9 +21,15 @@ void print_line(const char* format, va_list arguments) {
     va_end(again);
   }
   flockfile(stderr);
-  fputs("heddle: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
+  va_list kept;
+  va_copy(kept, arguments);
+  vsnprintf(latest_report, sizeof latest_report, format, kept);
+  va_end(kept);
+  if (!is_quiet) {
+    fputs("heddle: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+  }
   funlockfile(stderr);
 }
 
@@ -33,6 +41,16 @@ void report(const char* format, ...) {
   print_line(format, arguments);
   va_end(arguments);
 }
+
+void take_report(char* text, size_t bytes) {
+  flockfile(stderr);
+  snprintf(text, bytes, "%s", latest_report);
+  *latest_report = 0;
+  funlockfile(stderr);
+}
+
+QuietReports::QuietReports() { is_quiet = true; }
+QuietReports::~QuietReports() { is_quiet = false; }
 
 ReportCopy::ReportCopy(char* buffer, size_t bytes) : buffer(buffer), bytes(bytes) { report_copy = this; }
 ReportCopy::~ReportCopy() { report_copy = nullptr; }

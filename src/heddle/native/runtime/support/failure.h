@@ -12,6 +12,17 @@ struct Failure {
 // Prints one line on stderr, for what an error code alone cannot explain.
 [[gnu::format(printf, 1, 2)]] void report(const char* format, ...);
 
+// Copies out the latest report of any thread, and forgets it.
+void take_report(char* text, size_t bytes);
+
+// While it lives, this thread's reports are left for take_report alone.
+class QuietReports {
+ public:
+  QuietReports();
+  QuietReports(const QuietReports&) = delete;
+  ~QuietReports();
+};
+
 // While it lives, this thread's latest report is also written to a buffer of the program's.
 class ReportCopy {
  public:
