@@ -6,24 +6,29 @@
     def test_refuses(heddle, tmp_path):         # the command line, run in tmp_path
         assert "no input" in heddle("cc", check=False).stderr
 
+    def test_python_kernel(device):             # twice, with the CPU and then a card as the current context
+
 `cpu_target` is `target` without the GPU. For one target alone, pass VECTOR, FIBER, GPU (and mark the test
 `gpu`) or CPU (the default: the compiler picks the engine) from `support.programs`. `cuda.build` returns a
 program that can be run many times.
 
 A machine with a card needs no compiler: `pytest -m gpu --prebuild=DIR` builds the programs elsewhere, and
 `pytest -m gpu --prebuilt=DIR` runs them. Prebuilding ends a test at its first run, so build all first.
+A test of Python kernels runs on the CPU instead, and what it needed of clang goes into a cache in DIR.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from pathlib import Path
 
 import pytest
 from support.programs import FIBER, GPU, HEDDLE, REPOSITORY, VECTOR, Cuda, Result, Target, execute
 
+import heddle as hd
+from heddle.compiler.installation import export_cache
 from heddle.toolkit.cards import installed_cards
 
 CPU_TARGETS = [pytest.param(VECTOR, id="vector"), pytest.param(FIBER, id="fiber")]
@@ -41,11 +46,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     # One cache serves every worker and every run, and no other setting of the user's reaches a test.
     cache = os.environ.get("HEDDLE_CACHE") or str(REPOSITORY / "build" / "cache")
+    if folder := config.getoption("--prebuilt"):
+        cache = str(folder / "cache")
     for name in [name for name in os.environ if name.startswith("HEDDLE_")]:
         del os.environ[name]
     os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1", HEDDLE_VERIFY="1")
     if folder := config.getoption("--prebuild"):
         folder.mkdir(parents=True, exist_ok=True)
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if (folder := session.config.getoption("--prebuild")) and not hasattr(session.config, "workerinput"):
+        export_cache(folder / "cache")
 
 
 def _receipt(folder: Path, module: Path) -> Path:
@@ -63,6 +75,7 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
 
 @pytest.hookimpl(trylast=True)  # After -m and -k have made their choice.
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
     needy = [item for item in items if item.get_closest_marker("gpu")]
     if folder := config.getoption("--prebuild"):
         for module in {item.path for item in items}:
@@ -89,6 +102,13 @@ def target(request: pytest.FixtureRequest) -> Target:
 @pytest.fixture(params=CPU_TARGETS)
 def cpu_target(request: pytest.FixtureRequest) -> Target:
     return request.param
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request: pytest.FixtureRequest) -> Iterator[hd.Context]:
+    with hd.Context("cpu" if request.config.getoption("--prebuild") else request.param) as context:
+        yield context
+        context.synchronize()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,13 +30,34 @@ class CompileError(HeddleError):
         self.remedy = remedy
 
     def __str__(self) -> str:
-        lines = [f"error: {self.message}"]
-        if self.location:
-            column = f":{self.location.column}" if self.location.column else ""
-            lines = [f"{self.location}{column}: {lines[0]}", *_excerpt(self.location)]
-        if self.remedy:
-            lines.append(f"note: {self.remedy}")
-        return "\n".join(lines)
+        return _shown(self.message, self.location, self.remedy)
+
+
+class LaunchError(HeddleError):
+    """A launch's arguments or shape were refused. Nothing has run."""
+
+
+class KernelError(HeddleError):
+    """A kernel failed as it ran. The details are known where it was one of a Python kernel's own checks."""
+
+    def __init__(
+        self,
+        message: str,
+        location: Location | None = None,
+        kernel: str | None = None,
+        block: tuple[int, ...] | None = None,
+        thread: tuple[int, ...] | None = None,
+    ) -> None:
+        super().__init__(message, location, kernel, block, thread)
+        self.message = message
+        self.location = location
+        self.kernel = kernel
+        self.block = block
+        self.thread = thread
+
+    def __str__(self) -> str:
+        where = self.kernel and f"in kernel `{self.kernel}`, block {self.block}, thread {self.thread}"
+        return _shown(self.message, self.location, where)
 
 
 class InternalError(HeddleError):
@@ -45,9 +67,20 @@ class InternalError(HeddleError):
         return f"internal compiler error: {self.args[0]}\nnote: this is a bug in Heddle; please report it"
 
 
+def _shown(message: str, location: Location | None, note: str | None) -> str:
+    lines = [f"error: {message}"]
+    if location:
+        column = f":{location.column}" if location.column else ""
+        lines = [f"{location}{column}: {lines[0]}", *_excerpt(location)]
+    return "\n".join([*lines, f"note: {note}"] if note else lines)
+
+
 def _excerpt(location: Location) -> list[str]:
+    # Python keeps notebook cells, and the text that a file had when its kernels were defined.
+    kept = linecache.getlines(location.file) if location.file in linecache.cache else []
     try:
-        line = Path(location.file).read_bytes().splitlines()[location.line - 1]
+        text = "".join(kept).encode(errors="replace") or Path(location.file).read_bytes()
+        line = text.splitlines()[location.line - 1]
     except (OSError, IndexError):
         return []
     before = line[: max(location.column - 1, 0)].decode("utf-8-sig", "replace")

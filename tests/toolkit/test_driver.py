@@ -199,6 +199,7 @@ def test_no_file_of_another_toolkit_is_opened(heddle, tmp_path):
     assert [path for path in opened if re.search(r"/cuda-\d|/local/cuda|libcuda\.|libdevice|/nvvm", path)] == []
 
 
+@pytest.mark.long
 def test_builds_where_there_is_no_system_compiler(heddle, tmp_path):
     write(tmp_path / "hello.cu", f"#include <complex>\n#include <iostream>\n{HELLO}")
     write(tmp_path / "other.cpp", '#include <iostream>\nauto& done = std::cout << "bare" << std::endl;')

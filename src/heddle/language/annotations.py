@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_origin
@@ -58,6 +59,13 @@ def function_annotations(function: Callable[..., Any], scope: Mapping[str, Any] 
     """By parameter, and "return". `scope` has the local names that were in view where the function was defined."""
     hints = _evaluated(function.__annotations__, function.__globals__, scope)
     return {name: declared_variable(hint) for name, hint in hints}
+
+
+def names_in_annotations(function: Callable[..., Any]) -> set[str]:
+    """Those that are left to be looked up."""
+    return {
+        name for hint in function.__annotations__.values() if isinstance(hint, str) for name in re.findall(r"\w+", hint)
+    }
 
 
 def declared_variable(annotation: object) -> Declared:

@@ -19,8 +19,9 @@ from heddle.language.source import own_lines
 from heddle.language.types import FunctionType, Opaque, Path, Type, constant
 
 MISSING = object()
+MAX_CALL_DEPTH = 32
+RECURSION = Opaque("calls itself, and kernels cannot recurse")
 _FIXED_MODULES = ("heddle", "math", "builtins", "dataclasses", "operator")
-_MAX_DEPTH = 32
 _ANNOTATION = re.compile(r"(?:\w:|->) *([A-Za-z_][\w.]*) *(?=[=,):#\n])")
 
 
@@ -103,29 +104,28 @@ def default_values(function: PythonFunction) -> dict[str, object]:
 
 
 def describe_function(
-    function: PythonFunction, describe_data: Callable[[object], Type], callers: tuple[PythonFunction, ...] = ()
+    function: PythonFunction, describe: Callable[[str, object], Type], with_defaults: bool = True
 ) -> FunctionType:
-    """`describe_data` is given each captured number, array, tuple or struct, in the order of the type's leaves."""
+    """`describe` is given each captured value and its name, in the order of the type's leaves."""
+    captures = tuple(
+        (path, Opaque("is not defined") if value is MISSING else describe(".".join(path), value))
+        for path, value in captured_values(function)
+    )
+    defaults = default_values(function) if with_defaults else {}
+    described = tuple((name, describe(name, value)) for name, value in defaults.items())
+    return FunctionType(function.__code__, tuple(function_annotations(function).items()), captures, described)
 
-    def describe(value: object) -> Type:
-        if value is MISSING:
-            return Opaque("is not defined")
+
+def describe_method(function: Any, callers: tuple[object, ...] = ()) -> FunctionType:
+    """A struct's methods are not arguments of the launch, so they can capture only what is constant."""
+
+    def describe(_: str, value: object) -> Type:
         if is_fixed(value):
             return constant(value)
         if not isinstance(value, PythonFunction):
-            return describe_data(value)
-        if value is function or value in callers or len(callers) > _MAX_DEPTH:
-            return Opaque("calls itself, and kernels cannot recurse")
-        return describe_function(value, describe_data, (*callers, function))
+            return Opaque("is not a constant, and a struct's method captures only those")
+        if value is function or value in callers or len(callers) > MAX_CALL_DEPTH:
+            return RECURSION
+        return describe_method(value, (*callers, function))
 
-    return FunctionType(
-        function.__code__,
-        tuple(function_annotations(function).items()),
-        tuple((path, describe(value)) for path, value in captured_values(function)),
-        tuple((name, describe(value)) for name, value in default_values(function).items()),
-    )
-
-
-def describe_method(function: Any) -> FunctionType:
-    """A struct's methods are not arguments of the launch, so they can capture only what is constant."""
-    return describe_function(function, lambda _: Opaque("is not a constant, and a struct's method captures only those"))
+    return describe_function(function, describe)

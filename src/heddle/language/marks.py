@@ -28,8 +28,8 @@ class Level(IntEnum):
     THREAD = 2
 
 
-Requirement = Literal["1d", "2d", "whole_warps"]
-"""What a launch must keep to: no extent in y or z; none in z; a multiple of 32 threads in a block."""
+Requirement = Literal["1d", "2d", "whole_warps", "small_indices"]
+"""What a launch must keep to: no extent in y or z; none in z; a multiple of 32 threads in a block; under 2**31 in x."""
 
 
 class Builtin(NamedTuple):
