@@ -7,8 +7,10 @@ from support.programs import REPOSITORY
 
 from heddle.backend.cpu import abi, codegen
 from heddle.backend.cpu.lowering import CpuOptions, lower_module
+from heddle.backend.cpu.matrix.warpgroups import TILE_BYTES
 from heddle.backend.cpu.target import LEVELS
 from heddle.frontend.cuda.tools import clang
+from heddle.ir.ops import CLUSTER_RANK_SHIFT
 from heddle.ir.text import parse_module
 from heddle.ir.verify import verify
 
@@ -61,6 +63,10 @@ def test_the_records_are_laid_out_as_in_the_header():
     ]
     claims += [f"HEDDLE_TRAP_{name.upper()} == {number}" for number, name in enumerate(abi.TRAPS)]
     claims += [f"HEDDLE_{name.upper()} == {number}" for number, name in enumerate(abi.REDUCTIONS)]
+    claims += [f"HEDDLE_{name.upper()} == {number}" for number, name in enumerate(abi.ELEMENTS)]
+    claims += [f"HEDDLE_BULK_{name.upper()} == {number}" for number, name in enumerate(abi.BULK_OPERATIONS)]
+    claims += [f"HEDDLE_{member.name} == {member.value}" for member in abi.ProductFlags]
+    claims += [f"HEDDLE_CLUSTER_STRIDE == 1 << {CLUSTER_RANK_SHIFT}", f"sizeof(HeddleWarpgroupTile) == {TILE_BYTES}"]
     for record in (abi.BLOCK, abi.THREAD, abi.VERSION, abi.KERNEL, abi.VARIABLE, abi.POINTER, abi.MODULE):
         claims.append(f"sizeof({record.name}) == {record.size}")
         claims += [f"__builtin_offsetof({record.name}, {name}) == {at}" for name, (at, _) in record.fields.items()]

@@ -102,7 +102,7 @@ def test_ptx_that_a_card_cannot_use_is_explained_once(run_on_fake_cards):
     result = run_on_fake_cards({80: "nonsense"})
     assert result.stdout.endswith("cudaErrorNoKernelImageForDevice\ncudaErrorInvalidPtx\npassed\n")
     assert result.stderr == (
-        "heddle: this program was built for newer cards than this one; rebuild it with -arch=sm_75\n"
+        "heddle: this program was built for other cards than this one; rebuild it with -arch=sm_75\n"
         "heddle: NVIDIA's driver could not compile the PTX for sm_80:\nline 1: syntax error\n"
     )
 

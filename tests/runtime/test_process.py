@@ -23,7 +23,7 @@ def test_global_constructors_and_destructors_launch_kernels(build, device):
 
 def test_each_worker_is_a_multiprocessor(build):
     result = build(SOURCE, CPU).run("describe", env={"HEDDLE_THREADS": "3"})
-    assert result.stdout == "Heddle 8.9, 3 multiprocessors\npassed\n"
+    assert result.stdout == "Heddle 9.0, 3 multiprocessors\npassed\n"
 
 
 def test_workers_follow_affinity(build):

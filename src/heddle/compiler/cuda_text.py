@@ -37,7 +37,7 @@ class ParsedText(NamedTuple):
 
 
 def parsed_text(text: CudaText, options: DeviceOptions) -> ParsedText:
-    key = cache.digest(fingerprints().compiler, ascii((text, options.architecture, options.contract)))
+    key = cache.digest(fingerprints().compiler, ascii((text, options.architecture, options.specific, options.contract)))
     if not (folder := cache.find_tracked("cuda-text", key)):
         with compiling():
             folder = cache.tracked_entry("cuda-text", key, lambda draft: _run_clang(text, options, draft))
@@ -70,16 +70,18 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
     from tempfile import TemporaryDirectory
 
     from heddle.compiler.prelude import prelude_arguments
+    from heddle.frontend.cuda.annotations import apply_marks
     from heddle.frontend.cuda.arguments import Dialect, Preprocessing, architecture_list
     from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
-    from heddle.frontend.cuda.managed import bind_managed_variables
     from heddle.frontend.cuda.retry import run_forgivingly
     from heddle.frontend.cuda.texture_references import lower_references
     from heddle.frontend.cuda.tools import host_toolchain
     from heddle.processes import ToolError, tool_pool
 
     architectures = (architecture_list(options.architecture),)
-    command = Dialect(host_toolchain(), options.architecture, text.standard, options.contract, architectures)
+    command = Dialect(
+        host_toolchain(), options.architecture, text.standard, options.contract, architectures, options.specific
+    )
     preprocessing = Preprocessing(text.macros, text.include_folders)
     prelude = prelude_arguments(command.device_pass(), preprocessing)
     with TemporaryDirectory(prefix="heddle-") as scratch, tool_pool() as pool:
@@ -100,7 +102,7 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
             kernels = kernel_signatures(with_types.result()[0])
         except ToolError as error:
             raise _ClangError(str(error).replace(f"{scratch}/", "")) from None
-        (folder / "device.ll").write_text(lower_references(bind_managed_variables(llvm_ir)), "latin-1")
+        (folder / "device.ll").write_text(lower_references(apply_marks(llvm_ir)), "latin-1")
         (folder / "kernels.json").write_text(json.dumps([kernels, warnings]))
         read = map(os.path.abspath, read_dependencies(Path(scratch, "device.d")))
         return [path for path in read if not path.startswith((scratch, str(PACKAGE), str(cache.root())))]

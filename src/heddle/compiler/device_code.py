@@ -58,7 +58,7 @@ class DeviceCode:
             yield tuple
             return
         device_library("ptx")  # The side process must take no lock.
-        options = replace(self.options, architecture=oldest)
+        options = replace(self.options, architecture=oldest, specific=False)
         with side_process(lambda: dump_stage(self.llvm_ir[oldest], options, "ptx")) as ptx:
 
             def images() -> list[fatbin.PtxImage]:

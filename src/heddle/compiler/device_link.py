@@ -18,6 +18,7 @@ from heddle.names import demangle
 
 # How units that disagree are reconciled: never by making a result less exact than one of them asked for.
 _SETTINGS = {
+    "specific": any,
     "debug": any,
     "line_info": any,
     "contract": all,
@@ -108,7 +109,9 @@ def _join(units: Sequence[Unit], options: DeviceOptions) -> DeviceCode:
     for unit in units:
         for kernel, found in unit.launch_shapes.items():
             shapes[kernel].update(found)
-    settings = {name: reconcile(unit.settings[name] for unit in units) for name, reconcile in _SETTINGS.items()}
+    settings = {
+        name: reconcile(unit.settings.get(name, False) for unit in units) for name, reconcile in _SETTINGS.items()
+    }
     return DeviceCode(llvm_ir, replace(options, architecture=newest, **settings), lambda: shapes)  # type: ignore[arg-type]
 
 
@@ -116,7 +119,7 @@ def _link(texts: Iterable[str], architecture: int) -> str:
     from heddle.llvm.machine import LlvmModule
     from heddle.llvm.nvptx import nvptx_machine
 
-    first, *rest = (re.sub(r'"target-cpu"="sm_\d+"', f'"target-cpu"="sm_{architecture}"', text) for text in texts)
+    first, *rest = (re.sub(r'"target-cpu"="sm_\d+a?"', f'"target-cpu"="sm_{architecture}"', text) for text in texts)
     if rest:
         module = LlvmModule(first, nvptx_machine(architecture))
         for text in rest:

@@ -15,6 +15,8 @@ class DeviceOptions:
     cpu: str = "portable"
     """`portable`, `native` or a level's name; see `heddle.backend.cpu.target`."""
     architecture: int = 80
+    specific: bool = False
+    """The `a` of `sm_90a`: instructions that later architectures lack, such as `wgmma`."""
     debug: bool = False
     """`-G`: no optimisation, and the fiber engine."""
     line_info: bool = False

@@ -126,7 +126,7 @@ class _Build:
         """Starts on the PTX, and gives a function that waits for it."""
         options, text, library = self.options, self.llvm, device_library("ptx")
         modes = options.contract, options.flush_denormals, options.precise_division, options.precise_sqrt
-        settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug)
+        settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug, options.specific)
         return side_process(lambda: emit_ptx(text, library.read_text, settings))
 
     def fat_binary(self, ptx: str, older: Sequence[fatbin.PtxImage] = ()) -> bytes:

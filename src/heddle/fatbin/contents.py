@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
 
 # How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
-KERNEL_ABI_VERSION = 2
+KERNEL_ABI_VERSION = 3
 
 _KERNELS = b"KERN"
 _PTX = b"PTX "

@@ -111,7 +111,8 @@ class Context:
     def build_options(self) -> DeviceOptions:
         """For this device alone."""
         architecture = min(self.architecture, _NEWEST_ARCHITECTURE)
-        return replace(options_from_environment("native"), targets=(self.kind,), architecture=architecture)
+        options = options_from_environment("native")
+        return replace(options, targets=(self.kind,), architecture=architecture, specific=self.architecture == 90)
 
     def allocate(self, size: int, stream: int) -> int:
         """Memory that the stream's later work may use, until `cudaFreeAsync`."""

@@ -99,7 +99,7 @@ _rows("alloca", "-> ptr", Effect.PINNED, "size align")
 _rows("grow_stack", "I -> ptr", _MEMORY, "align")  # bytes, which last until the function returns
 _rows("save_stack", "-> ptr", _MEMORY)
 _rows("restore_stack", "ptr -> void", _MEMORY)  # gives back what grew since
-_rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure")
+_rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure patient")  # a `patient` one may wait a while for a change
 _rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
 _rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")
 _rows("cas", "ptr T T -> T", _MEMORY, "order scope")
@@ -110,6 +110,7 @@ _rows("prefetch", "ptr -> void", Effect.WRITES)  # never faults
 _rows("in_space", "ptr -> i1", attributes="space")
 _rows("shared_offset", "ptr -> i32")
 _rows("shared_pointer", "i32 -> ptr")
+_rows("map_shared", "i32 i32 -> i32")  # a shared offset and a rank: the same place in that block of the cluster
 
 # The thread and its neighbours. Warp ops take the member mask first, as in PTX.
 _rows("special", "-> i32", attributes="name")
@@ -122,6 +123,7 @@ _rows("end_wait", "-> void", _MEMORY)
 _rows("barrier", "i32 i32 -> void", _COLLECTIVE)  # number; threads, or 0 for all
 _rows("barrier_count", "i32 i32 i1 -> i32", _COLLECTIVE)
 _rows("barrier_arrive", "i32 i32 -> void", _COLLECTIVE)
+_rows("cluster_arrive cluster_wait", "-> void", _COLLECTIVE)
 _rows("shuffle", "i32 T i32 i32 -> T", _COLLECTIVE, "mode")  # value; PTX's b and c
 _rows("ballot", "i32 i1 -> i32", _COLLECTIVE)
 _rows("match", "i32 I -> i32", _COLLECTIVE)
@@ -136,11 +138,21 @@ _rows("mma", "* -> T", Effect.CONVERGENT, "form saturate operation")
 _rows("load_matrix", "ptr -> T", _COLLECTIVE, "transposed")
 _rows("store_matrix", "ptr * -> void", _COLLECTIVE, "transposed")
 
+# Four warps do `wgmma` together. It takes whether to add to the sums, B's descriptor, A's descriptor or four
+# registers, and the sums. The result is ready after a wait that leaves no more than `pending` later groups.
+_rows("wgmma", "i1 i64 * -> T", _COLLECTIVE, "form transpose_a transpose_b negate saturate")
+_rows("fence_products commit_products", "-> void", _MEMORY)
+_rows("wait_products", "-> void", _MEMORY, "pending")
+
 # Copies that go on in the background. Of `size` bytes, so many come from the source and the rest are zeros. A wait
 # returns when no more than `pending` of the thread's committed groups are unfinished.
 _rows("copy_async", "ptr ptr i32 -> void", _MEMORY, "size")
-_rows("commit_copies", "-> void", _MEMORY)
-_rows("wait_copies", "-> void", _MEMORY, "pending")
+_rows("commit_copies", "-> void", _MEMORY, "bulk")
+_rows("wait_copies", "-> void", _MEMORY, "pending bulk")
+# A bulk copy's `operation` is `load`, `store`, or a reduction of `element`s. `copy_tensor` takes a tensor map, a box
+# in shared memory and its coordinates, and gives the box's size in bytes.
+_rows("copy_bulk", "ptr ptr i32 -> void", _MEMORY, "operation element")
+_rows("copy_tensor", "ptr ptr * -> i32", _MEMORY, "operation")
 
 # Vectors
 _rows("splat", "T -> U")
@@ -168,5 +180,8 @@ BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})
 STACK_OPS = frozenset({"grow_stack", "save_stack", "restore_stack"})
 WARP_OPS = frozenset(name for name, op in OPS.items() if Effect.CONVERGENT in op.effect) - BARRIERS
 MATRIX_OPS = frozenset({"mma", "load_matrix", "store_matrix"})
+CLUSTER_OPS = frozenset({"cluster_arrive", "cluster_wait", "map_shared"})
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})
 WARP_SIZE = 32
+CLUSTER_RANK_SHIFT = 24
+"""Above so many bits, a shared offset holds the rank of its block in the cluster."""

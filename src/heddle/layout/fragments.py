@@ -142,3 +142,43 @@ MMA: dict[str, Mma] = {
     for a, b, sums in product(_VOLTA_A, _VOLTA_B, _VOLTA_ACCUMULATORS)
 }
 """Each `mma.sync`, by its shape, the orders of A and B, and the types of D, A, B and C."""
+
+
+def warpgroup_a(type: str) -> Fragment:
+    """Each of four warps has 16 rows of 32 bytes, as in `mma`."""
+    run = 32 // ELEMENT_BITS[type]
+    return Fragment(type, 64, 8 * run, Layout(((4, 8, 4), (run, 2, 2)), ((64 * run, 1, 16), (64, 8, 256 * run))))
+
+
+def warpgroup_accumulator(type: str, n: int) -> Fragment:
+    return Fragment(type, 64, n, Layout(((4, 8, 4), (2, 2, n // 8)), ((128, 1, 16), (64, 8, 512))))
+
+
+class Wgmma(NamedTuple):
+    """D = A B + D, by the 128 threads of a warpgroup. B is always in shared memory, and A may be."""
+
+    n: int
+    d_type: str
+    a_type: str
+    b_type: str
+
+    @property
+    def a(self) -> Fragment:
+        return warpgroup_a(self.a_type)
+
+    @property
+    def d(self) -> Fragment:
+        return warpgroup_accumulator(self.d_type, self.n)
+
+
+_WARPGROUP_FAMILIES = (("f16", "f16 f32"), ("bf16", "f32"), ("tf32", "f32"), ("e4m3 e5m2", "f16 f32"), ("s8 u8", "s32"))
+
+WGMMA: dict[str, Wgmma] = {
+    f"m64n{n}k{256 // ELEMENT_BITS[a]}.{d}.{a}.{b}": Wgmma(n, d, a, b)
+    for factors, sums in _WARPGROUP_FAMILIES
+    for a, b in product(factors.split(), repeat=2)
+    for d in sums.split()
+    for n in range(8, 257, 8)
+    if d != "s32" or n < 32 or n % 16 == 0
+}
+"""Each `wgmma.mma_async`, by its shape and the types of D, A and B."""

@@ -171,6 +171,7 @@ def _exit(site: CallSite) -> None:
     site.leave("exit")
 
 
+@_rule(r"nvvm\.(is_explicit_cluster)")
 @_rule(r"nvvm\.read\.ptx\.sreg\.(.*)")
 def _special_register(site: CallSite, name: str) -> Value:
     return site.builder.resize(special_register(site.builder, name), site.result_types[0])
@@ -184,12 +185,25 @@ def special_register(builder: Builder, name: str) -> Value:
     if name in ("clock", "clock64", "globaltimer", "globaltimer.lo"):
         return builder.op("clock")
     if name in ("warpsize", "nwarpid"):
-        return Const(I32, WARP_SIZE if name == "warpsize" else 48)
+        return Const(I32, WARP_SIZE if name == "warpsize" else 64)
     if match := re.fullmatch(r"lanemask\.(eq|lt|le|gt|ge)", name):
         lane = builder.special("laneid")
         pattern = {"eq": 1, "ge": -1, "lt": -1, "gt": -2, "le": -2}[match[1]]
         mask = builder.op("shl", pattern, lane)
         return builder.invert(mask) if match[1][0] == "l" else mask
+    if name in ("cluster.nctaid.x", "cluster.nctaid.y", "cluster.nctaid.z", "is.explicit.cluster"):
+        return builder.special(name)
+    if match := re.fullmatch(r"(n?)clusterid\.([xyz])|cluster\.ctaid\.[xyz]", name):
+        axis = name[-1]
+        blocks = builder.special(f"{match[1] or ''}ctaid.{axis}"), builder.special(f"cluster.nctaid.{axis}")
+        return builder.op("udiv" if match[2] else "urem", *blocks)
+    if name in ("cluster.ctarank", "cluster.nctarank"):
+        total: Value = Const(I32, int(name == "cluster.nctarank"))
+        for axis in "zyx":
+            total = builder.op("mul", total, builder.special(f"cluster.nctaid.{axis}"))
+            if name == "cluster.ctarank":
+                total = builder.op("add", total, special_register(builder, f"cluster.ctaid.{axis}"))
+        return total
     raise unsupported(f"the special register `%{name}`")
 
 
@@ -202,6 +216,11 @@ def _barrier(site: CallSite, kind: str, extent: str) -> Value:
     vote = builder.invert(site.args[-1]) if kind == "red.and" else site.args[-1]
     count = builder.op("barrier_count", number, threads, vote)
     return count if kind == "red.popc" else builder.compare("eq" if kind == "red.and" else "ne", count, 0)
+
+
+@_rule(r"nvvm\.barrier\.cluster\.(arrive|wait)(?:\.relaxed)?(?:\.aligned)?")
+def _cluster_barrier(site: CallSite, action: str) -> None:
+    site.builder.op(f"cluster_{action}")
 
 
 def _members(site: CallSite, synchronising: str | None) -> Value:
@@ -262,6 +281,11 @@ def _fence(site: CallSite, level: str) -> None:
 @_rule(r"nvvm\.isspacep\.(global|shared|local|const)")
 def _in_space(site: CallSite, space: str) -> Value:
     return site.builder.op("in_space", site.args[0], space="constant" if space == "const" else space)
+
+
+@_rule(r"nvvm\.isspacep\.shared\.cluster")
+def _in_cluster(site: CallSite) -> Value:
+    return site.builder.op("in_space", site.args[0], space="cluster")
 
 
 @_rule(r"nvvm\.ldu\.global\..*")

@@ -15,8 +15,8 @@ _INLINING_THRESHOLD = 2000
 UNROLL_LIMIT = 16384
 
 
-def nvptx_machine(architecture: int, level: int = 3) -> Machine:
-    return Machine("nvptx64-nvidia-cuda", f"sm_{architecture}", "+ptx87", level)
+def nvptx_machine(architecture: int, level: int = 3, specific: bool = False) -> Machine:
+    return Machine("nvptx64-nvidia-cuda", f"sm_{architecture}{'a' * specific}", "+ptx87", level)
 
 
 def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unroll_limit: int = UNROLL_LIMIT) -> str:

@@ -61,6 +61,8 @@ def parse_signature(tokens: Tokens, groups: Mapping[str, str]) -> Signature:
     attrs |= {word: True for word in ("cold", "noinline") if word in words}
     if bound := re.search(r'"nvvm.maxntid"="([\d,]+)"', attributes):
         attrs["max_threads"] = math.prod(map(int, bound[1].split(",")))
+    if size := re.search(r'"nvvm.cluster_dim"="([\d,]+)"', attributes):
+        attrs["cluster"] = (*map(int, size[1].split(",")), 1, 1)[:3]
     return Signature(name, params, result, attrs)
 
 

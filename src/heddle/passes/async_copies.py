@@ -1,4 +1,4 @@
-"""Makes each asynchronous copy finish as it starts, which is one of the schedules that PTX allows."""
+"""Makes each asynchronous copy and product finish as it starts, which is one of the schedules that PTX allows."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Value
 from heddle.ir.types import I32, I64, integer
 
+_ORDERING = ("commit_copies", "wait_copies", "fence_products", "commit_products", "wait_products")
+
 
 def finish_copies_at_once(function: Function) -> None:
-    if any(instr.op in ("copy_async", "commit_copies", "wait_copies") for instr in function.instructions()):
+    if any(instr.op in ("copy_async", *_ORDERING) for instr in function.instructions()):
         rewrite(function, _lower)
 
 
 def _lower(builder: Builder, instr: Instr) -> Value | None:
     if instr.op != "copy_async":
-        return instr if instr.op in ("commit_copies", "wait_copies") else None
+        return instr if instr.op in _ORDERING else None
     (target, source, present), size = instr.args, instr.attrs["size"]
 
     def whole() -> list[Value]:

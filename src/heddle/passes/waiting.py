@@ -16,17 +16,17 @@ from heddle.ir.ops import BARRIERS
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
 
-def mark_waits(function: Function) -> bool:
+def mark_waits(function: Function, in_cluster: bool = False) -> bool:
     """Puts a `spin` on the way round each waiting loop, and an `end_wait` on each way out of the outermost.
 
-    Returns whether any may wait for another block. The function must be reducible.
+    Returns whether any may wait for a block outside its cluster. The function must be reducible.
     """
     if not any(
         instr.op in ("atomic", "cas", "fence", "sleep") or instr.is_ordered for instr in function.instructions()
     ):
         return False
     spaces = Spaces(function)
-    waits = list(_find_waits(function, spaces))
+    waits = list(_find_waits(function, spaces, in_cluster))
     polls = dict(reversed(waits))
     holds_up = {loop: not _has_barrier(loop) for loop in polls}
     outermost = [loop for loop in polls if not any(loop.blocks < other.blocks for other in polls)]
@@ -48,7 +48,7 @@ def mark_waits(function: Function) -> bool:
     return any(spaces[poll.args[0]] != "shared" for _, poll in waits)
 
 
-def _find_waits(function: Function, spaces: Spaces) -> Iterator[tuple[Loop, Instr]]:
+def _find_waits(function: Function, spaces: Spaces, in_cluster: bool) -> Iterator[tuple[Loop, Instr]]:
     """Each waiting loop, with each read that it polls."""
     dominators = Dominators(function.blocks[0])
     loops = Loops(dominators)
@@ -63,7 +63,8 @@ def _find_waits(function: Function, spaces: Spaces) -> Iterator[tuple[Loop, Inst
             if _is_retry(read, loop, dominators):
                 settled, is_retried = loop.blocks, True
             elif _has_barrier(loop):
-                if not is_retried and spaces[read.args[0]] != "shared" and _watches(read, loop, dominators):
+                others_write = in_cluster or spaces[read.args[0]] != "shared"
+                if not is_retried and others_write and _watches(read, loop, dominators):
                     yield loop, read
             elif (polls and _waits_on(read, loop, dominators, settled)) or _takes_lock(read, loop, function):
                 yield loop, read
@@ -143,7 +144,12 @@ def _waits_on(poll: Instr, loop: Loop, dominators: Dominators, settled: set[Bloc
     """`settled` are the blocks of an inner loop that is known to end, or already known to wait."""
     if _moves_on(poll.args[0], loop):
         return False
-    return poll in _inputs(_branches(loop, settled), loop) and not _is_counted(loop, dominators, settled)
+    branches = _branches(loop, settled)
+    # A card lets much time pass in a few tries, so a program may count them and still mean to wait.
+    exits = [branch for branch in branches if not loop.blocks.issuperset(branch.targets)]
+    if "patient" in poll.attrs and poll in _inputs(exits, loop):
+        return True
+    return poll in _inputs(branches, loop) and not _is_counted(loop, dominators, settled)
 
 
 def _branches(loop: Loop, settled: set[Block]) -> list[Instr]:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
+from heddle.toolkit.architectures import settle
 from heddle.toolkit.flags import FLAGS, Flag
 from heddle.toolkit.invocation import Invocation
 
@@ -44,7 +45,9 @@ def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
     invocation.host_flags += unknown
     _claim_preprocessor_flags(invocation)
     if invocation.architectures:
-        invocation.device = replace(invocation.device, architecture=max(invocation.architectures))
+        invocation.architectures = settle(invocation.architectures)
+        number, specific = max(invocation.architectures)
+        invocation.device = replace(invocation.device, architecture=number, specific=specific)
     return invocation
 
 

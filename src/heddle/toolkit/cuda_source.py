@@ -21,12 +21,12 @@ from heddle.compiler.cache import digest
 from heddle.compiler.prelude import prelude_arguments
 from heddle.errors import HeddleError
 from heddle.frontend.cuda import diagnostics
+from heddle.frontend.cuda.annotations import apply_marks
 from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
 from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_shadows
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.device_lines import device_lines
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
-from heddle.frontend.cuda.managed import bind_managed_variables
 from heddle.frontend.cuda.registration import (
     RELOCATABLE_FLAGS,
     carry_file,
@@ -61,11 +61,12 @@ class CudaSource:
         self._flags = host_flags.for_cuda_source(invocation.host_flags, invocation.warning_flags)
         self._newest = invocation.device.architecture
         for_cards = invocation.architectures if "cuda" in invocation.device.targets else []
-        self._oldest = min(for_cards, default=self._newest)
+        self._oldest = min([self._newest, *(number for number, _ in for_cards)])
         self._preprocessing = search_paths.for_cuda_source(invocation, toolchain)
         self._dialect = Dialect(
             toolchain,
             architecture=invocation.device.architecture,
+            specific=invocation.device.specific,
             standard=_TOO_OLD.sub("++11", invocation.standard or "gnu++17"),
             contract=invocation.device.contract,
             feature_macros=(
@@ -194,7 +195,9 @@ class CudaSource:
     def _command(self, side: str) -> list[str]:
         if side == "host":
             return [*self._dialect.host_pass(), *self._flags.host_code]
-        dialect = replace(self._dialect, architecture=self._oldest if side == "older" else self._newest)
+        dialect = (
+            replace(self._dialect, architecture=self._oldest, specific=False) if side == "older" else self._dialect
+        )
         return [*dialect.device_pass(), *self._flags.device_code]
 
     def _with_source(self, side: str, prelude: list[str], output: str) -> list[str]:
@@ -236,7 +239,7 @@ class CudaSource:
 
     def _read(self, name: str) -> str:
         # Only a comment with the file's name can be anything but ASCII.
-        return bind_managed_variables((self._scratch / name).read_text("latin-1"))
+        return apply_marks((self._scratch / name).read_text("latin-1"))
 
     def _report(self) -> None:
         """Waits for clang, and shows its warnings or raises its errors."""

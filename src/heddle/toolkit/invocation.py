@@ -7,6 +7,7 @@ from enum import IntEnum, auto
 from typing import Literal
 
 from heddle.compiler.options import DeviceOptions
+from heddle.toolkit.architectures import Architecture
 
 
 class Phase(IntEnum):
@@ -68,7 +69,7 @@ class Invocation:
     late_include_folders: list[str] = field(default_factory=list)
     pre_includes: list[str] = field(default_factory=list)
     standard: str | None = None
-    architectures: list[int] = field(default_factory=list)
+    architectures: list[Architecture] = field(default_factory=list)
     warning_flags: list[str] = field(default_factory=list)
 
     host_compiler: str | None = None

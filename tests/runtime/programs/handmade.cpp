@@ -47,7 +47,8 @@ struct Module {
     std::ifstream file(getenv("FAT_BINARY"), std::ios::binary);
     binary.assign(std::istreambuf_iterator<char>(file), {});
     kernel = {"_Z6kernelPi", 100, 128, flags, uint32_t(versions.size()), 0, versions.data()};
-    module = {HEDDLE_ABI_VERSION, 1, 0, 0, binary.data(), binary.size(), baseline, &kernel, nullptr, nullptr};
+    module = {HEDDLE_ABI_VERSION, 1,       0,       0,       binary.data(), binary.size(),
+              baseline,           &kernel, nullptr, nullptr, nullptr};
     handle = __heddle_register_module(&module);
     __cudaRegisterFunction(handle, this, nullptr, kernel.name, -1, nullptr, nullptr, nullptr, nullptr,
                            nullptr);

@@ -119,9 +119,6 @@ CASE(launches_with_attributes) {
   attributes[1].val.cooperative = 1;
   configuration.gridDim.x = 1 << 30;
   FAILS(cudaLaunchKernelEx(&configuration, store_sum, sum, 2, 40), cudaErrorCooperativeLaunchTooLarge);
-  attributes[1] = {cudaLaunchAttributeClusterDimension};
-  attributes[1].val.clusterDim = {2, 1, 1};
-  FAILS(cudaLaunchKernelEx(&configuration, store_sum, sum, 2, 40), cudaErrorNotSupported);
 }
 
 CASE(launches_in_three_steps) {

@@ -10,7 +10,7 @@ from heddle.ir.nodes import Function, Module, Symbol, Variable
 from heddle.ir.types import I32, I64, PTR, VOID, Type
 from heddle.llvm.syntax import round_up
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 BUFFER_SLACK = 4096
 
 
@@ -24,6 +24,7 @@ class VersionKind(IntEnum):
 class KernelFlags(IntFlag):
     FLUSH_DENORMALS = 1
     MAY_WAIT = 2
+    USES_CLUSTER = 4
 
 
 class VariableFlags(IntFlag):
@@ -31,6 +32,17 @@ class VariableFlags(IntFlag):
     PER_DEVICE = 2
 
 
+class ProductFlags(IntFlag):
+    ACCUMULATE = 1
+    A_IN_REGISTERS = 2
+    TRANSPOSE_A = 4
+    TRANSPOSE_B = 8
+    NEGATE = 16
+    SATURATE = 32
+
+
+ELEMENTS = tuple("u8 u16 u32 s32 u64 s64 f16 f32 f64 bf16 f32_ftz tf32 tf32_ftz s8 e4m3 e5m2".split())
+BULK_OPERATIONS = ("load", "store", "add", "min", "max", "inc", "dec", "and", "or", "xor")
 TRAPS = ("instruction", "assert", "split_warp")
 REDUCTIONS = ("add", "smin", "smax", "umin", "umax", "and", "or", "xor")
 
@@ -69,6 +81,7 @@ BLOCK = Record(
     (I32, "dynamic_shared_bytes dynamic_shared_offset worker worker_count shared_bytes"),
     (PTR, "shared scratch local_begin local_end"),
     (I64, "variable_displacement"),
+    (I32, "cluster[0] cluster[1] cluster[2] is_explicit_cluster shared_address"),
 )
 THREAD = Record("HeddleThread", (I32, "index[0] index[1] index[2] rank"), (PTR, "block"))
 VERSION = Record(
@@ -91,7 +104,7 @@ MODULE = Record(
     (I32, "abi_version kernel_count variable_count pointer_count"),
     (PTR, "fat_binary"),
     (I64, "fat_binary_bytes"),
-    (PTR, "cpu_level kernels variables pointers"),
+    (PTR, "cpu_level kernels variables pointers cluster_sizes"),
 )
 
 _ENTRY_POINTS: dict[str, tuple[list[Type], Type]] = {
@@ -107,6 +120,8 @@ _ENTRY_POINTS: dict[str, tuple[list[Type], Type]] = {
     "cpu_grid_is_cooperative": ([PTR], I32),
     "cpu_grid_arrive": ([PTR], I32),
     "cpu_grid_wait": ([PTR], VOID),
+    "cpu_copy_bulk": ([PTR, PTR, PTR, I32, I32, I32], VOID),
+    "cpu_copy_tensor": ([PTR, PTR, PTR, *[I32] * 7], I32),
     "fiber_yield": ([PTR], VOID),
     "fiber_barrier": ([PTR, I32, I32, I32], I32),
     "fiber_barrier_arrive": ([PTR, I32, I32], VOID),
@@ -115,6 +130,9 @@ _ENTRY_POINTS: dict[str, tuple[list[Type], Type]] = {
     "fiber_ballot": ([PTR, I32, I32], I32),
     "fiber_match": ([PTR, I32, I64], I32),
     "fiber_reduce": ([PTR, I32, I32, I32], I32),
+    "fiber_cluster_arrive": ([PTR], VOID),
+    "fiber_cluster_wait": ([PTR], VOID),
+    "fiber_warpgroup_mma": ([PTR, PTR, I64, I64, *[I32] * 5], VOID),
 }
 
 
@@ -143,3 +161,4 @@ class CpuKernel:
     dynamic_shared_offset: int
     flags: KernelFlags
     stack_bytes: int
+    cluster: tuple[int, int, int] = (0, 0, 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 
 from heddle.backend.cpu import abi
@@ -54,5 +55,6 @@ def add_descriptor(
         "kernels": add(abi.KERNEL.table("", [describe_kernel(kernel) for kernel in kernels])),
         "variables": add(abi.VARIABLE.table("", variables)),
         "pointers": add(abi.POINTER.table("", pointers)),
+        "cluster_sizes": constant(b"".join(struct.pack("<3I", *kernel.cluster) for kernel in kernels), 4),
     }
     add(abi.MODULE.table(name, [row])).flags.add("exported")

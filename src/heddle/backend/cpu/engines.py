@@ -10,6 +10,7 @@ from heddle.ir.ops import BARRIERS, STACK_OPS, WARP_OPS
 from heddle.passes.call_graph import CallGraph
 
 WAITING_LOOP = "a loop that may wait for another thread"
+_ON_FIBERS = {"wgmma": "a `wgmma`"} | dict.fromkeys(("cluster_arrive", "cluster_wait"), "a cluster's barrier")
 
 
 class Obstacle(NamedTuple):
@@ -26,6 +27,8 @@ def find_obstacle(kernel: Function, graph: CallGraph) -> Obstacle | None:
     for instr in kernel.instructions():
         if instr.op in BARRIERS and not _is_whole_block(instr):
             return Obstacle("a barrier for part of the block", instr.location)
+        if instr.op in _ON_FIBERS:
+            return Obstacle(_ON_FIBERS[instr.op], instr.location)
         if instr.op in STACK_OPS:
             return Obstacle("an `alloca` whose size is only known at run time", instr.location)
     for callee in callees:

@@ -15,9 +15,10 @@ from heddle.passes.call_graph import callee_of
 _AXES = {"x": 0, "y": 1, "z": 2}
 BLOCK_FIELDS = {
     f"{register}.{axis}": f"{field}[{index}]"
-    for register, field in (("ctaid", "index"), ("ntid", "size"), ("nctaid", "grid"))
+    for register, field in (("ctaid", "index"), ("ntid", "size"), ("nctaid", "grid"), ("cluster.nctaid", "cluster"))
     for axis, index in _AXES.items()
 } | {
+    "is.explicit.cluster": "is_explicit_cluster",
     "smid": "worker",
     "nsmid": "worker_count",
     "dynamic.smem.size": "dynamic_shared_bytes",
@@ -31,6 +32,8 @@ _RUNTIME_FUNCTIONS = {
     "__heddle_grid_is_cooperative": "cpu_grid_is_cooperative",
     "__heddle_grid_arrive": "cpu_grid_arrive",
     "__heddle_grid_wait": "cpu_grid_wait",
+    "__heddle_copy_bulk": "cpu_copy_bulk",
+    "__heddle_copy_tensor": "cpu_copy_tensor",
 }
 
 

@@ -16,6 +16,7 @@ from heddle.backend.cpu.environment import (
     takes_thread,
 )
 from heddle.backend.cpu.matrix.fibers import outline_matrix_ops
+from heddle.backend.cpu.matrix.warpgroups import lower_warpgroup_products
 from heddle.ir.builder import Builder, Operand, at_start, rewrite
 from heddle.ir.nodes import Function, Instr, Module, Param, Value
 from heddle.ir.types import I32, I64, PTR
@@ -35,6 +36,7 @@ def lower_to_thread_code(function: Function, module: Module, may_yield: bool) ->
         with at_start(function) as builder:
             block = read_field(builder, abi.THREAD, thread, "block")
     rewrite(function, _ThreadLowering(function, module, thread, may_yield).lower)
+    lower_warpgroup_products(function, module, thread)
     for ending in function.blocks:
         builder = Builder(function, ending)
         if ending.terminator.op == "exit":
@@ -74,8 +76,8 @@ class _ThreadLowering:
                 return scheduler("barrier", *args, 0)
             case "barrier_count":
                 return scheduler("barrier", *args[:2], builder.resize(args[2], I32))
-            case "barrier_arrive":
-                return scheduler("barrier_arrive", *args)
+            case "barrier_arrive" | "cluster_arrive" | "cluster_wait":
+                return scheduler(op, *args)
             case "active_mask":
                 self.site += 1
                 return scheduler("active_mask", self.site)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from heddle.backend.cpu.abi import CpuKernel, KernelFlags, Version, VersionKind
+from heddle.backend.cpu.bulk_copies import call_runtime_for_bulk_copies
 from heddle.backend.cpu.engines import WAITING_LOOP, Obstacle, find_obstacle
 from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions, synchronises_grid
 from heddle.backend.cpu.estimates import use_estimates
 from heddle.backend.cpu.fiber import lower_to_thread_code
 from heddle.backend.cpu.masks import expand_masks
+from heddle.backend.cpu.matrix.warpgroups import tile_bytes
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
 from heddle.backend.cpu.target import CpuTarget
@@ -20,6 +22,7 @@ from heddle.backend.cpu.vector.kernel import build_version, find_endless_wait, f
 from heddle.errors import CompileError
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Symbol
+from heddle.ir.ops import CLUSTER_OPS
 from heddle.ir.types import F64
 from heddle.launches import LaunchShapes
 from heddle.passes.async_copies import finish_copies_at_once
@@ -43,13 +46,15 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     check_symbols_are_defined(module)
     for function in module.definitions:
         finish_copies_at_once(function)
+        call_runtime_for_bulk_copies(function, module)
         protect_broadcasts(function)
-    layouts = place_shared_memory(module)
+    in_cluster = _find_cluster_code(module)
+    layouts = place_shared_memory(module, in_cluster)
     mark_per_device_variables(module)
     graph = CallGraph(module)
     for function in module.definitions:
         mark_failed_assertions(function)
-    waits_for_blocks = {f for f in module.definitions if mark_waits(f) or synchronises_grid(f)}
+    waits_for_blocks = {f for f in module.definitions if mark_waits(f, f in in_cluster) or synchronises_grid(f)}
     flushed_by_processor = _apply_flushing(module, graph) if options.flush_denormals else set()
     helpers = [function for function in module.definitions if not function.is_kernel]
     called_from_fibers: set[Function] = set()
@@ -61,8 +66,12 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         called_from_fibers.update(callees if versions[-1].kind is VersionKind.FIBERS else ())
         flags = KernelFlags(0) if waits_for_blocks.isdisjoint([kernel, *callees]) else KernelFlags.MAY_WAIT
         flags |= KernelFlags.FLUSH_DENORMALS if kernel in flushed_by_processor else 0
+        flags |= KernelFlags.USES_CLUSTER if kernel in in_cluster else 0
+        if versions[-1].kind is VersionKind.FIBERS:
+            versions[-1].scratch_bytes = tile_bytes([kernel, *callees])
         stack = sum(i.attrs["size"] for f in [kernel, *callees] for i in f.instructions() if i.op == "alloca")
-        lowered.append((CpuKernel(kernel.name, versions, *layouts[kernel], flags, stack), report))
+        cluster = kernel.attrs.get("cluster", (0, 0, 0))
+        lowered.append((CpuKernel(kernel.name, versions, *layouts[kernel], flags, stack, cluster), report))
     for function in helpers:
         lower_to_thread_code(function, module, may_yield=function in called_from_fibers)
     roots: list[Symbol] = [variable for variable in module.variables.values() if "visible" in variable.flags]
@@ -75,6 +84,16 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         if not options.target.mask_registers:
             expand_masks(function)
     return lowered
+
+
+def _find_cluster_code(module: Module) -> set[Function]:
+    """The kernels whose blocks work with the rest of their cluster, and all that they call."""
+    users = {f for f in module.definitions if any(instr.op in CLUSTER_OPS for instr in f.instructions())}
+    if not users:
+        return users
+    graph = CallGraph(module)
+    reached = ({kernel, *graph.reachable(kernel)} for kernel in module.kernels)
+    return {function for functions in reached if functions & users for function in functions}
 
 
 def _apply_flushing(module: Module, graph: CallGraph) -> set[Function]:

@@ -33,6 +33,7 @@ class PtxOptions:
     precise_division: bool = True
     precise_sqrt: bool = True
     line_info: bool = False
+    specific: bool = False
 
 
 def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> str:
@@ -40,7 +41,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     if options.architecture < 52 and _GROWING_STACK.search(text):
         raise CompileError("an `alloca` whose size is only known at run time needs sm_52", remedy="raise -arch")
     needs_library = "@__heddle_" in text
-    machine = nvptx_machine(options.architecture)
+    machine = nvptx_machine(options.architecture, specific=options.specific)
     module = LlvmModule(guard_doubtful_copies(text), machine)
     if needs_library:
         module.link(_prepare_library(library()))

@@ -55,11 +55,11 @@ def architecture_list(*architectures: int) -> str:
     return f"-D__CUDA_ARCH_LIST__={','.join(f'{number}0' for number in sorted(set(architectures)))}"
 
 
-def cuda_language(architecture: int) -> list[str]:
+def cuda_language(architecture: int, specific: bool = False) -> list[str]:
     """CUDA with Heddle's headers. The path that cannot exist keeps clang from looking for a toolkit."""
     return [
         *("-x", "cuda", "-nocudainc", "-nocudalib", f"--cuda-path={os.devnull}", "-fuse-cuid=none"),
-        *(f"--cuda-gpu-arch=sm_{architecture}", "--cuda-feature=+ptx87"),
+        *(f"--cuda-gpu-arch=sm_{architecture}{'a' * specific}", "--cuda-feature=+ptx87"),
         *("-Xclang", f"-target-sdk-version={CUDA_MAJOR}.{CUDA_MINOR}"),
         # A shuffle's operand may be undefined in the lanes that nobody reads.
         *("-Xclang", "-no-enable-noundef-analysis"),
@@ -81,6 +81,7 @@ class Dialect:
     standard: str
     contract: bool
     feature_macros: tuple[str, ...] = ()
+    specific: bool = False
 
     def device_pass(self) -> list[str]:
         """Gives LLVM IR that is ready for optimising, but not optimised: that is the pipeline's job."""
@@ -102,7 +103,7 @@ class Dialect:
     def _both_passes(self) -> list[str]:
         return [
             *self.toolchain.clang(),
-            *cuda_language(self.architecture),
+            *cuda_language(self.architecture, self.specific),
             f"-std={self.standard}",
             *self.feature_macros,
             # Falling off the end of a function is harmless under nvcc if the result is not used.

@@ -9,6 +9,7 @@
 
 #include "heddle/driver/types.h"
 #include "heddle/driver/memory_types.h"
+#include "heddle/driver/tensor_map_types.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -18,6 +18,7 @@
 #define __constant__ __attribute__((constant))
 #define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__), annotate("heddle.cluster", __VA_ARGS__)))
 #define __nv_pure__ __attribute__((pure))
 
 /* Tuning hints that cannot change a result. */
@@ -34,8 +35,6 @@
 #define __managed__ __attribute__((device, section("heddle.managed"))) thread_local
 #endif
 
-#define __cluster_dims__(...) _Pragma("GCC error \"Heddle does not support __cluster_dims__ yet\"")
-
 #else
 
 #ifndef __host__
@@ -50,6 +49,7 @@
 #define __managed__
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define __cluster_dims__(...)
 #define __annotate__(attribute)
 #define __location__(space)
 

@@ -6,11 +6,14 @@
 
 extern "C" {
 
-enum { HEDDLE_ABI_VERSION = 2 };
+enum { HEDDLE_ABI_VERSION = 3 };
 
 // Vector code reads and rewrites whole vectors around a valid address, so shared memory and scratch
 // have this many accessible bytes on both sides. Both are aligned to HEDDLE_BUFFER_ALIGNMENT.
 enum { HEDDLE_BUFFER_SLACK = 4096, HEDDLE_BUFFER_ALIGNMENT = 1024 };
+
+// The shared memories of a cluster's blocks lie this far apart, in order of rank, as on a card.
+enum { HEDDLE_CLUSTER_STRIDE = 1 << 24 };
 
 // One block in flight on one worker.
 struct HeddleBlock {
@@ -23,12 +26,16 @@ struct HeddleBlock {
   uint32_t worker_count;           // what %nsmid reads
   uint32_t shared_bytes;           // static and dynamic together, padding included
   char* shared;
-  char* scratch;  // vector engine: scratch_bytes + scratch_bytes_per_gang * gangs; contents arbitrary
+  char* scratch;  // scratch_bytes + scratch_bytes_per_gang * gangs; contents arbitrary
   // Where the threads' private memory lies, for telling local addresses from global ones: their stacks on
   // the fiber engine, and the scratch on the vector engine.
   char* local_begin;
   char* local_end;
   int64_t variable_displacement;  // from each per-device variable as linked, to this device's copy of it
+  // Since version 3:
+  uint32_t cluster[3];  // its size in blocks
+  uint32_t is_explicit_cluster;
+  uint32_t shared_address;  // where `shared` lies in the cluster's memory; 0 without HEDDLE_USES_CLUSTER
 };
 
 // One thread, as scalar device code sees it: the first argument of every device function.
@@ -69,6 +76,7 @@ struct HeddleCpuVersion {
 enum HeddleKernelFlags : uint32_t {
   HEDDLE_FLUSH_DENORMALS = 1,  // run with the processor's flush-to-zero modes on
   HEDDLE_MAY_WAIT = 2,         // its blocks may wait for one another, in a loop or at the grid's barrier
+  HEDDLE_USES_CLUSTER = 4,     // the blocks of a cluster wait for one another, or reach one another's memory
 };
 
 struct HeddleCpuKernel {
@@ -111,6 +119,8 @@ struct HeddleModule {
   const HeddleCpuKernel* kernels;
   const HeddleCpuVariable* variables;
   const HeddleCpuPointer* pointers;  // since version 2
+  const uint32_t (
+      *cluster_sizes)[3];  // since version 3: each kernel's __cluster_dims__ or zeros; may be null
 };
 
 // A module that is loaded at run time is a shared object, whose symbol __heddle_loadable_v1 is a
@@ -159,6 +169,46 @@ uint32_t __heddle_cpu_grid_is_cooperative(const HeddleThread*);
 uint32_t __heddle_cpu_grid_arrive(const HeddleThread*);
 void __heddle_cpu_grid_wait(const HeddleThread*);
 
+// Up to HEDDLE_TF32_FTZ, numbered as CUtensorMapDataType.
+enum HeddleElement : uint32_t {
+  HEDDLE_U8,
+  HEDDLE_U16,
+  HEDDLE_U32,
+  HEDDLE_S32,
+  HEDDLE_U64,
+  HEDDLE_S64,
+  HEDDLE_F16,
+  HEDDLE_F32,
+  HEDDLE_F64,
+  HEDDLE_BF16,
+  HEDDLE_F32_FTZ,
+  HEDDLE_TF32,
+  HEDDLE_TF32_FTZ,
+  HEDDLE_S8,
+  HEDDLE_E4M3,
+  HEDDLE_E5M2,
+};
+
+// What a bulk copy does. All but the first go out of the block's shared memory.
+enum HeddleBulkOperation : uint32_t {
+  HEDDLE_BULK_LOAD,
+  HEDDLE_BULK_STORE,
+  HEDDLE_BULK_ADD,
+  HEDDLE_BULK_MIN,
+  HEDDLE_BULK_MAX,
+  HEDDLE_BULK_INC,
+  HEDDLE_BULK_DEC,
+  HEDDLE_BULK_AND,
+  HEDDLE_BULK_OR,
+  HEDDLE_BULK_XOR,
+};
+
+// Both have finished when they return. The second moves a box of the tensor, and returns its size in bytes.
+void __heddle_cpu_copy_bulk(const HeddleThread*, char* to, const char* from, uint32_t bytes,
+                            HeddleBulkOperation, HeddleElement);
+uint32_t __heddle_cpu_copy_tensor(const HeddleThread*, const void* tensor_map, char* box, HeddleBulkOperation,
+                                  uint32_t rank, int32_t x, int32_t y, int32_t z, int32_t w, int32_t v);
+
 // Called by the fiber engine alone. Threads that have exited, or never existed, count as having arrived.
 void __heddle_fiber_yield(const HeddleThread*);
 // `threads` is 0 for the whole block. Returns how many of the arrivals had `vote` set.
@@ -181,4 +231,28 @@ enum HeddleReduction : uint32_t {
   HEDDLE_XOR,
 };
 uint32_t __heddle_fiber_reduce(const HeddleThread*, uint32_t members, uint32_t value, HeddleReduction);
+
+void __heddle_fiber_cluster_arrive(const HeddleThread*);
+void __heddle_fiber_cluster_wait(const HeddleThread*);
+
+// Where a warpgroup's threads put their registers for `wgmma`, as matrices. A register of two f16 sums takes
+// the place of the first.
+struct HeddleWarpgroupTile {
+  uint32_t sums[64][256];
+  unsigned char a[64][32];
+};
+
+enum HeddleProductFlags : uint32_t {
+  HEDDLE_ACCUMULATE = 1,
+  HEDDLE_A_IN_REGISTERS = 2,
+  HEDDLE_TRANSPOSE_A = 4,
+  HEDDLE_TRANSPOSE_B = 8,
+  HEDDLE_NEGATE = 16,
+  HEDDLE_SATURATE = 32,
+};
+
+// Waits for the warpgroup, and updates the tile's sums. `a` and `b` are PTX's matrix descriptors.
+void __heddle_fiber_warpgroup_mma(const HeddleThread*, HeddleWarpgroupTile*, uint64_t a, uint64_t b,
+                                  uint32_t columns, HeddleElement sum_type, HeddleElement a_type,
+                                  HeddleElement b_type, uint32_t flags);
 }

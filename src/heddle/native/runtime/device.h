@@ -84,6 +84,25 @@ class Accessor {
   uint64_t handle = 0;
 };
 
+// The arguments of cuTensorMapEncodeTiled, which each device checks for itself.
+struct TensorTiling {
+  unsigned type, rank;
+  void* address;
+  const uint64_t *sizes, *strides;
+  const uint32_t *box, *steps;
+  unsigned interleave, swizzle, promotion, fill;
+};
+
+constexpr dim3 no_cluster = {0, 0, 0};
+
+struct LaunchShape {
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes;
+  bool cooperative = false;
+  dim3 cluster = no_cluster;
+};
+
 class VirtualMemory;
 
 class Kernel {
@@ -93,6 +112,10 @@ class Kernel {
   virtual void set_attribute(cudaFuncAttribute, int value) = 0;
   virtual void prefer_cache(cudaFuncCache) {}
   virtual int resident_blocks(int threads, size_t dynamic_shared_bytes) const = 0;  // on one multiprocessor
+  virtual int resident_clusters(const LaunchShape&) const = 0;                      // on the whole device
+  virtual int largest_cluster(const LaunchShape&) const = 0;
+  // What to put in Launch::cluster. A device that leaves the checks to its driver takes what was asked.
+  virtual dim3 checked_cluster(const LaunchShape& shape) const { return shape.cluster; }
 };
 
 struct Launch {
@@ -104,6 +127,7 @@ struct Launch {
   void** arguments;
   bool cooperative = false;      // all blocks are resident at once, and may synchronise
   const void* handle = nullptr;  // what the program calls the kernel
+  dim3 cluster = no_cluster;
 };
 
 // One translation unit's device code, loaded on one device.
@@ -229,6 +253,9 @@ class Device {
   virtual std::unique_ptr<Accessor> create_texture(const Texels&, const cudaTextureDesc&,
                                                    const cudaResourceViewDesc* or_null) = 0;
   virtual std::unique_ptr<Accessor> create_surface(Array&, unsigned level) = 0;
+
+  virtual void encode_tensor_map(void* map, const TensorTiling&) = 0;
+  virtual void replace_tensor_address(void* map, void* address) = 0;
 
   virtual bool can_access(Device& /*peer*/) { return false; }
   virtual int peer_attribute(cudaDeviceP2PAttr, Device& /*peer*/) { return 0; }

@@ -4,6 +4,8 @@ from heddle.llvm.inline_ptx.families import (
     async_copies,
     atomics,
     bits,
+    bulk_copies,
+    clusters,
     comparisons,
     control,
     conversions,
@@ -14,6 +16,7 @@ from heddle.llvm.inline_ptx.families import (
     split_barriers,
     textures,
     video,
+    wgmma,
     wmma,
 )
 
@@ -21,6 +24,8 @@ __all__ = [
     "async_copies",
     "atomics",
     "bits",
+    "bulk_copies",
+    "clusters",
     "comparisons",
     "control",
     "conversions",
@@ -31,5 +36,6 @@ __all__ = [
     "split_barriers",
     "textures",
     "video",
+    "wgmma",
     "wmma",
 ]

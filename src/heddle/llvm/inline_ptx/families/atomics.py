@@ -45,7 +45,7 @@ def _update(
         if type.is_half:
             old = _update_halves(ptx, operation, pointer, value, type, attrs)
         else:
-            old = builder.op("atomic", pointer, value, operation=_ir_operation(operation, type), **attrs)
+            old = builder.op("atomic", pointer, value, operation=ir_operation(operation, type), **attrs)
         ptx.write(target, old)
 
 
@@ -62,7 +62,7 @@ def _ordering(order: str, scope: str) -> dict[str, Any]:
     return {"order": order or "relaxed", "scope": SCOPES[scope or "gpu"]}
 
 
-def _ir_operation(operation: str, type: PtxType) -> str:
+def ir_operation(operation: str, type: PtxType) -> str:
     if type.is_float:
         return f"f{operation}"
     return type.sign + operation if operation in ("min", "max") else _RENAMED.get(operation, operation)

@@ -42,6 +42,13 @@ def _order_grids(ptx: Instruction, _: str) -> None:
     ptx.operands(0)
 
 
+@computes("setmaxnreg inc|dec sync aligned u32")
+def _set_register_count(ptx: Instruction, *_: PtxType | str) -> None:
+    count = ptx.constant(ptx.operands(1)[0])
+    if count not in range(24, 257, 8):
+        raise ptx.fault(f"a thread has a multiple of 8 registers from 24 to 256, not {count}")
+
+
 @computes("pmevent mask?")
 def _profiler_event(ptx: Instruction, _: str) -> None:
     ptx.constant(ptx.operands(1)[0])

@@ -12,13 +12,14 @@ from heddle.llvm.inline_ptx.syntax import SINK, Operand
 from heddle.llvm.inline_ptx.table import computes, performs
 from heddle.llvm.inline_ptx.types import B64, BITS, FLOATS, INTEGERS, PtxType, join, split
 
-# A cluster is one block, so its shared memory is that block's.
+# A block's own shared offsets are valid in its cluster's window too.
 SHARED = "shared|shared::cta|shared::cluster"
 SCOPES = {"cta": "block", "cluster": "device", "gpu": "device", "sys": "system"}
 SCOPE = "|".join(SCOPES)
 CACHE_POLICY = "L2::cache_hint?"
 
 _SPACES = f"global|local|const|{SHARED}"
+_RESTRICTED = "sync_restrict::shared::cta|sync_restrict::shared::cluster"
 _DATA = f"v2|v4|v8? b8|u8|s8|b128|{BITS}|{INTEGERS}|{FLOATS}"
 _PRIORITIES = ("evict_normal", "evict_unchanged", "evict_first", "evict_last")
 _L1_PRIORITY = "|".join(f"L1::{name}" for name in (*_PRIORITIES, "no_allocate"))
@@ -117,11 +118,16 @@ def _convert_address(ptx: Instruction, to_space: str, space: str, _: PtxType) ->
 @computes(f"isspacep {_SPACES}")
 def _is_in_space(ptx: Instruction, space: str) -> Value:
     pointer = ptx.pointer(ptx.operands(2)[1], "")
-    return ptx.intrinsic(f"nvvm.isspacep.{space.partition('::')[0]}", pointer, result=I1)[0]
+    return ptx.intrinsic("nvvm.isspacep." + space.removesuffix("::cta").replace("::", "."), pointer, result=I1)[0]
 
 
 @computes(f"prefetch|prefetchu global|local? L1|L2|{_L2_PRIORITY}")
 def _prefetch(ptx: Instruction, space: str, _: str) -> None:
+    ptx.address(ptx.operands(1)[0], space)
+
+
+@computes("prefetch tensormap const|param?")
+def _prefetch_tensor_map(ptx: Instruction, _: str, space: str) -> None:
     ptx.address(ptx.operands(1)[0], space)
 
 
@@ -144,3 +150,19 @@ def _create_policy(ptx: Instruction, *_: PtxType | str) -> Value:
 def _fence(ptx: Instruction, scope: str, _: str = "") -> None:
     ptx.operands(0)
     ptx.builder.op("fence", scope=SCOPES["gpu" if scope == "gl" else scope])
+
+
+@computes("fence proxy async|alias global|shared::cta|shared::cluster?")
+@computes(f"fence proxy async::generic acquire|release {_RESTRICTED} cluster")
+@computes(f"fence proxy tensormap::generic release {SCOPE}")
+@computes(f"fence acquire|release {_RESTRICTED} cluster")
+@computes("fence mbarrier_init release cluster")
+@computes("membar proxy alias")
+def _fence_within_worker(ptx: Instruction, *_: str) -> None:
+    """One processor thread does all of a cluster's work, and its copies, in order."""
+    ptx.operands(0)
+
+
+@computes(f"fence proxy tensormap::generic acquire {SCOPE}")
+def _acquire_tensor_map(ptx: Instruction, *_: str) -> None:
+    ptx.address(ptx.operands(2)[0], "")

@@ -6,6 +6,8 @@ phase still lacks, the phase's parity, and the transactions outstanding, which m
 
 from __future__ import annotations
 
+from typing import Any
+
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import Const, Value
 from heddle.ir.types import I32, I64
@@ -19,6 +21,7 @@ _EXPECTED, _PENDING, _PARITY, _TRANSACTIONS = 0, 20, 40, 41
 _COUNT_MASK = (1 << 20) - 1
 _OUTSTANDING = _COUNT_MASK << _PENDING | -1 << _TRANSACTIONS
 _SCOPE = "cta|cluster?"
+COMPLETION = "mbarrier::complete_tx::bytes"
 
 
 def _in_field(ptx: Instruction, operand: Operand, field: int) -> Value:
@@ -38,6 +41,10 @@ def _change(builder: Builder, word: Value, amount: Value) -> Value:
         flip = builder.op("sub", 1 << _PARITY, builder.op("shl", builder.op("and", after, 1 << _PARITY), 1))
         _add(builder, word, builder.op("add", refill, flip))
     return before
+
+
+def complete_transactions(builder: Builder, word: Value, count: Value) -> None:
+    _change(builder, word, builder.op("sub", 0, builder.op("shl", builder.resize(count, I64), _TRANSACTIONS)))
 
 
 @performs(f"mbarrier init {SHARED}? b64")
@@ -71,8 +78,10 @@ def _arrive(ptx: Instruction, kind: str, variant: str, space: str, *_: PtxType |
 @performs(f"mbarrier expect_tx|complete_tx {SHARED}? relaxed? {_SCOPE} b64")
 def _count_transactions(ptx: Instruction, kind: str, space: str, *_: PtxType | str) -> None:
     builder, (address, count) = ptx.builder, ptx.operands(2)
-    amount = _in_field(ptx, count, _TRANSACTIONS)
-    _change(builder, ptx.address(address, space), amount if kind == "expect_tx" else builder.op("sub", 0, amount))
+    if kind == "expect_tx":
+        _change(builder, ptx.address(address, space), _in_field(ptx, count, _TRANSACTIONS))
+    else:
+        complete_transactions(builder, ptx.address(address, space), ptx.read(count, U32))
 
 
 @performs(f"mbarrier test_wait|try_wait parity? {SHARED}? acquire|relaxed? {_SCOPE} b64")
@@ -80,7 +89,8 @@ def _has_passed(ptx: Instruction, kind: str, parity: str, space: str, *_: PtxTyp
     """`try_wait` may give up at any time, and here does so at once."""
     builder, (_passed, address, phase, *_limit) = ptx.builder, ptx.operands(3, 3 + (kind == "try_wait"))
     awaited = _in_field(ptx, phase, _PARITY) if parity else ptx.read(phase, B64)
-    state = builder.load(I64, ptx.address(address, space), order="acquire", scope="block")
+    patience: dict[str, Any] = {"patient": True} if kind == "try_wait" else {}
+    state = builder.load(I64, ptx.address(address, space), order="acquire", scope="block", **patience)
     return builder.compare("ne", builder.op("and", builder.op("xor", state, awaited), 1 << _PARITY), 0)
 
 
@@ -100,9 +110,3 @@ def _arrive_after_copies(
     builder.op("wait_copies", pending=0)
     if noinc:
         _change(builder, word, Const(I64, -1 << _PENDING))
-
-
-@computes("fence mbarrier_init release cluster")
-def _publish_barriers(ptx: Instruction, *_: str) -> None:
-    """A cluster is one block."""
-    ptx.operands(0)

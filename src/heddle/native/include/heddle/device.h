@@ -13,6 +13,7 @@
 #include "device/warp.h"
 #include "device/atomic.h"
 #include "device/memory.h"
+#include "device/cluster.h"
 #include "device/execution.h"
 #include "device/lambda.h"
 #include "device/integer.h"

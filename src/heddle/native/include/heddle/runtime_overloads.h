@@ -239,6 +239,18 @@ static inline __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle
 // Occupancy
 
 template <class T>
+static inline cudaError_t cudaOccupancyMaxActiveClusters(int* numClusters, T* func,
+                                                         const cudaLaunchConfig_t* config) {
+  return ::cudaOccupancyMaxActiveClusters(numClusters, (const void*)func, config);
+}
+
+template <class T>
+static inline cudaError_t cudaOccupancyMaxPotentialClusterSize(int* clusterSize, T* func,
+                                                               const cudaLaunchConfig_t* config) {
+  return ::cudaOccupancyMaxPotentialClusterSize(clusterSize, (const void*)func, config);
+}
+
+template <class T>
 static inline cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* dynamicSMemSize, T* func,
                                                                     int numBlocks, int blockSize) {
   return ::cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSMemSize, (const void*)func, numBlocks,

@@ -46,11 +46,24 @@ void launch(const void* stub, const LaunchShape& shape, void** arguments, cudaSt
   launch_kernel(context, find_kernel(context, stub), shape, arguments, stream);
 }
 
+LaunchShape shape_of(const cudaLaunchConfig_t* configuration) {
+  const auto& [grid, block, shared_bytes, stream, attributes, count] = required(configuration);
+  require(attributes || !count);
+  LaunchShape shape = {grid, block, shared_bytes};
+  for (unsigned i = 0; i < count; i++) {
+    const auto& [id, padding, value] = attributes[i];
+    if (id == cudaLaunchAttributeCooperative) shape.cooperative = value.cooperative;
+    if (id == cudaLaunchAttributeClusterDimension)
+      shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  }
+  return shape;
+}
+
 }  // namespace
 
 Launch checked_launch(Context& context, const LoadedKernel& loaded, const LaunchShape& shape,
                       void** arguments) {
-  const auto& [grid, block, shared_bytes, cooperative] = shape;
+  const auto& [grid, block, shared_bytes, cooperative, cluster] = shape;
   require(is_within(grid, context.max_grid) && is_within(block, context.max_block),
           cudaErrorInvalidConfiguration);
   const unsigned threads = block.x * block.y * block.z;
@@ -64,7 +77,9 @@ Launch checked_launch(Context& context, const LoadedKernel& loaded, const Launch
                             context.device.attribute(cudaDevAttrMultiProcessorCount);
     require(size_t(grid.x) * grid.y * grid.z <= resident, cudaErrorCooperativeLaunchTooLarge);
   }
-  return {*loaded.kernel, loaded.info, grid, block, shared_bytes, arguments, cooperative, loaded.handle};
+  return {*loaded.kernel, loaded.info,   grid,
+          block,          shared_bytes,  arguments,
+          cooperative,    loaded.handle, loaded.kernel->checked_cluster(shape)};
 }
 
 void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,
@@ -96,12 +111,6 @@ std::vector<void*> unpack_arguments(const KernelInfo& info, void** extra) {
   return split_arguments(info, buffer, bytes);
 }
 
-void require_no_clusters(const cudaLaunchAttributeValue& value) {
-  const auto& size = value.clusterDim;
-  if (size.x > 1 || size.y > 1 || size.z > 1)
-    fail(cudaErrorNotSupported, "thread block clusters are not supported");
-}
-
 void set_kernel_attribute(Context& context, LoadedKernel& loaded, cudaFuncAttribute attribute, int value) {
   if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
     const size_t limit = context.device.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
@@ -109,10 +118,10 @@ void set_kernel_attribute(Context& context, LoadedKernel& loaded, cudaFuncAttrib
     loaded.kernel->set_attribute(attribute, value);
     loaded.max_dynamic_shared_bytes = value;
   } else if (attribute >= cudaFuncAttributeRequiredClusterWidth &&
-             attribute <= cudaFuncAttributeRequiredClusterDepth) {
-    if (value > 1) fail(cudaErrorNotSupported, "thread block clusters are not supported");
-  } else if (attribute != cudaFuncAttributeNonPortableClusterSizeAllowed &&
-             attribute != cudaFuncAttributeClusterSchedulingPolicyPreference) {
+             attribute <= cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    require(value >= 0);
+    loaded.kernel->set_attribute(attribute, value);
+  } else if (attribute != cudaFuncAttributeClusterSchedulingPolicyPreference) {
     require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout);
     require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
     loaded.kernel->set_attribute(attribute, value);
@@ -158,20 +167,15 @@ void api::cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, v
 }
 
 void api::cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const void* stub, void** arguments) {
-  const auto& [grid, block, shared_bytes, stream, attributes, count] = required(configuration);
-  require(attributes || !count);
-  bool cooperative = false;
+  const LaunchShape shape = shape_of(configuration);
+  const auto& [grid, block, shared_bytes, stream, attributes, count] = *configuration;
   std::vector<cudaEvent_t> events;  // These may fire while the kernel runs, and must have when it ends.
   for (unsigned i = 0; i < count; i++) {
     const cudaLaunchAttributeValue& value = attributes[i].val;
     switch (attributes[i].id) {
       case cudaLaunchAttributeIgnore:
-        break;
       case cudaLaunchAttributeCooperative:
-        cooperative = value.cooperative;
-        break;
       case cudaLaunchAttributeClusterDimension:
-        require_no_clusters(value);
         break;
       case cudaLaunchAttributeProgrammaticEvent:
         events.push_back(value.programmaticEvent.event);
@@ -183,7 +187,7 @@ void api::cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const voi
         Hints::check(attributes[i].id, value);
     }
   }
-  launch(stub, {grid, block, shared_bytes, cooperative}, arguments, stream);
+  launch(stub, shape, arguments, stream);
   for (cudaEvent_t event : events) api::cudaEventRecord(event, stream);
 }
 
@@ -240,6 +244,16 @@ void api::cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig confi
 void api::cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads,
                                                         size_t shared_bytes) {
   required(blocks) = occupancy(find_kernel(active_context(), stub), threads, shared_bytes);
+}
+
+void api::cudaOccupancyMaxActiveClusters(int* clusters, const void* stub,
+                                         const cudaLaunchConfig_t* configuration) {
+  required(clusters) = current_kernel(stub).resident_clusters(shape_of(configuration));
+}
+
+void api::cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* stub,
+                                               const cudaLaunchConfig_t* configuration) {
+  required(blocks) = current_kernel(stub).largest_cluster(shape_of(configuration));
 }
 
 void api::cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* stub, int blocks,

@@ -5,13 +5,6 @@
 
 namespace heddle {
 
-struct LaunchShape {
-  dim3 grid;
-  dim3 block;
-  size_t shared_bytes;
-  bool cooperative = false;
-};
-
 // Makes the checks that a card makes. The result points to `arguments`.
 Launch checked_launch(Context&, const LoadedKernel&, const LaunchShape&, void** arguments);
 // The kernel was loaded on this context, and the stream must belong to it too.
@@ -19,8 +12,6 @@ void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arg
 
 // Points to each argument in the buffer that `extra` names, in the form of cuLaunchKernel's last parameter.
 std::vector<void*> unpack_arguments(const KernelInfo&, void** extra);
-// Accepts a cluster of one block, which is what every launch has.
-void require_no_clusters(const cudaLaunchAttributeValue&);
 
 void set_kernel_attribute(Context&, LoadedKernel&, cudaFuncAttribute, int value);
 // How many blocks fit on one multiprocessor: none, if such a block could not be launched.

@@ -24,6 +24,9 @@ bool Block::prepare(const Grid& launch) {
   launch_ = &launch;
   store(size, launch.threads);
   store(grid, launch.blocks);
+  is_explicit_cluster = launch.cluster.x != 0;
+  store(cluster, is_explicit_cluster ? launch.cluster : dim3());
+  shared_address = 0;
   variable_displacement = launch.variable_displacement;
   dynamic_shared_bytes = launch.dynamic_shared_bytes;
   dynamic_shared_offset = launch.kernel.dynamic_shared_offset;
@@ -63,6 +66,12 @@ void Block::run(uint64_t begin, uint64_t end) {
     }
     step_index(index, grid);
   }
+}
+
+bool Block::is_shared(const char* begin, uint64_t bytes) const {
+  const uint64_t address = uintptr_t(begin) - uintptr_t(shared) + shared_address;
+  return address / HEDDLE_CLUSTER_STRIDE < launch_->blocks_together &&
+         address % HEDDLE_CLUSTER_STRIDE + bytes <= shared_bytes;
 }
 
 bool Block::is_on_stack(const void* address) const {

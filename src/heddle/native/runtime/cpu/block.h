@@ -24,6 +24,10 @@ struct Grid {
   const void* parameters;
   bool cooperative;
   int64_t variable_displacement;
+  dim3 cluster;              // zeros if the launch has none
+  uint32_t blocks_together;  // in each item of the task: one, or a cluster
+
+  bool has_residents() const { return kernel.flags & HEDDLE_MAY_WAIT || blocks_together > 1; }
 };
 
 // It is its own HeddleBlock, so that device code leads back to it with no thread-local lookup.
@@ -42,6 +46,8 @@ class alignas(128) Block : public HeddleBlock {
   const Grid& launch() const { return *launch_; }
   bool is_on_fibers() const { return launch_->version.kind == HEDDLE_FIBERS; }
   Fibers& fibers() { return *fibers_; }
+  // Whether so many bytes lie in the shared memory of a block of its cluster.
+  bool is_shared(const char* begin, uint64_t bytes) const;
   char* stack_top() const { return stack_.end(); }
   bool is_on_stack(const void* address) const;
 

@@ -8,6 +8,7 @@
 #include "cpu/machine.h"
 #include "cpu/scheduler.h"
 #include "cpu/services.h"
+#include "cpu/tensor_map.h"
 #include "cpu/textures.h"
 #include "cpu/transfers.h"
 #include "cuda.h"
@@ -168,6 +169,8 @@ class CpuDevice final : public Device {
         {cudaDevAttrGpuOverlap, 1},
         {cudaDevAttrConcurrentKernels, 1},
         {cudaDevAttrCooperativeLaunch, 1},
+        {cudaDevAttrClusterLaunch, 1},
+        {CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED, 1},
         {cudaDevAttrMemoryPoolsSupported, 1},
         {cudaDevAttrStreamPrioritiesSupported, 1},
         {cudaDevAttrComputePreemptionSupported, 1},
@@ -246,6 +249,13 @@ class CpuDevice final : public Device {
   }
   std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) override {
     return cpu::create_surface(array, level);
+  }
+
+  void encode_tensor_map(void* map, const TensorTiling& tiling) override {
+    cpu::encode_tensor_map(map, tiling);
+  }
+  void replace_tensor_address(void* map, void* address) override {
+    cpu::replace_tensor_address(map, address);
   }
 
   Allocation find_foreign(const void* address) override { return variables_.find(address); }

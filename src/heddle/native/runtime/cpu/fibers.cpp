@@ -77,7 +77,7 @@ bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes) 
 void Fibers::run_block() {
   for (unsigned warp = 0; warp < warp_count_; warp++) {
     const Mask present = first_bits(thread_count_ - warp * lanes);
-    warps_[warp] = {present, present, 0, 0, 0, 0};
+    warps_[warp] = {present, present, 0, 0, 0, 0, 0};
   }
   live_warps_ = first_bits(warp_count_);
   for_each_bit(used_barriers_, [&](unsigned id) { barriers_[id] = {}; });
@@ -204,6 +204,10 @@ void Fibers::release(unsigned warp, Mask released, uint32_t result) {
 
 uint32_t Fibers::barrier(uint32_t id, uint32_t threads, bool vote, bool waits) {
   if (id >= max_barriers) worker_.abandon(cudaErrorIllegalInstruction, "named a barrier above 15");
+  return enter_barrier(id, threads, vote, waits);
+}
+
+inline uint32_t Fibers::enter_barrier(uint32_t id, uint32_t threads, bool vote, bool waits) {
   const unsigned warp = running_ / lanes;
   const Mask lane = bit(running_ % lanes);
   Barrier& barrier = barriers_[id];
@@ -239,6 +243,29 @@ void Fibers::try_completion(Barrier& barrier) {
   barrier.arrived_count = barrier.arrived_warps = barrier.votes = 0;
   // All have had their turn, so it is fair to begin again in order.
   restart_from_first_ |= everyone;
+}
+
+bool Fibers::completes_warpgroup() {
+  return ++barriers_[max_barriers + running_ / warpgroup].announced % warpgroup == 0;
+}
+
+void Fibers::wait_for_warpgroup() {
+  const unsigned id = max_barriers + running_ / warpgroup;
+  const uint32_t round = (barriers_[id].announced - 1) / warpgroup;
+  enter_barrier(id, warpgroup, false, true);
+  if (barriers_[id].announced / warpgroup == round)
+    worker_.abandon(cudaErrorIllegalInstruction, "ran wgmma without all 128 threads of a warpgroup");
+}
+
+bool Fibers::all_are_at_cluster() const {
+  for (unsigned warp = warp_count_; warp--;) {
+    if (warps_[warp].live & ~warps_[warp].at_cluster) return false;
+  }
+  return true;
+}
+
+void Fibers::release_from_cluster() {
+  for (unsigned warp = 0; warp < warp_count_; warp++) warps_[warp].at_cluster = 0;
 }
 
 // Warp operations

@@ -42,9 +42,19 @@ class Fibers {
   uint32_t exchange(WarpOperation, uint32_t members, uint64_t value, uint32_t detail);
   // The thread has gone round a waiting loop. Returns whether all that can run have, since it last said so.
   bool note_spin();
+  // Counts the thread in, and returns whether it is the last of its warpgroup to come. It must then wait.
+  bool completes_warpgroup();
+  void wait_for_warpgroup();
+
+  // The block's part of its cluster's barrier.
+  void arrive_at_cluster() { warps_[running_ / lanes].at_cluster |= 1u << running_ % lanes; }
+  bool is_held_by_cluster() const { return warps_[running_ / lanes].at_cluster >> running_ % lanes & 1; }
+  bool all_are_at_cluster() const;
+  void release_from_cluster();
 
  private:
   static constexpr unsigned lanes = 32, max_warps = 32, max_barriers = 16;
+  static constexpr unsigned warpgroup = 128, max_warpgroups = 8;
   using Mask = uint32_t;  // of the lanes of a warp, or of the warps of a block
 
   struct Thread {
@@ -67,6 +77,7 @@ class Fibers {
     Mask gathering;     // at active_mask
     uint32_t patience;  // yields left before those gathering stop waiting for the rest
     Mask spun;
+    Mask at_cluster;
   };
 
   // The hardware counts whole warps: one arrives when all its live lanes have (PTX ISA, "bar, barrier").
@@ -75,6 +86,7 @@ class Fibers {
     uint32_t arrived_count;
     Mask arrived_warps;
     uint32_t votes;
+    uint32_t announced;       // threads that have called completes_warpgroup
     Mask entered[max_warps];  // lanes that are waiting for the rest of their warp
     Mask waiting[max_warps];  // lanes that stay until the barrier completes
   };
@@ -87,6 +99,7 @@ class Fibers {
   uint32_t end_turn();
   void release(unsigned warp, Mask released, uint32_t result);
 
+  uint32_t enter_barrier(uint32_t id, uint32_t threads, bool vote, bool waits);
   bool try_arrival(Barrier&, unsigned warp);
   void try_completion(Barrier&);
   Mask try_exchange(unsigned warp, Mask members, WarpOperation);
@@ -110,7 +123,7 @@ class Fibers {
   uint32_t used_barriers_ = 0;  // a bit for each that this block has used
   bool restart_from_first_ = false;
   Warp warps_[max_warps] = {};
-  Barrier barriers_[max_barriers] = {};
+  Barrier barriers_[max_barriers + max_warpgroups] = {};  // the program's, then one for each warpgroup
   Thread threads_[max_warps * lanes];
 };
 

@@ -11,14 +11,20 @@
 namespace heddle::cpu {
 namespace {
 
+uint64_t volume(dim3 size) { return saturating_multiply_add(uint64_t(size.x) * size.y, size.z); }
+bool is_given(dim3 size) { return size.x || size.y || size.z; }
+
 class CpuKernel final : public Kernel {
  public:
-  CpuKernel(const HeddleCpuKernel& code, const KernelInfo& info, int64_t variable_displacement)
+  CpuKernel(const HeddleCpuKernel& code, const KernelInfo& info, int64_t variable_displacement,
+            dim3 compiled_cluster)
       : code(code),
         variable_displacement(variable_displacement),
         info_(info),
         max_dynamic_shared_bytes_(capability::shared_bytes_per_block -
-                                  lesser(code.static_shared_bytes, capability::shared_bytes_per_block)) {}
+                                  lesser(code.static_shared_bytes, capability::shared_bytes_per_block)),
+        is_cluster_compiled_(is_given(compiled_cluster)),
+        cluster_{compiled_cluster.x, compiled_cluster.y, compiled_cluster.z} {}
 
   cudaFuncAttributes attributes() const override {
     cudaFuncAttributes result = {};
@@ -30,12 +36,25 @@ class CpuKernel final : public Kernel {
     result.ptxVersion = result.binaryVersion = capability::major_version * 10 + capability::minor_version;
     result.maxDynamicSharedSizeBytes = max_dynamic_shared_bytes_;
     result.preferredShmemCarveout = carveout_;
+    result.clusterDimMustBeSet = is_cluster_compiled_;
+    result.requiredClusterWidth = cluster_[0];
+    result.requiredClusterHeight = cluster_[1];
+    result.requiredClusterDepth = cluster_[2];
+    result.nonPortableClusterSizeAllowed = allows_large_clusters_;
     return result;
   }
 
   void set_attribute(cudaFuncAttribute attribute, int value) override {
-    (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize ? max_dynamic_shared_bytes_ : carveout_) =
-        value;
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+      max_dynamic_shared_bytes_ = value;
+    } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+      carveout_ = value;
+    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+      allows_large_clusters_ = value;
+    } else {
+      require(!is_cluster_compiled_, cudaErrorNotPermitted);
+      cluster_[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
+    }
   }
 
   int resident_blocks(int threads, size_t dynamic_shared_bytes) const override {
@@ -52,13 +71,46 @@ class CpuKernel final : public Kernel {
     return greater(on_a_card, divide_up(lesser(on_a_card * multiprocessors, Residency::max_blocks), workers));
   }
 
+  // A worker runs a whole cluster, so one always fits if its blocks do.
+  int resident_clusters(const LaunchShape& shape) const override {
+    const uint64_t size = volume(checked_cluster(shape)), threads = volume(shape.block);
+    require(size, cudaErrorInvalidClusterSize);
+    require(threads && threads <= capability::threads_per_block);
+    return divide_up(resident_blocks(threads, shape.shared_bytes) * worker_count(), size);
+  }
+
+  int largest_cluster(const LaunchShape&) const override {
+    const dim3 required = required_cluster();
+    return is_given(required) ? volume(required) : cluster_limit();
+  }
+
+  dim3 checked_cluster(const LaunchShape& shape) const override {
+    const dim3 required = required_cluster(), grid = shape.grid;
+    const dim3 size = is_given(shape.cluster) ? shape.cluster : required;
+    if (!is_given(size)) return no_cluster;
+    const bool agrees =
+        !is_given(required) || (size.x == required.x && size.y == required.y && size.z == required.z);
+    require(agrees && volume(size) && volume(size) <= cluster_limit(), cudaErrorInvalidClusterSize);
+    require(grid.x % size.x == 0 && grid.y % size.y == 0 && grid.z % size.z == 0,
+            cudaErrorInvalidClusterSize);
+    return size;
+  }
+
   const HeddleCpuKernel& code;
   const int64_t variable_displacement;
 
  private:
+  dim3 required_cluster() const { return {cluster_[0], cluster_[1], cluster_[2]}; }
+  unsigned cluster_limit() const {
+    return allows_large_clusters_ ? capability::blocks_per_cluster : capability::portable_blocks_per_cluster;
+  }
+
   const KernelInfo& info_;
   std::atomic<int> max_dynamic_shared_bytes_;
   std::atomic<int> carveout_{cudaSharedmemCarveoutDefault};
+  const bool is_cluster_compiled_;
+  std::atomic<unsigned> cluster_[3];
+  std::atomic<bool> allows_large_clusters_{false};
 };
 
 class CpuProgram final : public Program {
@@ -69,7 +121,8 @@ class CpuProgram final : public Program {
   std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
     for (uint32_t i = 0; i < module_.kernel_count; i++) {
       if (!strcmp(module_.kernels[i].name, info.name))
-        return std::make_unique<CpuKernel>(module_.kernels[i], info, variables_.displacement());
+        return std::make_unique<CpuKernel>(module_.kernels[i], info, variables_.displacement(),
+                                           compiled_cluster(i));
     }
     return nullptr;
   }
@@ -82,6 +135,12 @@ class CpuProgram final : public Program {
   }
 
  private:
+  dim3 compiled_cluster(uint32_t kernel) const {
+    if (module_.abi_version < 3 || !module_.cluster_sizes) return no_cluster;
+    const auto& [x, y, z] = module_.cluster_sizes[kernel];
+    return {x, y, z};
+  }
+
   const HeddleModule& module_;
   const Variables::Instance variables_;
 };
@@ -129,12 +188,17 @@ const HeddleCpuVersion& choose_version(const HeddleCpuKernel& kernel, dim3 grid,
   return *best;
 }
 
+// Blocks that never notice their cluster need not run together.
+uint32_t blocks_together(const Launch& launch, const HeddleCpuKernel& kernel) {
+  return kernel.flags & HEDDLE_USES_CLUSTER && launch.cluster.x ? volume(launch.cluster) : 1;
+}
+
 // The parameters follow the task in the same allocation.
 class KernelTask final : public Task {
  public:
   KernelTask(const Launch& launch, const HeddleCpuKernel& kernel, const HeddleCpuVersion& version,
              size_t stack_limit)
-      : Task(uint64_t(launch.grid.x) * launch.grid.y * launch.grid.z, largest_chunk),
+      : Task(volume(launch.grid) / blocks_together(launch, kernel), largest_chunk),
         grid_{kernel,
               version,
               launch.grid,
@@ -144,7 +208,9 @@ class KernelTask final : public Task {
               stack_headroom + 2 * kernel.stack_bytes + frame_growth * stack_limit,
               parameters(),
               launch.cooperative,
-              static_cast<CpuKernel&>(launch.kernel).variable_displacement} {
+              static_cast<CpuKernel&>(launch.kernel).variable_displacement,
+              launch.cluster,
+              blocks_together(launch, kernel)} {
     launch.info.pack(launch.arguments, parameters());
   }
 
@@ -155,7 +221,7 @@ class KernelTask final : public Task {
 
   bool run(Worker& worker) override {
     return worker.run(grid_, [&] {
-      if (grid_.kernel.flags & HEDDLE_MAY_WAIT) return worker.residents.run(*this, residency_);
+      if (grid_.has_residents()) return worker.residents.run(*this, residency_);
       Block& block = worker.block();
       for_each_chunk(block.worker_count, [&](uint64_t begin, uint64_t end) { block.run(begin, end); });
     });

@@ -34,33 +34,48 @@ void Residents::run(Task& task, Residency& residency) {
   residency_ = &residency;
   grid_blocks_ = volume(model.grid);
   live_ = idle_rounds_ = quiet_since_ = unchanged_since_ = 0;
+  for (const auto& cluster : clusters_) cluster->clear();  // A fault may have left some in flight.
+  const bool may_wait_for_any = model.launch().kernel.flags & HEDDLE_MAY_WAIT;
   const uint64_t share = model.launch().cooperative ? divide_up(grid_blocks_, model.worker_count) : 1;
   for (;;) {
-    while (live_ < share && start_block()) {
+    while (live_ < share && start_next()) {
     }
     if (!live_) return;
     const bool moved = go_round();
     if (moved) idle_rounds_ = quiet_since_ = 0;
-    if (live_ && task.unclaimed() && has_waited_enough()) {
+    if (live_ && may_wait_for_any && task.unclaimed() && has_waited_enough()) {
       // In growing batches, or making many resident would take quadratic time.
-      for (size_t batch = 1 + live_ / 8; batch && start_block(); batch--) unchanged_since_ = 0;
+      for (size_t batch = 1 + live_ / 8; batch && start_next(); batch--) unchanged_since_ = 0;
       if (!unchanged_since_) continue;
     }
     if (!moved) idle();
   }
 }
 
-// Runs the grid's next block until it pauses or ends. False if there is none, or no more may be resident.
-bool Residents::start_block() {
+// Starts the grid's next block or cluster. False if there is none, or no more may be resident.
+bool Residents::start_next() {
   const Block& model = worker_.block();
   const uint64_t limit = lesser(Residency::max_blocks, Residency::max_threads / volume(model.size));
   if (live_ && !model.launch().cooperative && residency_->extra_blocks.load(relaxed) >= limit) return false;
   uint64_t number;
   if (!task_->claim(number)) return false;
-  if (live_) residency_->extra_blocks.fetch_add(1, relaxed);
+  const Grid& launch = model.launch();
+  if (launch.blocks_together == 1) {
+    start_block(number, nullptr, 0);
+    return true;
+  }
+  Cluster& cluster = spare_cluster();
+  for (uint32_t rank = 0; rank < launch.blocks_together; rank++)
+    start_block(block_of_cluster(launch, number, rank), &cluster, rank);
+  return true;
+}
 
+// Runs the block until it pauses or ends.
+void Residents::start_block(uint64_t number, Cluster* cluster, uint32_t rank) {
+  if (live_) residency_->extra_blocks.fetch_add(1, relaxed);
   Resident& block = next_spare();
-  block.standing = {number};
+  block.standing = {number, cluster, rank};
+  if (cluster) cluster->join(block, rank);
   live_++;
   worker_.switch_to(*(running_ = &block));
   const auto enter = [](void* residents) {
@@ -72,17 +87,14 @@ bool Residents::start_block() {
   };
   __heddle_run_on_stack(&scheduler_, block.stack_top(), enter, this);
   if (block.standing.has_ended) retire(live_ - 1);
-  return true;
 }
 
-Residents::Resident& Residents::next_spare() {
-  const Block& model = worker_.block();
+template <class Allocate>
+void Residents::allocate(Allocate attempt) {
   bool is_ready = false;
   worker_.call_library([&] {
     try {
-      if (live_ == blocks_.size())
-        blocks_.push_back(std::make_unique<Resident>(worker_, model.worker, model.worker_count));
-      is_ready = blocks_[live_]->prepare(model.launch());
+      is_ready = attempt();
     } catch (const std::bad_alloc&) {
     }
   });
@@ -90,7 +102,26 @@ Residents::Resident& Residents::next_spare() {
     worker_.abandon(cudaErrorLaunchOutOfResources,
                     "waits for more blocks than the system will give the memory for");
   }
+}
+
+Residents::Resident& Residents::next_spare() {
+  const Block& model = worker_.block();
+  allocate([&] {
+    if (live_ == blocks_.size())
+      blocks_.push_back(std::make_unique<Resident>(worker_, model.worker, model.worker_count));
+    return blocks_[live_]->prepare(model.launch());
+  });
   return *blocks_[live_];
+}
+
+Cluster& Residents::spare_cluster() {
+  size_t index = 0;
+  while (index < clusters_.size() && clusters_[index]->is_in_flight()) index++;
+  allocate([&] {
+    if (index == clusters_.size()) clusters_.push_back(std::make_unique<Cluster>());
+    return clusters_[index]->prepare(worker_.block().launch().blocks_together);
+  });
+  return *clusters_[index];
 }
 
 // Gives a turn to each block that can use one. Returns whether any got further.
@@ -116,6 +147,7 @@ void Residents::retire(size_t position) {
   std::atomic<uint64_t>& fewest = residency_->fewest_arrivals_at_exit;
   for (uint64_t seen = fewest; standing.arrivals < seen;)
     fewest.compare_exchange_weak(seen, standing.arrivals);
+  if (standing.cluster) standing.cluster->leave(standing.rank);
   if (standing.has_paused) {
     moved_ = true;
     unchanged_since_ = 0;
@@ -201,6 +233,19 @@ bool Residents::can_pass_barrier(Resident& block) {
                   "deadlocked: it waits at the grid's barrier for a block that has ended");
 }
 
+// The cluster's barrier
+
+// It polls, since the last thread that the barrier lacks may exit rather than arrive.
+void Residents::wait_for_cluster() {
+  Fibers& fibers = running_->fibers();
+  Cluster& cluster = *running_->standing.cluster;
+  while (fibers.is_held_by_cluster() && !cluster.try_to_open_barrier()) {
+    spin();
+    fibers.yield();
+  }
+  end_wait();
+}
+
 }  // namespace heddle::cpu
 
 namespace heddle {
@@ -210,12 +255,12 @@ using cpu::Block;
 // The loops of a kernel that waits only for its own threads call these too.
 void api::__heddle_cpu_spin(const HeddleBlock* record) {
   Block& block = Block::of(record);
-  if (block.launch().kernel.flags & HEDDLE_MAY_WAIT) block.owner.residents.spin();
+  if (block.launch().has_residents()) block.owner.residents.spin();
 }
 
 void api::__heddle_cpu_end_wait(const HeddleBlock* record) {
   Block& block = Block::of(record);
-  if (block.launch().kernel.flags & HEDDLE_MAY_WAIT) block.owner.residents.end_wait();
+  if (block.launch().has_residents()) block.owner.residents.end_wait();
 }
 
 uint32_t api::__heddle_cpu_grid_is_cooperative(const HeddleThread* thread) {
@@ -230,6 +275,21 @@ uint32_t api::__heddle_cpu_grid_arrive(const HeddleThread* thread) {
 
 void api::__heddle_cpu_grid_wait(const HeddleThread* thread) {
   Block::of(thread).owner.residents.wait_for_grid();
+}
+
+void api::__heddle_fiber_cluster_arrive(const HeddleThread* thread) {
+  Block::of(thread).fibers().arrive_at_cluster();
+}
+
+void api::__heddle_fiber_cluster_wait(const HeddleThread* thread) {
+  Block& block = Block::of(thread);
+  if (block.launch().blocks_together > 1) return block.owner.residents.wait_for_cluster();
+  cpu::Fibers& fibers = block.fibers();
+  while (fibers.is_held_by_cluster()) {
+    if (fibers.all_are_at_cluster()) return fibers.release_from_cluster();
+    api::__heddle_cpu_spin(&block);
+    fibers.yield();
+  }
 }
 
 }  // namespace heddle

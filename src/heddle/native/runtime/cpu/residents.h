@@ -4,6 +4,9 @@
 // A block keeps its turn until it ends, waits at the grid's barrier, or has only been spinning. Another block
 // costs memory and lengthens every round, so a worker starts one only when its own are getting nowhere. In a
 // cooperative launch all must start anyway, and each worker begins with its share.
+//
+// The blocks of a cluster start together on one worker, so they can touch one another's shared memory without
+// a race.
 #pragma once
 
 #include <atomic>
@@ -11,6 +14,7 @@
 #include <vector>
 
 #include "cpu/block.h"
+#include "cpu/cluster.h"
 #include "cpu/stack_switch.h"
 
 namespace heddle::cpu {
@@ -42,11 +46,14 @@ class Residents {
   void end_wait();
   void arrive_at_grid();
   void wait_for_grid();
+  void wait_for_cluster();
 
  private:
   // How a block has been waiting.
   struct Standing {
     uint64_t number = 0;
+    Cluster* cluster = nullptr;
+    uint32_t rank = 0;
     uint64_t arrivals = 0;
     uint32_t spins_this_turn = 0, idle_spins = 0, idle_rounds = 0;
     bool is_at_barrier = false, has_paused = false, has_ended = false;
@@ -57,7 +64,11 @@ class Residents {
     Suspended suspended = nullptr;
   };
 
-  bool start_block();
+  bool start_next();
+  void start_block(uint64_t number, Cluster*, uint32_t rank);
+  Cluster& spare_cluster();
+  template <class Allocate>
+  void allocate(Allocate);
   Resident& next_spare();
   bool go_round();
   void retire(size_t position);
@@ -74,6 +85,7 @@ class Residents {
   // The first `live_` are in flight, in the order in which they started. The rest are kept for reuse.
   std::vector<std::unique_ptr<Resident>> blocks_;
   size_t live_ = 0;
+  std::vector<std::unique_ptr<Cluster>> clusters_;
   Resident* running_ = nullptr;
   Suspended scheduler_ = nullptr;
 

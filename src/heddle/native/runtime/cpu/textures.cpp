@@ -249,7 +249,7 @@ std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) {
   return std::make_unique<Described<HeddleSurface>>(std::vector{surface});
 }
 
-// Those of compute capability 8.9. Each row has the attribute of a width, which the other dimensions' follow.
+// Those of compute capability 9.0. Each row has the attribute of a width, which the other dimensions' follow.
 int texture_limit(cudaDeviceAttr attribute) {
   constexpr struct {
     cudaDeviceAttr first;

@@ -32,8 +32,12 @@ class GraphBuilder final : public Stream {
                              launch.arguments,
                              nullptr};
     append(context_->cuGraphAddKernelNode, &node);
-    if (!launch.cooperative) return;
     cudaLaunchAttributeValue value = {};
+    if (launch.cluster.x) {
+      value.clusterDim = {launch.cluster.x, launch.cluster.y, launch.cluster.z};
+      check(context_->cuGraphKernelNodeSetAttribute(last_, cudaLaunchAttributeClusterDimension, &value));
+    }
+    if (!launch.cooperative) return;
     value.cooperative = 1;
     check(context_->cuGraphKernelNodeSetAttribute(last_, cudaLaunchAttributeCooperative, &value));
   }

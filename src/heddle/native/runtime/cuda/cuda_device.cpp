@@ -1,5 +1,6 @@
 // An NVIDIA card, through its driver.
 #include <stdio.h>
+#include <string.h>
 
 #include "cuda/batch.h"
 #include "cuda/copies.h"
@@ -10,6 +11,39 @@
 
 namespace heddle::cuda {
 namespace {
+
+template <class Function>
+Function since_hopper(Function function) {
+  if (!function) fail(cudaErrorNotSupported, "clusters and tensor maps need the driver of CUDA 12 or later");
+  return function;
+}
+
+class Configuration : public LaunchConfiguration {
+ public:
+  explicit Configuration(const LaunchShape& shape, StreamHandle on = nullptr)
+      : LaunchConfiguration{shape.grid, shape.block, unsigned(shape.shared_bytes), on, list_, 0} {
+    if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+    if (shape.cluster.x)
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster.x, shape.cluster.y,
+                                                             shape.cluster.z};
+  }
+  Configuration(const Configuration&) = delete;
+
+ private:
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+    list_[attribute_count].id = id;
+    return list_[attribute_count++].val;
+  }
+
+  cudaLaunchAttribute list_[2] = {};
+};
+
+// Code for sm_90a and the like runs on that architecture alone.
+bool is_specific(const PtxImage& image) {
+  const char* target = strstr(image.text, "\n.target sm_");
+  char suffix;
+  return target && sscanf(target, "\n.target sm_%*u%c", &suffix) == 1 && suffix == 'a';
+}
 
 class CudaKernel final : public Kernel {
  public:
@@ -32,6 +66,12 @@ class CudaKernel final : public Kernel {
     result.cacheModeCA = read(function_cache_mode_ca);
     result.maxDynamicSharedSizeBytes = read(function_max_dynamic_shared_bytes);
     result.preferredShmemCarveout = read(function_shared_carveout);
+    if (result.binaryVersion < 90) return result;
+    result.clusterDimMustBeSet = read(function_must_set_cluster);
+    result.requiredClusterWidth = read(function_cluster_width);
+    result.requiredClusterHeight = read(function_cluster_height);
+    result.requiredClusterDepth = read(function_cluster_depth);
+    result.nonPortableClusterSizeAllowed = read(function_large_clusters);
     return result;
   }
 
@@ -48,9 +88,23 @@ class CudaKernel final : public Kernel {
     return blocks;
   }
 
+  int resident_clusters(const LaunchShape& shape) const override {
+    return ask(context_->cuOccupancyMaxActiveClusters, shape);
+  }
+  int largest_cluster(const LaunchShape& shape) const override {
+    return ask(context_->cuOccupancyMaxPotentialClusterSize, shape);
+  }
+
   const FunctionHandle handle;
 
  private:
+  int ask(decltype(Driver::cuOccupancyMaxActiveClusters) question, const LaunchShape& shape) const {
+    const Configuration configuration(shape);
+    int answer;
+    check(since_hopper(question)(&answer, handle, &configuration));
+    return answer;
+  }
+
   PrimaryContext& context_;
 };
 
@@ -143,6 +197,11 @@ class CudaStream final : public Stream {
     const dim3 grid = launch.grid, block = launch.block;
     const FunctionHandle function = static_cast<CudaKernel&>(launch.kernel).handle;
     const unsigned shared = launch.dynamic_shared_bytes;
+    if (launch.cluster.x) {
+      const Configuration configuration({grid, block, shared, launch.cooperative, launch.cluster}, handle_);
+      return check(
+          since_hopper(context_->cuLaunchKernelEx)(&configuration, function, launch.arguments, nullptr));
+    }
     check(launch.cooperative
               ? context_->cuLaunchCooperativeKernel(function, grid.x, grid.y, grid.z, block.x, block.y,
                                                     block.z, shared, handle_, launch.arguments)
@@ -322,6 +381,15 @@ class CudaDevice final : public Device {
     return cuda::create_surface(context_, array, level);
   }
 
+  void encode_tensor_map(void* map, const TensorTiling& t) override {
+    check(since_hopper(context_->cuTensorMapEncodeTiled)(map, t.type, t.rank, t.address, t.sizes, t.strides,
+                                                         t.box, t.steps, t.interleave, t.swizzle, t.promotion,
+                                                         t.fill));
+  }
+  void replace_tensor_address(void* map, void* address) override {
+    check(since_hopper(context_->cuTensorMapReplaceAddress)(map, address));
+  }
+
   bool can_access(Device& peer) override {
     int can;
     check(driver.cuDeviceCanAccessPeer(&can, card_, static_cast<CudaDevice&>(peer).card_));
@@ -375,11 +443,12 @@ class CudaDevice final : public Device {
     }
     PtxImage best = {0, nullptr};
     for (const PtxImage& image : binary.ptx()) {
+      if (image.architecture != architecture && is_specific(image)) continue;
       if (image.architecture <= architecture && image.architecture >= best.architecture) best = image;
     }
     if (!best.text) {
       fail(cudaErrorNoKernelImageForDevice,
-           "this program was built for newer cards than this one; rebuild it with -arch=sm_%u", architecture);
+           "this program was built for other cards than this one; rebuild it with -arch=sm_%u", architecture);
     }
     char what[32];
     snprintf(what, sizeof what, "the PTX for sm_%u", best.architecture);

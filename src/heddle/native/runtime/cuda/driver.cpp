@@ -20,7 +20,9 @@ const char* Driver::open() {
   if (!name) return "NVIDIA's driver is too old (it has no " #name suffix ")";
   HEDDLE_DRIVER_FUNCTIONS(X)
 #undef X
-  cuFuncGetParamInfo = reinterpret_cast<decltype(cuFuncGetParamInfo)>(dlsym(library, "cuFuncGetParamInfo"));
+#define X(name, suffix, ...) name = reinterpret_cast<decltype(name)>(dlsym(library, #name suffix));
+  HEDDLE_NEWER_DRIVER_FUNCTIONS(X)
+#undef X
   const Result result = cuInit(0);
   if (result == cudaSuccess) return nullptr;
   static char reason[256];

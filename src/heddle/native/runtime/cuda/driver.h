@@ -49,6 +49,11 @@ enum FunctionAttribute {
   function_cache_mode_ca = 7,
   function_max_dynamic_shared_bytes = 8,
   function_shared_carveout = 9,
+  function_must_set_cluster = 10,
+  function_cluster_width = 11,
+  function_cluster_height = 12,
+  function_cluster_depth = 13,
+  function_large_clusters = 14,
 };
 
 enum PointerAttribute {
@@ -130,7 +135,16 @@ struct KernelNode {
   void **arguments, **extra;
 };
 
-#define HEDDLE_NEW_NODE NodeHandle *, GraphHandle, const NodeHandle *after, size_t count
+// CUlaunchConfig, whose attributes are laid out as the runtime's
+struct LaunchConfiguration {
+  dim3 grid, block;
+  unsigned shared_bytes;
+  StreamHandle stream;
+  const cudaLaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
+#define HEDDLE_NODE_PLACE NodeHandle *, GraphHandle, const NodeHandle *after, size_t count
 
 // clang-format off
 #define HEDDLE_DRIVER_FUNCTIONS(X) \
@@ -216,10 +230,10 @@ struct KernelNode {
   X(cuEventElapsedTime, "", float*, EventHandle start, EventHandle end) \
   X(cuGraphCreate, "", GraphHandle*, unsigned flags) \
   X(cuGraphDestroy, "", GraphHandle) \
-  X(cuGraphAddEmptyNode, "", HEDDLE_NEW_NODE) \
-  X(cuGraphAddKernelNode, "", HEDDLE_NEW_NODE, const KernelNode*) \
-  X(cuGraphAddMemcpyNode, "", HEDDLE_NEW_NODE, const Copy3D*, ContextHandle) \
-  X(cuGraphAddMemsetNode, "", HEDDLE_NEW_NODE, const cudaMemsetParams*, ContextHandle) \
+  X(cuGraphAddEmptyNode, "", HEDDLE_NODE_PLACE) \
+  X(cuGraphAddKernelNode, "", HEDDLE_NODE_PLACE, const KernelNode*) \
+  X(cuGraphAddMemcpyNode, "", HEDDLE_NODE_PLACE, const Copy3D*, ContextHandle) \
+  X(cuGraphAddMemsetNode, "", HEDDLE_NODE_PLACE, const cudaMemsetParams*, ContextHandle) \
   X(cuGraphKernelNodeSetAttribute, "", NodeHandle, cudaLaunchAttributeID, const cudaLaunchAttributeValue*) \
   X(cuGraphInstantiateWithFlags, "", ExecutableHandle*, GraphHandle, unsigned long long flags) \
   X(cuGraphExecUpdate, "", ExecutableHandle, GraphHandle, NodeHandle* culprit, int* outcome) \
@@ -237,14 +251,24 @@ struct KernelNode {
     unsigned shared, StreamHandle, void** arguments, void** extra) \
   X(cuLaunchCooperativeKernel, "", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     unsigned shared, StreamHandle, void** arguments)
+
+// These are null in an older driver.
+#define HEDDLE_NEWER_DRIVER_FUNCTIONS(X) \
+  X(cuFuncGetParamInfo, "", FunctionHandle, size_t index, size_t* offset, size_t* bytes) \
+  X(cuLaunchKernelEx, "", const LaunchConfiguration*, FunctionHandle, void** arguments, void** extra) \
+  X(cuOccupancyMaxActiveClusters, "", int*, FunctionHandle, const LaunchConfiguration*) \
+  X(cuOccupancyMaxPotentialClusterSize, "", int*, FunctionHandle, const LaunchConfiguration*) \
+  X(cuTensorMapEncodeTiled, "", void* map, unsigned type, unsigned rank, void* address, const uint64_t* sizes, \
+    const uint64_t* strides, const uint32_t* box, const uint32_t* steps, unsigned interleave, unsigned swizzle, \
+    unsigned promotion, unsigned fill) \
+  X(cuTensorMapReplaceAddress, "", void* map, void* address)
 // clang-format on
 
 struct Driver {
 #define X(name, suffix, ...) Result (*name)(__VA_ARGS__);
   HEDDLE_DRIVER_FUNCTIONS(X)
+  HEDDLE_NEWER_DRIVER_FUNCTIONS(X)
 #undef X
-  // Null before the driver of CUDA 12.4.
-  Result (*cuFuncGetParamInfo)(FunctionHandle, size_t index, size_t* offset, size_t* bytes);
 
   // Opens and initialises the driver. Returns null, or why that failed.
   const char* open();

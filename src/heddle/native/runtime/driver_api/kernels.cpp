@@ -29,6 +29,33 @@ void launch(CUfunction function, const LaunchShape& shape, CUstream stream, void
   launch_kernel(context, loaded, shape, unpack_arguments(loaded.info, extra).data(), stream);
 }
 
+LaunchShape shape_of(const CUlaunchConfig* config) {
+  const CUlaunchConfig& c = required(config);
+  LaunchShape shape = {
+      {c.gridDimX, c.gridDimY, c.gridDimZ}, {c.blockDimX, c.blockDimY, c.blockDimZ}, c.sharedMemBytes};
+  require(c.attrs || !c.numAttrs);
+  for (unsigned i = 0; i < c.numAttrs; i++) {
+    const CUlaunchAttributeValue& value = c.attrs[i].value;
+    switch (c.attrs[i].id) {
+      case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+        shape.cooperative = value.cooperative;
+        break;
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        break;
+      // These only allow a launch to start sooner.
+      case CU_LAUNCH_ATTRIBUTE_IGNORE:
+      case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+      case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+      case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        break;
+      default:
+        fail(cudaErrorNotSupported, "launch attribute %d is not offered", c.attrs[i].id);
+    }
+  }
+  return shape;
+}
+
 int read_attribute(const LoadedKernel& loaded, CUfunction_attribute attribute) {
   const cudaFuncAttributes all = loaded.kernel->attributes();
   const int in_order[] = {all.maxThreadsPerBlock,
@@ -40,7 +67,13 @@ int read_attribute(const LoadedKernel& loaded, CUfunction_attribute attribute) {
                           all.binaryVersion,
                           all.cacheModeCA,
                           all.maxDynamicSharedSizeBytes,
-                          all.preferredShmemCarveout};
+                          all.preferredShmemCarveout,
+                          all.clusterDimMustBeSet,
+                          all.requiredClusterWidth,
+                          all.requiredClusterHeight,
+                          all.requiredClusterDepth,
+                          all.nonPortableClusterSizeAllowed,
+                          all.clusterSchedulingPolicyPreference};
   require(unsigned(attribute) < std::size(in_order));
   return in_order[attribute];
 }
@@ -113,30 +146,8 @@ void api::cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsign
 
 void api::cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
                            void** extra) {
-  const CUlaunchConfig& c = required(config);
-  LaunchShape shape = {
-      {c.gridDimX, c.gridDimY, c.gridDimZ}, {c.blockDimX, c.blockDimY, c.blockDimZ}, c.sharedMemBytes};
-  require(c.attrs || !c.numAttrs);
-  for (unsigned i = 0; i < c.numAttrs; i++) {
-    const CUlaunchAttributeValue& value = c.attrs[i].value;
-    switch (c.attrs[i].id) {
-      case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        shape.cooperative = value.cooperative;
-        break;
-      case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        if (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1)
-          fail(cudaErrorNotSupported, "clusters of blocks are not offered");
-        break;
-      // These only allow a launch to start sooner.
-      case CU_LAUNCH_ATTRIBUTE_IGNORE:
-      case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-      case CU_LAUNCH_ATTRIBUTE_PRIORITY:
-        break;
-      default:
-        fail(cudaErrorNotSupported, "launch attribute %d is not offered", c.attrs[i].id);
-    }
-  }
-  launch(function, shape, c.hStream, arguments, extra);
+  const LaunchShape shape = shape_of(config);
+  launch(function, shape, config->hStream, arguments, extra);
 }
 
 // Attributes
@@ -191,6 +202,14 @@ void api::cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfu
                                                                size_t shared_bytes, unsigned flags) {
   bound_context();
   api::cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, flags);
+}
+
+void api::cuOccupancyMaxActiveClusters(int* clusters, CUfunction function, const CUlaunchConfig* config) {
+  required(clusters) = bound_kernel(function).kernel->resident_clusters(shape_of(config));
+}
+
+void api::cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function, const CUlaunchConfig* config) {
+  required(blocks) = bound_kernel(function).kernel->largest_cluster(shape_of(config));
 }
 
 void api::cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction function,

@@ -113,10 +113,7 @@ void require_switchable(const Work& work) {
 void replace_work(cudaGraphExec_t handle, cudaGraphNode_t node, SharedWork work) {
   change_step(handle, node, [&](Executable&, Plan::Step& step) {
     require(Plan::compare(*step.work, *work) == cudaGraphExecUpdateSuccess);
-    // The parameters do not say whether a launch is cooperative.
-    if (work->type == cudaGraphNodeTypeKernel && step.work->as<KernelWork>().launch.cooperative)
-      work = as_cooperative(work->as<KernelWork>(), true);
-    step.work = std::move(work);
+    step.work = in_place_of(*step.work, std::move(work));
   });
 }
 

@@ -117,9 +117,7 @@ void set_work(cudaGraphNode_t handle, SharedWork work) {
   Lock lock(graph_mutex());
   Node& node = find_node(handle);
   require(node.work->type == work->type);
-  if (work->type == cudaGraphNodeTypeKernel && node.work->as<KernelWork>().launch.cooperative)
-    work = as_cooperative(work->as<KernelWork>(), true);
-  node.work = std::move(work);
+  node.work = in_place_of(*node.work, std::move(work));
 }
 
 SharedWork work_of(cudaGraphNode_t node) {
@@ -349,6 +347,8 @@ void api::cudaGraphKernelNodeGetAttribute(cudaGraphNode_t handle, cudaLaunchAttr
   const Launch& launch = node.work->as<KernelWork>().launch;
   if (id == cudaLaunchAttributeCooperative) {
     required(value).cooperative = launch.cooperative;
+  } else if (id == cudaLaunchAttributeClusterDimension) {
+    required(value).clusterDim = {launch.cluster.x, launch.cluster.y, launch.cluster.z};
   } else {
     required(value) = node.hints.get(id);
   }
@@ -360,9 +360,10 @@ void api::cudaGraphKernelNodeSetAttribute(cudaGraphNode_t handle, cudaLaunchAttr
   Node& node = find_node(handle);
   const auto& work = node.work->as<KernelWork>();
   if (id == cudaLaunchAttributeCooperative) {
-    node.work = as_cooperative(work, required(value).cooperative);
+    node.work = with_attributes(work, required(value).cooperative, work.launch.cluster);
   } else if (id == cudaLaunchAttributeClusterDimension) {
-    require_no_clusters(required(value));
+    const auto& [x, y, z] = required(value).clusterDim;
+    node.work = with_attributes(work, work.launch.cooperative, {x, y, z});
   } else {
     node.hints.set(id, required(value));
   }

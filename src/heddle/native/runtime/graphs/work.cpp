@@ -19,12 +19,19 @@ KernelWork::KernelWork(Context& context, const Launch& asked) : Work(kind, &cont
   launch.arguments = arguments.pointers();
 }
 
-SharedWork as_cooperative(const KernelWork& work, bool cooperative) {
+SharedWork with_attributes(const KernelWork& work, bool cooperative, dim3 cluster) {
   const Launch& launch = work.launch;
   Context& context = *work.context;
-  const LaunchShape shape = {launch.grid, launch.block, launch.dynamic_shared_bytes, cooperative};
+  const LaunchShape shape = {launch.grid, launch.block, launch.dynamic_shared_bytes, cooperative, cluster};
   return std::make_shared<KernelWork>(
       context, checked_launch(context, find_kernel(context, launch.handle), shape, launch.arguments));
+}
+
+SharedWork in_place_of(const Work& old, SharedWork work) {
+  if (work->type != cudaGraphNodeTypeKernel) return work;
+  const Launch& before = old.as<KernelWork>().launch;
+  if (!before.cooperative && !before.cluster.x) return work;
+  return with_attributes(work->as<KernelWork>(), before.cooperative, before.cluster);
 }
 
 void HostWork::submit(Stream& stream) const {

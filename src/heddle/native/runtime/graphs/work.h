@@ -44,8 +44,10 @@ struct KernelWork final : Work {
   Launch launch;
 };
 
-// The same launch, cooperative or not.
-SharedWork as_cooperative(const KernelWork&, bool cooperative);
+// The same launch, with the attributes that a node's parameters do not give.
+SharedWork with_attributes(const KernelWork&, bool cooperative, dim3 cluster);
+// `work`, to stand in for `old`: a launch keeps those attributes.
+SharedWork in_place_of(const Work& old, SharedWork work);
 
 struct CopyWork final : Work {
   static constexpr auto kind = cudaGraphNodeTypeMemcpy;

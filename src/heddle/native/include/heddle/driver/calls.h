@@ -15,6 +15,12 @@ HEDDLE_DRIVER_V2(cuGetProcAddress, const char*, void**, int, cuuint64_t, CUdrive
 HEDDLE_DRIVER(cuProfilerStart, void)
 HEDDLE_DRIVER(cuProfilerStop, void)
 
+// Tensor maps
+HEDDLE_DRIVER(cuTensorMapEncodeTiled, CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*,
+              const cuuint64_t*, const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave,
+              CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill)
+HEDDLE_DRIVER(cuTensorMapReplaceAddress, CUtensorMap*, void*)
+
 // Devices
 HEDDLE_DRIVER(cuDeviceGet, CUdevice*, int)
 HEDDLE_DRIVER(cuDeviceGetCount, int*)
@@ -259,6 +265,8 @@ HEDDLE_DRIVER(cuKernelGetName, const char**, CUkernel)
 HEDDLE_DRIVER(cuKernelGetParamInfo, CUkernel, size_t, size_t*, size_t*)
 HEDDLE_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, CUfunction, int, size_t)
 HEDDLE_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int*, CUfunction, int, size_t, unsigned)
+HEDDLE_DRIVER(cuOccupancyMaxActiveClusters, int*, CUfunction, const CUlaunchConfig*)
+HEDDLE_DRIVER(cuOccupancyMaxPotentialClusterSize, int*, CUfunction, const CUlaunchConfig*)
 HEDDLE_DRIVER(cuOccupancyMaxPotentialBlockSize, int*, int*, CUfunction, CUoccupancyB2DSize, size_t, int)
 HEDDLE_DRIVER(cuOccupancyMaxPotentialBlockSizeWithFlags, int*, int*, CUfunction, CUoccupancyB2DSize, size_t,
               int, unsigned)

@@ -12,12 +12,18 @@ class thread_group {
     if (level_ == Level::lanes) __syncwarp(members_);
     if (level_ == Level::warps) __detail::sync_warps(members_);
     if (level_ == Level::block) __detail::sync_block();
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (level_ == Level::cluster) __cluster_barrier_arrive(), __cluster_barrier_wait();
+#endif
     if (level_ == Level::grid) __detail::wait_for_grid(__detail::arrive_at_grid());
   }
 
   __HEDDLE_DEVICE unsigned long long num_threads() const {
     if (level_ == Level::lanes) return __popc(members_);
     if (level_ == Level::warps) return members_;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (level_ == Level::cluster) return __clusterSizeInBlocks() * __detail::threads_in_block();
+#endif
     return level_ == Level::block ? __detail::threads_in_block() : __detail::threads_in_grid();
   }
   __HEDDLE_DEVICE unsigned long long size() const { return num_threads(); }
@@ -25,13 +31,17 @@ class thread_group {
   __HEDDLE_DEVICE unsigned long long thread_rank() const {
     if (level_ == Level::lanes) return __detail::rank_among(members_);
     if (level_ == Level::warps) return __detail::rank_in_block() & (members_ - 1);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (level_ == Level::cluster)
+      return __clusterRelativeBlockRank() * __detail::threads_in_block() + __detail::rank_in_block();
+#endif
     return level_ == Level::block ? __detail::rank_in_block() : __detail::rank_in_grid();
   }
 
  protected:
   friend __detail::Access;
   using Place = __detail::Place;
-  enum class Level : unsigned { lanes, warps, block, grid };
+  enum class Level : unsigned { lanes, warps, block, cluster, grid };
 
   __HEDDLE_DEVICE explicit thread_group(Level level, unsigned members = 0, Place place = {0, 1})
       : level_(level), members_(members), place_(place) {}
