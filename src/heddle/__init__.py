@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from heddle.host.python_kernel import Kernel, kernel
     from heddle.host.scheduling import StreamPool
     from heddle.host.streams import Event, Stream
-    from heddle.language import block, grid, thread, warp
+    from heddle.host.tensor_maps import tensor_map
+    from heddle.language import block, cluster, cp_async, grid, matrix, mbarrier, tcgen05, thread, tma, warp, wgmma
     from heddle.language.marks import Const, const, device, unroll, unsafe
     from heddle.language.memory import (
         Array,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         Position,
         Slice,
         Slice2D,
+        TensorMap,
         bitcast,
         dynamic_shared,
         local_array,
@@ -68,12 +70,15 @@ __all__ = [
     "Slice2D",
     "Stream",
     "StreamPool",
+    "TensorMap",
     "__version__",
     "bf16",
     "bitcast",
     "block",
+    "cluster",
     "compile_cuda",
     "const",
+    "cp_async",
     "device",
     "download",
     "dtype",
@@ -91,11 +96,16 @@ __all__ = [
     "i64",
     "kernel",
     "local_array",
+    "matrix",
+    "mbarrier",
     "pointer_cast",
     "ptx",
     "rsqrt",
     "shared_array",
+    "tcgen05",
+    "tensor_map",
     "thread",
+    "tma",
     "u8",
     "u16",
     "u32",
@@ -104,6 +114,7 @@ __all__ = [
     "unsafe",
     "upload",
     "warp",
+    "wgmma",
 ]
 # fmt: on
 
@@ -117,10 +128,11 @@ _NAMES_BY_MODULE = {
     "host.python_kernel": "Kernel kernel",
     "host.scheduling": "StreamPool",
     "host.streams": "Event Stream",
-    "language": "block grid thread warp",
+    "host.tensor_maps": "tensor_map",
+    "language": "block cluster cp_async grid matrix mbarrier tcgen05 thread tma warp wgmma",
     "language.marks": "Const const device unroll unsafe",
     "language.memory": "Array AtomicSlice DisjointSlice DisjointSlice2D Index Pointer Position Slice Slice2D "
-    "bitcast dynamic_shared local_array pointer_cast shared_array",
+    "TensorMap bitcast dynamic_shared local_array pointer_cast shared_array",
     "language.numerics": "fma rsqrt",
     "language.primitives": "ptx",
     "language.scalars": "bf16 f8e4m3 f8e5m2 f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 import sys
 from typing import Annotated
 
@@ -37,7 +39,7 @@ def _options(
 
 @app.command(context_settings=_WITH_NVCC_FLAGS)
 def run(command_line: CommandLine) -> None:
-    """Build a CUDA program, unless it is cached, and run it."""
+    """Run a CUDA or Python program, building what is not cached."""
     from heddle.cli.run import main
 
     main(command_line)
@@ -70,6 +72,33 @@ def pipeline(
     from heddle.cli.pipeline import main
 
     main(command_line, stage)
+
+
+@app.command()
+def new(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]) -> None:
+    """Start a project of Python kernels."""
+    from heddle.toolkit.python.projects import new_project
+
+    new_project(folder)
+    print(f"Made '{folder}'. Next: heddle run {shlex.quote(os.path.join(folder, 'main.py'))}")
+
+
+@app.command()
+def build(
+    file: Annotated[str, typer.Argument(metavar="FILE.py", show_default=False)],
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="FILE", help="A .ptx, or a .so with a header beside it.")
+    ] = None,
+    kernel: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this kernel; may be repeated.")] = None,
+    arch: Annotated[str, typer.Option("--arch", "-arch", metavar="sm_NN", help="The oldest card.")] = "sm_80",
+) -> None:
+    """Compile a file's Python kernels for programs that have no Python."""
+    from heddle.cli.build_flags import read_invocation
+    from heddle.cli.device_code import python_source
+    from heddle.toolkit.python.export import export
+
+    invocation = read_invocation([f"-arch={arch}", file], default_cpu="portable")
+    print(*export(python_source(invocation), output, kernel or (), invocation.device), sep="\n")
 
 
 @app.command()

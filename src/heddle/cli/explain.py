@@ -6,17 +6,15 @@ import json
 from collections.abc import Sequence
 
 from heddle.backend.cpu.report import KernelReport
-from heddle.cli.build_flags import read_invocation
+from heddle.cli.device_code import device_code
 from heddle.compiler.pipeline import explain
 from heddle.errors import Location
 from heddle.names import demangle
-from heddle.toolkit.driver import device_ir
 
 
 def main(arguments: Sequence[str], as_json: bool) -> None:
-    invocation = read_invocation(arguments, default_cpu="native")
-    llvm_ir, shapes = device_ir(invocation)
-    reports = explain(llvm_ir, invocation.device, lambda: shapes)
+    llvm_ir, options, shapes = device_code(arguments)
+    reports = explain(llvm_ir, options, lambda: shapes)
     if as_json:
         print(json.dumps({"kernels": [_record(report) for report in reports]}, indent=2))
     else:

@@ -10,11 +10,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from heddle.errors import CompileError, HeddleError, InternalError
+from heddle.errors import CompileError, HeddleError, InternalError, KernelError
 
 # These take nvcc's syntax, which Typer cannot parse, and must start faster than it imports.
 _DIRECT_COMMANDS = ("cc", "run")
 
+_STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_USUAL_THRESHOLDS = gc.get_threshold()
 _INTERNAL_ERROR_STATUS = 70  # EX_SOFTWARE
 
 
@@ -25,7 +27,7 @@ class _Stopped(BaseException):
 def main() -> NoReturn:
     # The IR is many small objects that live until exit, so the default collector only wastes time on them.
     gc.set_threshold(200_000, 20, 20)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _STOPPING_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)
     try:
@@ -36,6 +38,14 @@ def main() -> NoReturn:
     except BrokenPipeError:
         _die_of(signal.SIGPIPE)
     sys.exit(status)
+
+
+def restore_defaults() -> None:
+    """For a user's Python program, which runs in this process."""
+    gc.set_threshold(*_USUAL_THRESHOLDS)
+    for number in _STOPPING_SIGNALS:
+        if signal.getsignal(number) is _stop:
+            signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
 
 
 def _guarded(arguments: Sequence[str]) -> int:
@@ -49,7 +59,7 @@ def _guarded(arguments: Sequence[str]) -> int:
     except HeddleError as error:
         from heddle.processes import ToolError
 
-        prefix = "" if isinstance(error, CompileError | ToolError) else "heddle: error: "
+        prefix = "" if isinstance(error, CompileError | KernelError | ToolError) else "heddle: error: "
         print(f"{prefix}{error}", file=sys.stderr)
         return 1
     except OSError as error:

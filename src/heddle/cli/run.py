@@ -9,16 +9,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heddle.cli.build_flags import read_invocation
+from heddle.cli.main import restore_defaults
 from heddle.toolkit.programs import cached_program
 
 _HELP = """\
 Usage: heddle run FILE [NVCC FLAGS] [-- ARGUMENTS]
+       heddle run FILE.py [-- ARGUMENTS]
 
-Builds a CUDA program, unless it is cached, and runs it with ARGUMENTS.
+Builds a CUDA program, unless it is cached, and runs it with ARGUMENTS; or runs a Python program.
 'heddle cc --help' lists the flags."""
 
 
 def main(arguments: Sequence[str]) -> None:
+    if arguments and arguments[0].endswith(".py"):
+        from heddle.toolkit.python.scripts import run_script
+
+        restore_defaults()
+        run_script(arguments[0], arguments[2:] if arguments[1:2] == ["--"] else arguments[1:])
+        return
     split = arguments.index("--") if "--" in arguments else len(arguments)
     invocation = read_invocation(arguments[:split], default_cpu="native")
     if invocation.show_help:

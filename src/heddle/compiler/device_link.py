@@ -102,9 +102,9 @@ def _check_symbols(units: Sequence[tuple[Unit, Symbols]]) -> None:
 def _join(units: Sequence[Unit], options: DeviceOptions) -> DeviceCode:
     newest = max(max(unit.llvm_ir) for unit in units)
     oldest = max(min(unit.llvm_ir) for unit in units)
-    llvm_ir = {newest: _link([unit.llvm_ir[max(unit.llvm_ir)] for unit in units], newest)}
+    llvm_ir = {newest: link_llvm([unit.llvm_ir[max(unit.llvm_ir)] for unit in units], newest)}
     if oldest < newest and "cuda" in options.targets:
-        llvm_ir[oldest] = _link([unit.llvm_ir[min(unit.llvm_ir)] for unit in units], oldest)
+        llvm_ir[oldest] = link_llvm([unit.llvm_ir[min(unit.llvm_ir)] for unit in units], oldest)
     shapes: dict[str, set[BlockShape]] = defaultdict(set)
     for unit in units:
         for kernel, found in unit.launch_shapes.items():
@@ -115,7 +115,7 @@ def _join(units: Sequence[Unit], options: DeviceOptions) -> DeviceCode:
     return DeviceCode(llvm_ir, replace(options, architecture=newest, **settings), lambda: shapes)  # type: ignore[arg-type]
 
 
-def _link(texts: Iterable[str], architecture: int) -> str:
+def link_llvm(texts: Iterable[str], architecture: int) -> str:
     from heddle.llvm.machine import LlvmModule
     from heddle.llvm.nvptx import nvptx_machine
 

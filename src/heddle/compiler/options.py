@@ -7,6 +7,9 @@ from typing import Literal
 
 Engine = Literal["auto", "vector", "fiber"]
 
+SPECIFIC_ARCHITECTURES = (90, 100, 101, 120)
+"""Hopper and Blackwell, which each have instructions of their own."""
+
 
 @dataclass(frozen=True)
 class DeviceOptions:

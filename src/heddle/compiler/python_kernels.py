@@ -33,11 +33,11 @@ class Specialisation(NamedTuple):
     arguments: tuple[Type, ...]
     attributes: tuple[tuple[str, str], ...] = ()
 
-    def lower(self) -> KernelCode:
+    def lower(self, name: str = "") -> KernelCode:
         with compiling():
             from heddle.frontend.python import lower_kernel
 
-            return lower_kernel(self.function, self.arguments, dict(self.attributes))
+            return lower_kernel(self.function, self.arguments, dict(self.attributes), name)
 
 
 class BuiltKernel(NamedTuple):

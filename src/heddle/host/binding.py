@@ -13,6 +13,7 @@ from heddle.errors import LaunchError
 from heddle.host.arrays import ArrayView
 from heddle.host.dtypes import element_name, element_of, element_type, type_name
 from heddle.host.numbers import checked_number, is_number, own_scalar
+from heddle.host.tensor_maps import EncodedTensorMap
 from heddle.host.uses import Use, array_named, check_memory
 from heddle.language.annotations import Declared, declared, field_names
 from heddle.language.captures import MAX_CALL_DEPTH, RECURSION, describe_function, is_fixed
@@ -48,6 +49,8 @@ class Binding:
             return self._constant(name, value)
         if isinstance(wanted, Scalar | Plain):
             return self._number(name, value, wanted)
+        if isinstance(wanted, SliceType) and wanted.access == "tensor_map":
+            return self._tensor_map(name, value, wanted.element)
         if isinstance(wanted, SliceType):
             if not (view := array_named(name, value)):
                 remedy = "pass a NumPy array, a tensor or an `hd.DeviceBuffer`"
@@ -69,6 +72,8 @@ class Binding:
             return self._number(name, value, own_scalar(value) or plain)
         if isinstance(value, PythonFunction):
             return self.describe_function(value)
+        if isinstance(value, EncodedTensorMap):
+            return self._tensor_map(name, value, None)
         if isinstance(value, tuple | np.void) or field_names(type(value)):
             return self._struct(name, value, None)
         if view := array_named(name, value):
@@ -142,6 +147,13 @@ class Binding:
         self.uses.append(use)
         self.values += [view.address, *((), (size,), view.shape)[wanted.rank]]
         return wanted._replace(element=element)
+
+    def _tensor_map(self, name: str, value: object, element: object) -> Type:
+        if not isinstance(value, EncodedTensorMap):
+            raise LaunchError(f"`{name}` must be made by `hd.tensor_map`, but is {type(value).__name__}")
+        self.uses.append(Use(name, value.view, len(self.values), writes=not value.view.is_read_only, is_raw=True))
+        self.values.append(value.data)
+        return SliceType(self._element(name, value.view, element), "tensor_map", 0)
 
     def _element(self, name: str, view: ArrayView, wanted: object) -> Scalar | StructType:
         found, held = element_type(view.element, wanted), element_name(view.element)

@@ -13,7 +13,7 @@ from typing import Literal
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.locks import ForkSafeLock
-from heddle.compiler.options import DeviceOptions
+from heddle.compiler.options import SPECIFIC_ARCHITECTURES, DeviceOptions
 from heddle.errors import HeddleError, KernelError
 from heddle.host import runtime
 from heddle.host.faults import FaultLog
@@ -110,9 +110,10 @@ class Context:
     @cached_property
     def build_options(self) -> DeviceOptions:
         """For this device alone."""
-        architecture = min(self.architecture, _NEWEST_ARCHITECTURE)
+        specific = self.architecture in SPECIFIC_ARCHITECTURES
+        architecture = self.architecture if specific else min(self.architecture, _NEWEST_ARCHITECTURE)
         options = options_from_environment("native")
-        return replace(options, targets=(self.kind,), architecture=architecture, specific=self.architecture == 90)
+        return replace(options, targets=(self.kind,), architecture=architecture, specific=specific)
 
     def allocate(self, size: int, stream: int) -> int:
         """Memory that the stream's later work may use, until `cudaFreeAsync`."""

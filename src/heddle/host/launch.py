@@ -25,7 +25,13 @@ _DEMANDS = {
     "whole_warps": "a multiple of 32 threads in a block",
     "small_indices": "fewer than 2**31 threads along x",
 }
-_REFUSALS = (runtime.INVALID_VALUE, runtime.INVALID_CONFIGURATION, runtime.OUT_OF_RESOURCES, runtime.TOO_MANY_BLOCKS)
+_REFUSALS = (
+    runtime.INVALID_VALUE,
+    runtime.INVALID_CONFIGURATION,
+    runtime.OUT_OF_RESOURCES,
+    runtime.TOO_MANY_BLOCKS,
+    runtime.INVALID_CLUSTER,
+)
 
 
 def choose_context(uses: Sequence[Use], stream: Stream | None) -> Context:

@@ -26,7 +26,7 @@ _FLOATS = {
     "f32": _FloatFormat(23, -126, math.ldexp(2**24 - 1, 104)),
     "f64": _FloatFormat(52, -1022, math.ldexp(2**53 - 1, 971)),
 }
-_CODES = {"bool": "?", "f16": "e", "f32": "f", "f64": "d"}
+_CODES = {"tensor_map": "128s", "bool": "?", "f16": "e", "f32": "f", "f64": "d"}
 _INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import math
 import sys
-import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from types import FunctionType as PythonFunction
 from typing import Any, overload
@@ -13,7 +14,7 @@ from typing import Any, overload
 from heddle.compiler.python_kernels import Specialisation, built_kernel, kernel_key
 from heddle.errors import CompileError, HeddleError, LaunchError, Location
 from heddle.host.binding import Binding
-from heddle.host.config import LaunchConfig
+from heddle.host.config import Extents, LaunchConfig
 from heddle.host.context import Context
 from heddle.host.faults import Checks
 from heddle.host.launch import Launch, check_shape, choose_context
@@ -27,12 +28,23 @@ from heddle.language.annotations import Declared, function_annotations, names_in
 from heddle.language.marks import Requirement
 from heddle.language.scalars import POINTER
 from heddle.language.source import remember_source
-from heddle.language.types import FunctionType, Type, leaves
+from heddle.language.types import FunctionType, Type, is_settled, leaves
 
 _MOST_PARAMETER_BYTES = 4096
+_LARGEST_CLUSTER = 8
 _SMALL_INDICES: Mapping[Requirement, str] = {"small_indices": "a thread's index has 32 bits"}
 
-defined: weakref.WeakSet[Kernel] = weakref.WeakSet()
+_recordings: list[list[Kernel]] = []
+
+
+@contextmanager
+def recording() -> Iterator[list[Kernel]]:
+    """Gathers the kernels that are defined meanwhile."""
+    _recordings.append([])
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
 
 
 class Kernel(Launchable):
@@ -57,7 +69,8 @@ class Kernel(Launchable):
         self._attributes = tuple((attributes or {}).items())
         self._loaded: dict[tuple[Context, str], LoadedKernel] = {}
         self._writer = ShortcutWriter()
-        defined.add(self)
+        for kernels in _recordings:
+            kernels.append(self)
 
     def __repr__(self) -> str:
         return f"<kernel {self.function.__qualname__}>"
@@ -76,11 +89,21 @@ class Kernel(Launchable):
         specialisation, _ = self._specialise(binding, arguments, keywords)
         self._load(specialisation, choose_context(binding.uses, None))
 
-    def specialise_to(self, types: Sequence[Type], binding: Binding) -> Specialisation:
-        """`binding` gets what the kernel captures."""
-        return Specialisation(self._describe(binding), tuple(types), self._attributes)
+    def as_annotated(self) -> Specialisation | None:
+        """None if its annotations and defaults leave a type open."""
+        binding, types = Binding(), list[Type]()
+        for name, parameter in self.signature.parameters.items():
+            hint: Any = self.annotations.get(name)
+            if is_settled(hint):
+                types.append(hint)
+            elif parameter.default is not parameter.empty:
+                types.append(binding.describe(name, parameter.default, hint))
+            else:
+                return None
+        return Specialisation(self.describe(Binding()), tuple(types), self._attributes)
 
-    def _describe(self, binding: Binding) -> FunctionType:
+    def describe(self, binding: Binding) -> FunctionType:
+        """`binding` gets what the kernel captures."""
         described = binding.describe_function(self.function, with_defaults=False)
         assert isinstance(described, FunctionType)
         return described._replace(annotations=tuple(self.annotations.items()))
@@ -93,7 +116,7 @@ class Kernel(Launchable):
         except TypeError as error:
             raise LaunchError(f"`{self.name}({', '.join(self.signature.parameters)})`: {error}") from None
         bound.apply_defaults()
-        function = self._describe(binding)
+        function = self.describe(binding)
         binding.settle_generics(bound.arguments, self.annotations)
         types = tuple(
             binding.describe(name, value, self.annotations.get(name)) for name, value in bound.arguments.items()
@@ -138,18 +161,28 @@ class Kernel(Launchable):
 def kernel(function: Callable[..., None], /) -> Kernel: ...
 @overload
 def kernel(
-    *, max_threads: int | None = None, min_blocks: int | None = None
+    *, max_threads: int | None = None, min_blocks: int | None = None, cluster: Extents | None = None
 ) -> Callable[[Callable[..., None]], Kernel]: ...
 def kernel(
-    function: Callable[..., None] | None = None, /, *, max_threads: int | None = None, min_blocks: int | None = None
+    function: Callable[..., None] | None = None,
+    /,
+    *,
+    max_threads: int | None = None,
+    min_blocks: int | None = None,
+    cluster: Extents | None = None,
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
-    """Makes a function a kernel. The options are those of CUDA's `__launch_bounds__`."""
+    """Makes a function a kernel. The options are those of CUDA's `__launch_bounds__` and `__cluster_dims__`."""
     attributes = {}
     for name, attribute, value in (("max_threads", "maxntid", max_threads), ("min_blocks", "minctasm", min_blocks)):
         if value is not None:
             if not isinstance(value, int) or not 1 <= value <= 1024:
                 raise HeddleError(f"`{name}` must be a whole number from 1 to 1024, not {value!r}")
             attributes[f"nvvm.{attribute}"] = str(int(value))
+    if cluster is not None:
+        blocks = LaunchConfig(cluster, 1).grid
+        if not 1 <= math.prod(blocks) <= _LARGEST_CLUSTER:
+            raise HeddleError(f"a cluster has from 1 to {_LARGEST_CLUSTER} blocks, not {cluster}")
+        attributes["nvvm.cluster_dim"] = ",".join(map(str, blocks))
 
     def decorate(function: Callable[..., None], depth: int = 1) -> Kernel:
         # Annotations that are strings may name the locals of the function that defines the kernel.

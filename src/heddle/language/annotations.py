@@ -23,6 +23,7 @@ _SLICES: dict[object, tuple[Access, int]] = {
     memory.DisjointSlice2D: ("disjoint", 2),
     memory.AtomicSlice: ("atomic", 1),
     memory.Pointer: ("raw", 0),
+    memory.TensorMap: ("tensor_map", 0),
 }
 
 

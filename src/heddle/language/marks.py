@@ -66,6 +66,16 @@ def builtin_of(value: object) -> Builtin | None:
     return found if isinstance(found, Builtin) else None
 
 
+def when_compiling(function: _F) -> _F:
+    """Marks a function that builtins call with constants, and that Python itself runs."""
+    function.__dict__["heddle_runs_when_compiling"] = True
+    return function
+
+
+def runs_when_compiling(value: object) -> bool:
+    return hasattr(value, "heddle_runs_when_compiling")
+
+
 def device(function: _F) -> _F:
     """Marks a function that kernels call. It stays an ordinary function, which the host can call too."""
     remember_source(function.__code__)

@@ -30,6 +30,7 @@ Cell: TypeAlias = Position | tuple[int, int]
 class Pointer(Generic[_T]):
     """An address. Only unsafe code can use one."""
 
+    dtype: type[_T]
     address: int
     shared_address: int
     """The 32-bit address that PTX's instructions take for shared memory."""
@@ -42,6 +43,12 @@ class Pointer(Generic[_T]):
 
     def __add__(self, elements: int) -> Pointer[_T]:
         raise NotImplementedError
+
+
+class TensorMap(Generic[_T]):
+    """What `hd.tensor_map` made of an array. Only `hd.tma` can use it."""
+
+    dtype: type[_T]
 
 
 class _Elements(Generic[_T]):

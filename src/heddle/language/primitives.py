@@ -12,10 +12,11 @@ _T = TypeVar("_T")
 
 
 @builtin(unsafe=True)
-def ptx(template: str, *operands: Any, result: Any = None, pure: bool = False) -> Any:
+def ptx(template: str, *operands: Any, result: Any = None, updates: Any = None, pure: bool = False) -> Any:
     """Inline PTX. `%0` onwards name the results and then the operands, as in CUDA C++; a constant is an immediate.
 
-    `result` is a type or a tuple of types. A `pure` statement touches no memory and no other thread.
+    `result` is a type or a tuple of types. In its place, `updates` is a tuple of numbers that are read and written, as
+    by `"+r"`, and whose new values are the result. A `pure` statement touches no memory and no other thread.
     """
     raise NotImplementedError
 
@@ -51,6 +52,11 @@ def owned_range(owner: str, start: int, stop: int, step: int, row: int | None = 
 
 @builtin(unsafe=True)
 def type_of(value: _T) -> type[_T]:
+    raise NotImplementedError
+
+
+@builtin(unsafe=True)
+def is_tuple(value: object) -> bool:
     raise NotImplementedError
 
 

@@ -48,6 +48,8 @@ class Scalar:
 
 BOOL = Scalar("bool", "bool", 1, "bool")
 POINTER = Scalar("pointer", "pointer", 64, "uint64")
+TENSOR_MAP = Scalar("tensor_map", "pointer", 1024, "")
+"""A parameter that is passed by value, and used by its address."""
 I8, I16, I32, I64 = (Scalar(f"i{bits}", "signed", bits, f"int{bits}") for bits in (8, 16, 32, 64))
 U8, U16, U32, U64 = (Scalar(f"u{bits}", "unsigned", bits, f"uint{bits}") for bits in (8, 16, 32, 64))
 F16, F32, F64 = (Scalar(f"f{bits}", "float", bits, f"float{bits}") for bits in (16, 32, 64))

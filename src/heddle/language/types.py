@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
-from heddle.language.scalars import F64, I32, I64, POINTER, Scalar
+from heddle.language.scalars import F64, I32, I64, POINTER, TENSOR_MAP, Scalar
 
-Access = Literal["read", "disjoint", "atomic", "raw"]
+Access = Literal["read", "disjoint", "atomic", "raw", "tensor_map"]
 Path = tuple[str, ...]
 """A global or closed-over name, then attributes."""
 
@@ -24,7 +24,7 @@ class Plain(NamedTuple):
 
 
 class SliceType(NamedTuple):
-    """Its leaves are the address and then each extent. A `raw` pointer has rank 0, and so no extent."""
+    """Its leaves are the address and then each extent. A pointer or a tensor map has rank 0."""
 
     element: Scalar | StructType | TypeVar | None
     access: Access
@@ -77,7 +77,7 @@ def leaves(type: Type) -> Iterator[Scalar]:
         case Plain():
             yield type.scalar
         case SliceType():
-            yield from (POINTER, *[I32] * type.rank)
+            yield from (TENSOR_MAP if type.access == "tensor_map" else POINTER, *[I32] * type.rank)
         case StructType():
             for field in type.fields:
                 yield from leaves(field)
@@ -103,6 +103,13 @@ def memory_layout(element: Type) -> MemoryLayout:
         offsets.append(end + -end % field.align)
         end, align = offsets[-1] + field.size, max(align, field.align)
     return MemoryLayout(end + -end % align, align, tuple(offsets))
+
+
+def is_settled(declared: object) -> bool:
+    """Whether an annotation says all that a kernel is specialised on."""
+    if isinstance(declared, StructType):
+        return all(map(is_settled, declared.fields))
+    return is_storable(declared.element) if isinstance(declared, SliceType) else isinstance(declared, Scalar | Plain)
 
 
 def is_storable(type: object) -> bool:

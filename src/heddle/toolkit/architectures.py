@@ -6,14 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from heddle.compiler.options import DeviceOptions
+from heddle.compiler.options import SPECIFIC_ARCHITECTURES, DeviceOptions
 from heddle.errors import HeddleError
 
 SUPPORTED = (50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90)
 _OLDER = (10, 11, 12, 13, 20, 21, 30, 32, 35, 37)
 _NEWEST = 129
-
-_BLACKWELL = (100, 101, 120)
 
 _NAME = re.compile(r"(?:sm|compute|lto)_(\d{2,3})([af]?)")
 
@@ -34,7 +32,7 @@ def parse_architecture(name: str) -> list[Architecture]:
             Architecture(max(n for n in SUPPORTED if n <= max(card.architecture, 50))) for card in installed_cards()
         ]
     number = int(match[1]) if (match := _NAME.fullmatch(name)) else 0
-    if match and match[2] == "a" and number in (90, *_BLACKWELL):
+    if match and match[2] == "a" and number in SPECIFIC_ARCHITECTURES:
         return [Architecture(number, specific=True)]
     if number in SUPPORTED or number in _OLDER or 100 <= number <= _NEWEST:
         return [Architecture(min(max(number, SUPPORTED[0]), SUPPORTED[-1]))]
@@ -45,7 +43,7 @@ def settle(listed: Sequence[Architecture]) -> list[Architecture]:
     """Blackwell's own code runs nowhere else, so it is built only if nothing else is asked for."""
     if len(set(listed)) == 1:
         return list(listed)
-    return [Architecture(SUPPORTED[-1]) if each.number in _BLACKWELL else each for each in listed]
+    return [Architecture(SUPPORTED[-1]) if each.number > SUPPORTED[-1] else each for each in listed]
 
 
 def native_architecture() -> int:

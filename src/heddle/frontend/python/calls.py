@@ -31,14 +31,16 @@ from heddle.frontend.python.values import (
     View,
     describe,
     map_numbers,
+    numbers_in,
     static,
 )
 from heddle.language.annotations import Declared, field_names
-from heddle.language.marks import Builtin, builtin_of
+from heddle.language.marks import Builtin, builtin_of, runs_when_compiling
 from heddle.language.scalars import Scalar
 from heddle.language.types import SliceType, StructType
 
 _MAX_DEPTH = 32
+_UNPREFIXED = ("marks", "memory", "numerics", "primitives")
 _signature = cache(inspect.signature)
 
 
@@ -60,7 +62,9 @@ def call(context: Context, function: Value, arguments: Sequence[Value], keywords
             return _apply(context, RULES[known], describe(function), arguments, keywords)
         case Static(type() as cls) if field_names(cls):
             return structs.construct(context, cls, arguments, keywords)
-        case Static(known) if known is str or isinstance(getattr(known, "__self__", None), str):
+        case Static(known) if (
+            known is str or runs_when_compiling(known) or isinstance(getattr(known, "__self__", None), str)
+        ):
             return _call_now(context, known, arguments, keywords)
     remedy = "a kernel can call Python functions, `math`, the functions of `heddle`, and builtins that work on numbers"
     raise context.error(f"{describe(function)} cannot be called so in a kernel", remedy)
@@ -84,6 +88,13 @@ def _call_now(context: Context, function: Any, arguments: Sequence[Value], keywo
             return value.value
         return tuple(map(known, structs.as_tuple(context, value).items))
 
+    if runs_when_compiling(function):
+        if any(numbers_in(Group(tuple(arguments)))):
+            raise context.error("this instruction's form must be known when compiling", "use literals or `hd.const`")
+        try:
+            return static(function(*map(known, arguments)))
+        except (TypeError, ValueError) as error:
+            raise context.error(str(error), "the PTX manual lists the forms") from None
     with suppress(TypeError, ValueError, LookupError, AttributeError):
         if all(not isinstance(value, Number) for value in (*arguments, *keywords.values())):
             return static(function(*map(known, arguments), **{name: known(value) for name, value in keywords.items()}))
@@ -94,7 +105,7 @@ def _call_builtin(
     context: Context, function: Static, builtin: Builtin, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     module = builtin.body.__module__.rpartition(".")[2]
-    name = f"`{f'{module}.' * (module in ('warp', 'block'))}{builtin.body.__name__}`"
+    name = f"`{f'{module}.' * (module not in _UNPREFIXED)}{builtin.body.__name__}`"
     if builtin.unsafe:
         context.need_unsafe(name)
     if builtin.together is not None and context.level > builtin.together and not context.frame.is_unsafe:

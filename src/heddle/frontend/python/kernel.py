@@ -20,6 +20,7 @@ from heddle.language.marks import Level, Requirement
 from heddle.language.scalars import BOOL, I32, U8, Scalar
 from heddle.language.types import FunctionType, SliceType, Type
 
+_BY_VALUE = ' readonly byval([128 x i8]) align 64 "nvvm.grid_constant"'
 _RESERVED = ("vprintf", "malloc", "free", "memcpy", "memmove", "memset", "WARP_SZ")
 
 
@@ -32,14 +33,14 @@ class KernelCode(NamedTuple):
 
 
 def lower_kernel(
-    function: FunctionType, arguments: Sequence[Type], attributes: Mapping[str, str] | None = None
+    function: FunctionType, arguments: Sequence[Type], attributes: Mapping[str, str] | None = None, name: str = ""
 ) -> KernelCode:
     """The parameters are the leaves of `function`, then of each argument, then the fault record. A bool is a byte.
 
     `attributes` are LLVM's, such as `nvvm.maxntid`.
     """
     code = function.code
-    name = _symbol(code.co_name)
+    name = _symbol(name or code.co_name)
     context = Context(Emitter(name, Location(code.co_filename, code.co_firstlineno, 1)), calls.call)
     parameters: list[str] = []
 
@@ -48,6 +49,7 @@ def lower_kernel(
         # The launch refuses an output that overlaps an input. On outputs, `noalias` would move accesses over barriers.
         promise = " noalias readonly" if view and view.access == "read" else ""
         promise = " range(i32 0, -2147483648)" if view and type is I32 else promise
+        promise = _BY_VALUE if view and view.access == "tensor_map" else promise
         parameters.append(f"{llvm_type(held.type)}{promise} {held.ref}")
         return convert(context, held, type)
 

@@ -56,6 +56,8 @@ def _coordinates(context: Context, view: View, index: Value) -> tuple[Value, ...
 
 
 def _permit(context: Context, view: View, index: Value, purpose: Purpose) -> Level:
+    if view.access == "tensor_map":
+        raise context.error(f"{view.title} is a tensor map, which has no elements", "copy a box with `hd.tma.load`")
     if view.access == "read" and purpose != "read":
         raise context.error(f"{view.title} is read-only", "declare it as `hd.DisjointSlice` or `hd.AtomicSlice`")
     if view.access == "local" and purpose == "atomic":

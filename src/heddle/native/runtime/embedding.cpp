@@ -168,6 +168,14 @@ void api::__heddle_module_variable(void** address, size_t* bytes, const void* mo
   required(bytes) = variable.bytes;
 }
 
+void api::__heddle_encode_tensor_map(void* map, const HeddleTensorTiling* tiling) {
+  static constexpr uint32_t steps[] = {1, 1, 1, 1, 1};
+  constexpr unsigned fetch_128_bytes = 2;
+  const auto& [type, rank, address, sizes, strides, box, swizzle] = required(tiling);
+  current_context().device.encode_tensor_map(
+      map, {type, rank, address, sizes, strides, box, steps, 0, swizzle, fetch_128_bytes, 0});
+}
+
 void api::__heddle_borrow_stream(cudaStream_t* stream, void* native) {
   Context& context = active_context();
   std::shared_ptr<StreamObject> borrowed(

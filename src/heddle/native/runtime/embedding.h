@@ -1,4 +1,5 @@
-// What another language's host API needs beyond CUDA's calls. src/heddle/host/runtime.py is its user.
+// What another language's host API needs beyond CUDA's calls. Its users are host/runtime.py and
+// export/launcher.h.
 //
 // Such a program makes every call through __heddle_call_on or __heddle_launch_packed. These two name their
 // device and leave the thread's own as it was, print nothing, and are never under way when the process forks.
@@ -24,6 +25,14 @@ struct HeddlePackedLaunch {
   uint32_t parameter_bytes;
 };
 
+// As cuTensorMapEncodeTiled takes them, with no interleave and every element.
+struct HeddleTensorTiling {
+  uint32_t type, rank;
+  void* address;
+  uint64_t sizes[5], strides[4];
+  uint32_t box[5], swizzle;
+};
+
 // `call` is any of the runtime's that has at most six parameters, all integers or pointers. A negative
 // `device` is none.
 cudaError_t __heddle_call_on(int device, void* call, const uintptr_t arguments[6]);
@@ -41,6 +50,7 @@ cudaError_t __heddle_load_module(const void** module, const unsigned char* image
 cudaError_t __heddle_unload_module(const void* module);
 cudaError_t __heddle_module_kernel(const void** kernel, const void* module, const char* name);
 cudaError_t __heddle_module_variable(void** address, size_t* bytes, const void* module, const char* name);
+cudaError_t __heddle_encode_tensor_map(void* map, const HeddleTensorTiling* tiling);
 
 // Between the runtime's streams and those of the device's own driver, which other libraries use.
 cudaError_t __heddle_borrow_stream(cudaStream_t* stream, void* native);

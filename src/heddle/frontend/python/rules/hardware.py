@@ -11,7 +11,7 @@ from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import as_number, convert, fits, is_bool, is_float, is_integer
 from heddle.frontend.python.emitter import Formula
 from heddle.frontend.python.rules.storage import element_type
-from heddle.frontend.python.values import NONE, Group, Number, Static, Value, View, describe, llvm_type
+from heddle.frontend.python.values import NONE, Group, Number, Static, Value, View, describe, is_number, llvm_type
 from heddle.language import primitives
 from heddle.language.marks import Level
 from heddle.language.memory import Position
@@ -54,11 +54,23 @@ def _operands(context: Context, value: Value) -> Iterator[tuple[str, str]]:
         yield _constraint(context, number.type), number.typed
 
 
-def _ptx(context: Context, template: Value, *operands: Value, result: Value = NONE, pure: Value = NONE) -> Value:
+def _ptx(
+    context: Context, template: Value, *operands: Value, result: Value = NONE, updates: Value = NONE, pure: Value = NONE
+) -> Value:
     out, inputs = context.out, list(_operands(context, Group(operands)))
+    if updates != NONE:
+        if result != NONE or not isinstance(updates, Group) or not all(map(is_number, updates.items)):
+            raise context.error("`updates` is a tuple of numbers, and takes the place of `result`", "give one of them")
+        tied = [
+            convert(context, n, F32) if isinstance(n, Static) and is_float(n) else as_number(context, n)
+            for n in updates.items
+        ]
+        inputs += [(str(position), number.typed) for position, number in enumerate(tied)]
+        result = Group(tuple(Static(number.type) for number in tied))
     wanted = result.items if isinstance(result, Group) else () if result == NONE else (result,)
     types = [_scalar(context, each) for each in wanted]
-    constraints = [*("=&" + _constraint(context, type) for type in types), *(constraint for constraint, _ in inputs)]
+    outputs = (("=&" if updates == NONE else "=") + _constraint(context, type) for type in types)
+    constraints = [*outputs, *(constraint for constraint, _ in inputs)]
 
     def respell(match: re.Match[str]) -> str:
         if match[1] and int(match[1]) >= len(constraints):
@@ -75,7 +87,7 @@ def _ptx(context: Context, template: Value, *operands: Value, result: Value = NO
     statement += f"({', '.join(typed for _, typed in inputs)}) nounwind {'memory(none)' if is_pure else 'convergent'}"
     if not types:
         out.do(statement)
-        return NONE
+        return result
     whole = out.value(statement)
     refs = [out.value(f"extractvalue {returned} {whole}, {at}") for at in range(len(types))] if types[1:] else [whole]
     numbers = tuple(Number(ref, type, Level.THREAD) for ref, type in zip(refs, types, strict=True))
@@ -121,5 +133,6 @@ RULES: dict[object, Callable[..., Value]] = {
     primitives.owned_position: _owned_position,
     primitives.owned_range: iteration.owned_range,
     primitives.type_of: lambda context, value: Static(as_number(context, value).type),
+    primitives.is_tuple: lambda context, value: Static(isinstance(value, Group)),
     primitives.bits_of: lambda context, value: Static(as_number(context, value).type.bits),
 }
