@@ -52,6 +52,19 @@ def emulated_tensor_cores(_: argparse.Namespace, folder: Path) -> None:
     tensor_cores.print_rates(folder)
 
 
+def python_kernels(options: argparse.Namespace, folder: Path) -> None:
+    from benchmarks.python import problems, race
+
+    peers = race.PEERS[options.device]
+    race.race(options.device, options.only or list(problems.PROBLEMS), peers[:1] if options.only_twins else peers)
+
+
+def python_latencies(options: argparse.Namespace, folder: Path) -> None:
+    from benchmarks.python.latency import print_latencies
+
+    print_latencies(options.device, folder)
+
+
 def kernel_name(name: str) -> str:
     if name not in SUITE:
         raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
@@ -67,6 +80,13 @@ def parse_arguments() -> argparse.Namespace:
     tensor = commands.add_parser("tensor", help="mma.sync and wmma on the CPU, against OpenBLAS")
     for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs), (tensor, emulated_tensor_cores)]:
         command.set_defaults(action=action)
+    python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
+    latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
+    for command, action in [(python, python_kernels), (latency, python_latencies)]:
+        command.set_defaults(action=action)
+        command.add_argument("device", choices=("cpu", "cuda"))
+    python.add_argument("--only", nargs="+", metavar="NAME", help="these kernels")
+    python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
     for command in (gpu, costs):
