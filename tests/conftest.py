@@ -50,6 +50,7 @@ def pytest_configure(config: pytest.Config) -> None:
         cache = str(folder / "cache")
     for name in [name for name in os.environ if name.startswith("HEDDLE_")]:
         del os.environ[name]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each build would compile the compiler.
     os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1", HEDDLE_VERIFY="1")
     if folder := config.getoption("--prebuild"):
         folder.mkdir(parents=True, exist_ok=True)

@@ -34,3 +34,10 @@ def test_a_missing_feature_is_named_only_where_it_is_called(heddle, tmp_path):
     assert result.returncode != 0
     feature = "sharing memory or events between processes (CUDA IPC)"
     assert result.stderr == f"used.cu: error: call to 'cudaIpcGetMemHandle': Heddle does not support {feature}\n"
+
+
+def test_a_programs_own_macros_do_not_reach_the_headers_attributes(heddle, tmp_path):
+    macros = "".join(f"#define {name}(a, b, c) 0\n" for name in ("error", "aligned", "section", "annotate"))
+    (tmp_path / "old.c").write_text(f"{macros}#include <cuda.h>\n#include <cuda_runtime.h>\nint4 value;\n")
+    heddle("cc", "-c", "old.c")
+    assert (tmp_path / "old.o").exists()

@@ -15,7 +15,6 @@ from heddle.backend.cpu.descriptor import add_descriptor
 from heddle.backend.cpu.lowering import CpuOptions, lower_module
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.target import resolve
-from heddle.backend.ptx.emit import PtxOptions, emit_ptx
 from heddle.backend.ptx.symbols import check_symbols_are_defined
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import DeviceOptions
@@ -124,6 +123,8 @@ class _Build:
 
     def ptx(self) -> AbstractContextManager[Callable[[], str]]:
         """Starts on the PTX, and gives a function that waits for it."""
+        from heddle.backend.ptx.emit import PtxOptions, emit_ptx
+
         options, text, library = self.options, self.llvm, device_library("ptx")
         modes = options.contract, options.flush_denormals, options.precise_division, options.precise_sqrt
         settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug, options.specific)

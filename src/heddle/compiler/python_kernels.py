@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -57,7 +58,14 @@ def compiling() -> Iterator[None]:
             "note: launch each kernel once before the fork, or start processes with the 'spawn' method"
         )
     with _compiling:
-        yield
+        # Compiling makes many objects and little garbage, and a collection would go through all of the program's too.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 def build_key(options: DeviceOptions, *code: str) -> str:

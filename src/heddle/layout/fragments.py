@@ -6,7 +6,7 @@ This is the one table of these maps: the reader of PTX and the CPU engines work 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -80,6 +80,7 @@ class Mma:
     d: Fragment
 
 
+@cache
 def fragment_a(type: str, m: int, k: int) -> Fragment:
     """Four neighbouring lanes share a row. More than 16 rows are several operands, one below the other."""
     run, tile = max(32 // ELEMENT_BITS[type], 1), min(m, 16)
@@ -87,12 +88,14 @@ def fragment_a(type: str, m: int, k: int) -> Fragment:
     return Fragment(type, m, k, Layout(((4, 8), elements), ((run * m, 1), (m, 8, 4 * run * m, 16))))
 
 
+@cache
 def fragment_b(type: str, k: int, n: int) -> Fragment:
     """Four neighbouring lanes share a column. More than eight columns are several operands, side by side."""
     run = max(32 // ELEMENT_BITS[type], 1)
     return Fragment(type, k, n, Layout(((4, 8), (run, k // (4 * run), n // 8)), ((run, k), (1, 4 * run, 8 * k))))
 
 
+@cache
 def accumulator(type: str, m: int, n: int) -> Fragment:
     return Fragment(type, m, n, Layout(((4, 8), (2, m // 8, n // 8)), ((2 * m, 1), (m, 8, 8 * m))))
 

@@ -16,7 +16,6 @@ from heddle.ir.types import I1, I64, PTR, results
 from heddle.llvm.arguments import Argument, pack_variable_arguments
 from heddle.llvm.call_site import CallSite, unpack
 from heddle.llvm.constants import CONSTANT_STARTS, GEP_FLAGS, Address, ConstantParser, Expression, Leaf
-from heddle.llvm.inline_ptx import read_inline_ptx
 from heddle.llvm.intrinsics import is_ignored, read_intrinsic
 from heddle.llvm.leaves import Leaves, convert, load_leaves, repack, store_leaves
 from heddle.llvm.signature import Signature
@@ -363,6 +362,8 @@ class FunctionReader:
             tokens.words(frozenset({"sideeffect", "alignstack", "inteldialect", "unwind"}))
             template, _, constraints = tokens.take(), tokens.take(), tokens.take()
             site = self._site(_flatten(self._arguments(tokens)), result)
+            from heddle.llvm.inline_ptx import read_inline_ptx  # Most kernels have none, and it is slow to import.
+
             return read_inline_ptx(site, unescape(template).decode("latin-1"), unescape(constraints).decode())
         if tokens.peek().startswith("@llvm."):
             return self._intrinsic(symbol_name(tokens.take()), tokens, result)

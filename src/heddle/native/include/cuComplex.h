@@ -9,7 +9,7 @@ typedef float2 cuFloatComplex;
 typedef double2 cuDoubleComplex;
 typedef cuFloatComplex cuComplex;
 
-#define __HEDDLE_COMPLEX_FUNCTION static __inline__ __attribute__((unused)) __host__ __device__
+#define __HEDDLE_COMPLEX_FUNCTION static __inline__ __attribute__((__unused__)) __host__ __device__
 
 /* Division scales both operands first, so that the squares neither overflow nor underflow. */
 #define __HEDDLE_COMPLEX(Complex, Real, f)                                                     \

@@ -1,11 +1,11 @@
 /* CUDA's qualifiers. In plain C and C++ those that place code or data expand to nothing. */
 #pragma once
 
-#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __align__(bytes) __attribute__((__aligned__(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __device_builtin__
-#define __no_return__ __attribute__((noreturn))
+#define __no_return__ __attribute__((__noreturn__))
 
 #ifdef __CUDA__
 
@@ -17,9 +17,10 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __grid_constant__ __attribute__((grid_constant))
-#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__), annotate("heddle.cluster", __VA_ARGS__)))
-#define __nv_pure__ __attribute__((pure))
+#define __launch_bounds__(...) __attribute__((__launch_bounds__(__VA_ARGS__)))
+#define __cluster_dims__(...) \
+  __attribute__((cluster_dims(__VA_ARGS__), __annotate__("heddle.cluster", __VA_ARGS__)))
+#define __nv_pure__ __attribute__((__pure__))
 
 /* Tuning hints that cannot change a result. */
 #define __maxnreg__(registers)
@@ -30,9 +31,9 @@
 
 /* frontend/cuda/managed.py finds these by their section, and explains the thread_local. */
 #ifdef __CUDA_ARCH__
-#define __managed__ __attribute__((device, section("heddle.managed")))
+#define __managed__ __attribute__((device, __section__("heddle.managed")))
 #else
-#define __managed__ __attribute__((device, section("heddle.managed"))) thread_local
+#define __managed__ __attribute__((device, __section__("heddle.managed"))) thread_local
 #endif
 
 #else

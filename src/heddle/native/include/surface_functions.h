@@ -10,10 +10,10 @@
 
 extern "C++" {
 
-#define __HEDDLE_ACCESSES(geometry)                                                                     \
-  extern "C" __device__ __attribute__((nothrow)) __heddle::TexelWords __heddle_surface_read_##geometry( \
-      const void* surface, int bytes, int mode, int x, int y, int z);                                   \
-  extern "C" __device__ __attribute__((nothrow)) void __heddle_surface_write_##geometry(                \
+#define __HEDDLE_ACCESSES(geometry)                                                                         \
+  extern "C" __device__ __attribute__((__nothrow__)) __heddle::TexelWords __heddle_surface_read_##geometry( \
+      const void* surface, int bytes, int mode, int x, int y, int z);                                       \
+  extern "C" __device__ __attribute__((__nothrow__)) void __heddle_surface_write_##geometry(                \
       const void* surface, int bytes, int mode, int x, int y, int z, __heddle::TexelWords);
 __HEDDLE_ACCESSES(1d)
 __HEDDLE_ACCESSES(2d)

@@ -12,8 +12,8 @@
 extern "C++" {
 
 // `channels` and `real` say what the caller will use, so that a sampler in software can leave out the rest.
-#define __HEDDLE_FETCH(name, ...)                                                                    \
-  extern "C" __device__ __attribute__((pure, nothrow)) __heddle::TexelWords __heddle_texture_##name( \
+#define __HEDDLE_FETCH(name, ...)                                                                        \
+  extern "C" __device__ __attribute__((pure, __nothrow__)) __heddle::TexelWords __heddle_texture_##name( \
       const void* texture, int channels, int real, __VA_ARGS__);
 #define __HEDDLE_FETCHES(geometry)                                                                      \
   __HEDDLE_FETCH(geometry, float x, float y, float z, int layer)                                        \

@@ -3,11 +3,11 @@
 
 #include "vector_types.h"
 
-#define __HEDDLE_VECTOR_MAKER(Vector, parameters, ...)                                             \
-  static __inline__                                                                                \
-      __attribute__((always_inline, unused)) __host__ __device__ Vector make_##Vector parameters { \
-    Vector vector = {__VA_ARGS__};                                                                 \
-    return vector;                                                                                 \
+#define __HEDDLE_VECTOR_MAKER(Vector, parameters, ...)                                                 \
+  static __inline__                                                                                    \
+      __attribute__((always_inline, __unused__)) __host__ __device__ Vector make_##Vector parameters { \
+    Vector vector = {__VA_ARGS__};                                                                     \
+    return vector;                                                                                     \
   }
 #define __HEDDLE_VECTOR_MAKERS(family, Element)                                \
   __HEDDLE_VECTOR_MAKER(family##1, (Element x), x)                             \

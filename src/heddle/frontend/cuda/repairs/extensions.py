@@ -99,7 +99,7 @@ def _initialised_variable_array(site: Site, _: Finding, __: Sources) -> list[Cha
     arguments = b"&%s%s, sizeof %s" % (name, b"[0]" * rank, name) + (
         b"" if is_zero else b", " + tokens.text(values, last)
     )
-    filler = b", *__heddle_%s __attribute__((unused)) = ::__heddle::fill(%s)" % (name, arguments)
+    filler = b", *__heddle_%s __attribute__((__unused__)) = ::__heddle::fill(%s)" % (name, arguments)
     return site.changed(tokens.replace(first, filler, last))
 
 

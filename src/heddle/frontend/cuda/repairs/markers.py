@@ -12,7 +12,7 @@ from heddle.frontend.cuda.sources import Change, Site, Sources, is_library
 # Spelt unlike the user's markers, so that a later round knows its own work.
 HOST = b"__attribute__((host)) "
 DEVICE = b"__attribute__((device)) "
-_PREFERRED = b'__attribute__((enable_if(true, ""))) '
+_PREFERRED = b'__attribute__((__enable_if__(true, ""))) '
 
 
 def mark(function: Site, *markers: bytes) -> list[Change]:

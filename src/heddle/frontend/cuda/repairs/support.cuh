@@ -21,7 +21,7 @@
 namespace __heddle {
 
 template <class Result>
-__attribute__((noreturn)) __HEDDLE_BOTH_SIDES Result wrong_side() {
+__attribute__((__noreturn__)) __HEDDLE_BOTH_SIDES Result wrong_side() {
 #ifdef __CUDA_ARCH__
   __builtin_printf("heddle: device code called a __host__ function\n");
 #else

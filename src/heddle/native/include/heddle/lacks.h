@@ -3,7 +3,7 @@
 
 #if defined(__has_attribute)
 #if __has_attribute(error)
-#define HEDDLE_LACKS(feature) __attribute__((error("Heddle does not support " feature)))
+#define HEDDLE_LACKS(feature) __attribute__((__error__("Heddle does not support " feature)))
 #endif
 #endif
 #ifndef HEDDLE_LACKS

@@ -2,7 +2,7 @@
 #pragma once
 
 namespace __heddle {
-typedef unsigned TexelWords __attribute__((ext_vector_type(4)));
+typedef unsigned TexelWords __attribute__((__ext_vector_type__(4)));
 }
 
 #define __HEDDLE_LIST(...) __VA_ARGS__

@@ -85,7 +85,7 @@ typedef struct nvtxResourceAttributes_v0 {
 #ifdef __cplusplus
 #define __HEDDLE_UNUSED(name)
 #else
-#define __HEDDLE_UNUSED(name) name __attribute__((unused))
+#define __HEDDLE_UNUSED(name) name __attribute__((__unused__))
 #endif
 
 // A call is (result, the statement that gives it, name, parameters).

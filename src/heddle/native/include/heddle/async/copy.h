@@ -17,7 +17,7 @@ namespace __heddle {
 __HEDDLE_DEVICE unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
 template <unsigned Bytes>
-struct __attribute__((may_alias, aligned(Bytes))) Chunk {
+struct __attribute__((may_alias, __aligned__(Bytes))) Chunk {
   char byte[Bytes];
 };
 

@@ -8,7 +8,7 @@ __HEDDLE_DEVICE long long clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 __HEDDLE_DEVICE void __nanosleep(unsigned nanoseconds) { __nvvm_nanosleep(nanoseconds); }
 #endif
 
-__attribute__((noreturn)) __HEDDLE_DEVICE void __trap() { __builtin_trap(); }
+__attribute__((__noreturn__)) __HEDDLE_DEVICE void __trap() { __builtin_trap(); }
 // With no debugger attached, a breakpoint ends the kernel as a trap does.
 __HEDDLE_DEVICE void __brkpt() { __builtin_trap(); }
 

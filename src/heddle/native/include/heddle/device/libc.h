@@ -4,10 +4,11 @@
 
 extern "C" {
 __device__ int printf(const char* format, ...);
-__device__ __attribute__((malloc, nothrow)) void* malloc(__SIZE_TYPE__ bytes);
-__device__ __attribute__((nothrow)) void free(void* pointer);
-__device__ __attribute__((noreturn)) void __assertfail(const char* message, const char* file, unsigned line,
-                                                       const char* function, __SIZE_TYPE__ character_size);
+__device__ __attribute__((malloc, __nothrow__)) void* malloc(__SIZE_TYPE__ bytes);
+__device__ __attribute__((__nothrow__)) void free(void* pointer);
+__device__ __attribute__((__noreturn__)) void __assertfail(const char* message, const char* file,
+                                                           unsigned line, const char* function,
+                                                           __SIZE_TYPE__ character_size);
 }
 
 __HEDDLE_DEVICE void* memcpy(void* to, const void* from, __SIZE_TYPE__ bytes) {
@@ -18,12 +19,12 @@ __HEDDLE_DEVICE void* memset(void* to, int value, __SIZE_TYPE__ bytes) {
 }
 
 // What the assert macro calls: in glibc and musl, then on macOS.
-__attribute__((noreturn)) __HEDDLE_DEVICE void __assert_fail(const char* message, const char* file,
-                                                             unsigned line, const char* function) {
+__attribute__((__noreturn__)) __HEDDLE_DEVICE void __assert_fail(const char* message, const char* file,
+                                                                 unsigned line, const char* function) {
   __assertfail(message, file, line, function, 1);
 }
-__attribute__((noreturn)) __HEDDLE_DEVICE void __assert_rtn(const char* function, const char* file, int line,
-                                                            const char* message) {
+__attribute__((__noreturn__)) __HEDDLE_DEVICE void __assert_rtn(const char* function, const char* file,
+                                                                int line, const char* message) {
   __assertfail(message, file, line, function, 1);
 }
 
@@ -84,10 +85,10 @@ __HEDDLE_ALIGNED_ALLOCATION([])
 // Where libstdc++'s constexpr functions would throw, as std::array::at does, a kernel traps.
 #ifdef __GLIBCXX__
 namespace std {
-#define __HEDDLE_THROW(what)                                                  \
-  template <class... Details>                                                 \
-  __attribute__((noreturn)) __HEDDLE_DEVICE void __throw_##what(Details...) { \
-    __builtin_trap();                                                         \
+#define __HEDDLE_THROW(what)                                                      \
+  template <class... Details>                                                     \
+  __attribute__((__noreturn__)) __HEDDLE_DEVICE void __throw_##what(Details...) { \
+    __builtin_trap();                                                             \
   }
 __HEDDLE_THROW(bad_optional_access)
 __HEDDLE_THROW(bad_variant_access)
@@ -100,4 +101,4 @@ __HEDDLE_THROW(out_of_range_fmt)
 #endif
 
 // The vtable of an abstract class points here.
-extern "C" __device__ __attribute__((weak)) inline void __cxa_pure_virtual() { __builtin_trap(); }
+extern "C" __device__ __attribute__((__weak__)) inline void __cxa_pure_virtual() { __builtin_trap(); }

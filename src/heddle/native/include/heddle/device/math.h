@@ -138,21 +138,21 @@ __HEDDLE_CALL_2(fdim)
 __HEDDLE_CALL_2(nextafter)
 
 // Functions with other signatures, written once for both precisions. `name` is the C or the C++ spelling.
-#define __HEDDLE_IRREGULAR_LIBRARY(Real, f)                                            \
-  __HEDDLE_LIBRARY __heddle::SineCosine<Real> __heddle_sincos##f(Real);                \
-  __HEDDLE_LIBRARY __heddle::SineCosine<Real> __heddle_sincospi##f(Real);              \
-  __HEDDLE_LIBRARY __heddle::RealAndInt<Real> __heddle_frexp##f(Real);                 \
-  __HEDDLE_LIBRARY __heddle::RealAndInt<Real> __heddle_remquo##f(Real, Real);          \
-  __HEDDLE_LIBRARY Real __heddle_ldexp##f(Real, int);                                  \
-  __HEDDLE_LIBRARY int __heddle_ilogb##f(Real);                                        \
-  __HEDDLE_LIBRARY Real __heddle_jn##f(int, Real);                                     \
-  __HEDDLE_LIBRARY Real __heddle_yn##f(int, Real);                                     \
-  __HEDDLE_LIBRARY Real __heddle_norm4d##f(Real, Real, Real, Real);                    \
-  __HEDDLE_LIBRARY Real __heddle_rnorm4d##f(Real, Real, Real, Real);                   \
-  __HEDDLE_LIBRARY Real __heddle_norm3d##f(Real, Real, Real);                          \
-  __HEDDLE_LIBRARY Real __heddle_rnorm3d##f(Real, Real, Real);                         \
-  extern "C" __device__ __attribute__((pure)) Real __heddle_norm##f(int, const Real*); \
-  extern "C" __device__ __attribute__((pure)) Real __heddle_rnorm##f(int, const Real*);
+#define __HEDDLE_IRREGULAR_LIBRARY(Real, f)                                                \
+  __HEDDLE_LIBRARY __heddle::SineCosine<Real> __heddle_sincos##f(Real);                    \
+  __HEDDLE_LIBRARY __heddle::SineCosine<Real> __heddle_sincospi##f(Real);                  \
+  __HEDDLE_LIBRARY __heddle::RealAndInt<Real> __heddle_frexp##f(Real);                     \
+  __HEDDLE_LIBRARY __heddle::RealAndInt<Real> __heddle_remquo##f(Real, Real);              \
+  __HEDDLE_LIBRARY Real __heddle_ldexp##f(Real, int);                                      \
+  __HEDDLE_LIBRARY int __heddle_ilogb##f(Real);                                            \
+  __HEDDLE_LIBRARY Real __heddle_jn##f(int, Real);                                         \
+  __HEDDLE_LIBRARY Real __heddle_yn##f(int, Real);                                         \
+  __HEDDLE_LIBRARY Real __heddle_norm4d##f(Real, Real, Real, Real);                        \
+  __HEDDLE_LIBRARY Real __heddle_rnorm4d##f(Real, Real, Real, Real);                       \
+  __HEDDLE_LIBRARY Real __heddle_norm3d##f(Real, Real, Real);                              \
+  __HEDDLE_LIBRARY Real __heddle_rnorm3d##f(Real, Real, Real);                             \
+  extern "C" __device__ __attribute__((__pure__)) Real __heddle_norm##f(int, const Real*); \
+  extern "C" __device__ __attribute__((__pure__)) Real __heddle_rnorm##f(int, const Real*);
 __HEDDLE_IRREGULAR_LIBRARY(float, f)
 __HEDDLE_IRREGULAR_LIBRARY(double, )
 

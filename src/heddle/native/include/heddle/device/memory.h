@@ -3,7 +3,7 @@
 
 namespace __heddle {
 
-typedef int FourWords __attribute__((ext_vector_type(4)));
+typedef int FourWords __attribute__((__ext_vector_type__(4)));
 
 // The widest unit of memory that a value can be moved in.
 template <class Value, int Bytes = (alignof(Value) < 16 ? alignof(Value) : 16)>
@@ -117,10 +117,10 @@ __HEDDLE_STORE(wt)
 #define __HEDDLE_ADDRESS_SPACE(Name, name, nvvm_name, number)                                               \
   __HEDDLE_DEVICE unsigned __is##Name(const void* pointer) { return __nvvm_isspacep_##nvvm_name(pointer); } \
   __HEDDLE_DEVICE __SIZE_TYPE__ __cvta_generic_to_##name(const void* pointer) {                             \
-    return (__SIZE_TYPE__)(const __attribute__((address_space(number))) void*)pointer;                      \
+    return (__SIZE_TYPE__)(const __attribute__((__address_space__(number))) void*)pointer;                  \
   }                                                                                                         \
   __HEDDLE_DEVICE void* __cvta_##name##_to_generic(__SIZE_TYPE__ address) {                                 \
-    return (void*)(__attribute__((address_space(number))) void*)address;                                    \
+    return (void*)(__attribute__((__address_space__(number))) void*)address;                                \
   }
 __HEDDLE_ADDRESS_SPACE(Global, global, global, 1)
 __HEDDLE_ADDRESS_SPACE(Shared, shared, shared, 3)

@@ -15,10 +15,10 @@
 #define __HEDDLE_OVERRIDABLE template <int = 0>
 
 // For a template where CUDA has plain overloads. Like those, it wins a tie with a program's own template.
-#define __HEDDLE_PREFERRED __attribute__((enable_if(true, "")))
+#define __HEDDLE_PREFERRED __attribute__((__enable_if__(true, "")))
 
 // A function of the device math library, which is linked in for each target.
-#define __HEDDLE_LIBRARY extern "C" __device__ __attribute__((const, nothrow))
+#define __HEDDLE_LIBRARY extern "C" __device__ __attribute__((const, __nothrow__))
 
 // Binds a declaration to an NVVM intrinsic for which clang has no builtin.
 #define __HEDDLE_NVVM(name) __asm__("llvm.nvvm." name)

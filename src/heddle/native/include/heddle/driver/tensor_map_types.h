@@ -3,7 +3,7 @@
 
 #define CU_TENSOR_MAP_NUM_QWORDS 16
 
-typedef struct __attribute__((aligned(64))) CUtensorMap_st {
+typedef struct __attribute__((__aligned__(64))) CUtensorMap_st {
   cuuint64_t opaque[CU_TENSOR_MAP_NUM_QWORDS];
 } CUtensorMap;
 

@@ -302,7 +302,7 @@ typedef union CUlaunchAttributeValue_union {
   CUclusterSchedulingPolicy clusterSchedulingPolicyPreference;
   int programmaticStreamSerializationAllowed;
   int priority;
-} __attribute__((aligned(8))) CUlaunchAttributeValue;
+} __attribute__((__aligned__(8))) CUlaunchAttributeValue;
 
 typedef struct CUlaunchAttribute_st {
   CUlaunchAttributeID id;

@@ -2,9 +2,9 @@
 #pragma once
 
 // One thread calls these for its block. The device library has them for a card, and the runtime for the CPU.
-extern "C" __device__ __attribute__((nothrow)) unsigned __heddle_grid_is_cooperative();
-extern "C" __device__ __attribute__((nothrow)) unsigned __heddle_grid_arrive();
-extern "C" __device__ __attribute__((nothrow)) void __heddle_grid_wait(unsigned token);
+extern "C" __device__ __attribute__((__nothrow__)) unsigned __heddle_grid_is_cooperative();
+extern "C" __device__ __attribute__((__nothrow__)) unsigned __heddle_grid_arrive();
+extern "C" __device__ __attribute__((__nothrow__)) void __heddle_grid_wait(unsigned token);
 
 namespace cooperative_groups {
 namespace __detail {
