@@ -32,9 +32,9 @@ def black_scholes(
 
 @hd.kernel
 def stencil(x: Slice2D[f32], out: DisjointSlice2D[f32]) -> None:
-    r, c = at = hd.thread.index_2d()
-    if 0 < r < x.rows - 1 and 0 < c < x.columns - 1:
-        out[at] = 0.5 * x[r, c] + 0.125 * (x[r, c - 1] + x[r, c + 1] + x[r - 1, c] + x[r + 1, c])
+    for at in hd.block.row(out.columns):
+        r, c = at
+        out[at] = 0.5 * x[r + 1, c + 1] + 0.125 * (x[r + 1, c] + x[r + 1, c + 2] + x[r, c + 1] + x[r + 2, c + 1])
 
 
 @hd.kernel
@@ -74,7 +74,7 @@ def potential(
 
 
 def config_for(name: str, shape: tuple[int, ...]) -> hd.LaunchConfig:
-    if name == "softmax":
+    if name in ("stencil", "softmax"):
         return hd.LaunchConfig(shape[0], 256)
     return hd.LaunchConfig.for_2d(*shape) if len(shape) == 2 else hd.LaunchConfig.for_elements(*shape)
 

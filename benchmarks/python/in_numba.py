@@ -33,9 +33,10 @@ def black_scholes(spot, strike, years, rate, volatility, call):
 
 @parallel
 def stencil(x, out):
-    for r in prange(1, x.shape[0] - 1):
-        for c in range(1, x.shape[1] - 1):
-            out[r, c] = f32(0.5) * x[r, c] + f32(0.125) * (x[r, c - 1] + x[r, c + 1] + x[r - 1, c] + x[r + 1, c])
+    for r in prange(len(out)):
+        for c in range(out.shape[1]):
+            around = x[r + 1, c] + x[r + 1, c + 2] + x[r, c + 1] + x[r + 2, c + 1]
+            out[r, c] = f32(0.5) * x[r + 1, c + 1] + f32(0.125) * around
 
 
 @parallel

@@ -28,10 +28,11 @@ def black_scholes(spot, strike, years, rate, volatility, call, n, TILE: tl.const
 @triton.jit
 def stencil(x, out, rows, columns, TILE: tl.constexpr):
     r, c = tl.program_id(1), tl.program_id(0) * TILE + tl.arange(0, TILE)
-    inside, i = (r > 0) & (r < rows - 1) & (c > 0) & (c < columns - 1), r * columns + c
-    around = tl.load(x + i - 1, inside) + tl.load(x + i + 1, inside)
-    around += tl.load(x + i - columns, inside) + tl.load(x + i + columns, inside)
-    tl.store(out + i, 0.5 * tl.load(x + i, inside) + 0.125 * around, inside)
+    width, inside = columns + 2, c < columns
+    centre = x + (r + 1) * width + c + 1
+    around = tl.load(centre - 1, inside) + tl.load(centre + 1, inside)
+    around += tl.load(centre - width, inside) + tl.load(centre + width, inside)
+    tl.store(out + r * columns + c, 0.5 * tl.load(centre, inside) + 0.125 * around, inside)
 
 
 @triton.jit

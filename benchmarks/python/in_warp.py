@@ -29,8 +29,7 @@ def black_scholes(spot: Floats, strike: Floats, years: Floats, rate: float, vola
 @wp.kernel
 def stencil(x: Table, out: Table):
     r, c = wp.tid()
-    if r > 0 and r < x.shape[0] - 1 and c > 0 and c < x.shape[1] - 1:
-        out[r, c] = 0.5 * x[r, c] + 0.125 * (x[r, c - 1] + x[r, c + 1] + x[r - 1, c] + x[r + 1, c])
+    out[r, c] = 0.5 * x[r + 1, c + 1] + 0.125 * (x[r + 1, c] + x[r + 1, c + 2] + x[r, c + 1] + x[r + 2, c + 1])
 
 
 @wp.kernel

@@ -33,9 +33,10 @@ def black_scholes(is_card: bool) -> tuple[tuple, Check]:
 
 
 def stencil(is_card: bool) -> tuple[tuple, Check]:
-    x = uniform((8192, 8192) if is_card else (2048, 4096))
+    """The output lacks the border."""
+    x = uniform((8194, 8194) if is_card else (2050, 4098))
     inner = 0.5 * x[1:-1, 1:-1] + 0.125 * (x[1:-1, :-2] + x[1:-1, 2:] + x[:-2, 1:-1] + x[2:, 1:-1])
-    return (x, np.zeros_like(x)), lambda out: np.allclose(out, np.pad(inner, 1))
+    return (x, np.zeros_like(inner)), lambda out: np.allclose(out, inner)
 
 
 def softmax(is_card: bool) -> tuple[tuple, Check]:

@@ -19,10 +19,11 @@ __global__ void black_scholes(INPUT spot, INPUT strike, INPUT years, float rate,
 }
 
 __global__ void stencil(INPUT x, float* out, int rows, int columns) {
-  int r = blockIdx.y * blockDim.y + threadIdx.y, c = blockIdx.x * blockDim.x + threadIdx.x;
-  if (r < 1 || r >= rows - 1 || c < 1 || c >= columns - 1) return;
-  int i = r * columns + c;
-  out[i] = 0.5f * x[i] + 0.125f * (x[i - 1] + x[i + 1] + x[i - columns] + x[i + columns]);
+  const int r = blockIdx.x, width = columns + 2;
+  for (int c = threadIdx.x; c < columns; c += blockDim.x) {
+    const int i = (r + 1) * width + c + 1;
+    out[r * columns + c] = 0.5f * x[i] + 0.125f * (x[i - 1] + x[i + 1] + x[i - width] + x[i + width]);
+  }
 }
 
 template <class Combine>

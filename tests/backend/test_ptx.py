@@ -80,3 +80,16 @@ def test_wmma_names_the_space_that_it_reads_where_that_is_known(ptx):
         "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32",
         "wmma.store.d.sync.aligned.col.m16n16k16.f32",
     }
+
+
+@pytest.mark.parametrize(
+    ("qualifier", "pragma", "accesses"),
+    [("__restrict__", "", "ls llllssss"), ("", "", "ls lslslsls"), ("__restrict__", "#pragma unroll 1", "ls")],
+)
+def test_a_grid_stride_loop_keeps_four_loads_in_flight(ptx, qualifier, pragma, accesses):
+    text = ptx(
+        f"__global__ void k(const float* {qualifier} x, float* out, int n) {{\n{pragma}\n"
+        "  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = 2 * x[i];\n}"
+    )
+    runs = ("".join(re.findall(r"([ls])[dt]\.global", run)) for run in re.split(r"\$L__BB", text))
+    assert sorted(filter(None, runs), key=len) == accesses.split()

@@ -145,3 +145,7 @@ def test_threads_that_cannot_be_told_apart_act_as_one_unless_counted(cuda):
 
 def test_races_that_cards_win_are_won(cuda, target):
     assert cuda.run(PROGRAMS / "lucky_races.cu", target, flags=FLAGS).stdout == "2 checks\n"
+
+
+def test_loops_with_a_run_time_step(cuda, target):
+    assert cuda.run(PROGRAMS / "strided_loops.cu", target, flags=FLAGS).stdout == "0 wrong\n"

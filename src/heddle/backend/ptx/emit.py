@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
+from heddle.backend.ptx.strided_loops import unroll_strided_loops
 from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
 from heddle.errors import CompileError
 from heddle.llvm.intrinsics import LIBRARY_MATH
@@ -59,7 +60,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     )
     module.optimise()
     # `cvt` saturates by itself. Only now can the casts be plain, for the optimiser would take them as poison.
-    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", widen_copies(str(module)))
+    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", unroll_strided_loops(widen_copies(str(module))))
     if options.flush_denormals:
         text = re.sub(
             r"^(attributes #\d+ = \{)",

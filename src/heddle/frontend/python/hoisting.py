@@ -36,10 +36,16 @@ class Guard:
         out, here = self._out, self._out.block
         out.block = self._block
         type, limit = f"i{index.type.bits}", self._copy(extent, "")
-        first = self._copy(index.ref, self._first.ref)
-        self.tests.append(out.integer("icmp ult", type, first, limit if type == "i32" else self._wide(limit, "zext")))
-        if self._degree(index.ref):
-            self._test_last(index, first, self._wide(limit, "zext"))
+        bound = limit if type == "i32" else self._wide(limit, "zext")
+        if index.ref == self.counter:
+            # Without a sign, the start needs no test, and that of the end is often the same for every thread.
+            ends = (self._last, self._first.ref)[: 1 + (self._first.type.kind == "signed")]
+            self.tests += [out.integer("icmp ult", type, end, bound) for end in ends]
+        else:
+            first = self._copy(index.ref, self._first.ref)
+            self.tests.append(out.integer("icmp ult", type, first, bound))
+            if self._degree(index.ref):
+                self._test_last(index, first, self._wide(limit, "zext"))
         out.block = here
         return True
 

@@ -112,12 +112,9 @@ class _Cycle:
             if not (guard and guard.tests and bounds):
                 out.jump(quick)
                 return exits
-            is_empty = out.integer(
-                f"icmp {bounds[0].type.kind[0]}ge", llvm_type(bounds[0].type), *(b.ref for b in bounds)
-            )
             is_safe = reduce(lambda left, right: out.integer("and", "i1", left, right), guard.tests)
             careful = out.new_block()
-            out.branch(out.integer("or", "i1", is_empty, is_safe), quick, careful, is_likely=True)
+            out.branch(is_safe, quick, careful, is_likely=True)
             context.may_hoist = False  # Or each level of a nest would double its code.
             others, _ = self._settle(None)
             return Exits(exits.ended + others.ended, exits.broken + others.broken)
