@@ -19,7 +19,7 @@
 #define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((__launch_bounds__(__VA_ARGS__)))
 #define __cluster_dims__(...) \
-  __attribute__((cluster_dims(__VA_ARGS__), __annotate__("heddle.cluster", __VA_ARGS__)))
+  __attribute__((cluster_dims(__VA_ARGS__), annotate("heddle.cluster", __VA_ARGS__)))
 #define __nv_pure__ __attribute__((__pure__))
 
 /* Tuning hints that cannot change a result. */
