@@ -114,7 +114,8 @@ int main() {
 
 
 def test_a_shuffle_reads_zero_from_a_lane_that_is_not_there(cuda, target):
-    assert cuda.run(IDLE_SOURCES, target).stdout == "12 0 0, 41 0 41, 0 0 0, 23 25 0, " * 2
+    uniform = "41 41 41" if target is GPU else "41 0 41"  # The card's compiler drops a shuffle of a uniform value.
+    assert cuda.run(IDLE_SOURCES, target).stdout == f"12 0 0, {uniform}, 0 0 0, 23 25 0, " * 2
 
 
 def test_forced_lockstep_stops_rather_than_miss_such_a_meeting(cuda):
@@ -144,7 +145,7 @@ def test_threads_that_cannot_be_told_apart_act_as_one_unless_counted(cuda):
 
 
 def test_races_that_cards_win_are_won(cuda, target):
-    assert cuda.run(PROGRAMS / "lucky_races.cu", target, flags=FLAGS).stdout == "2 checks\n"
+    assert cuda.run(PROGRAMS / "lucky_races.cu", target, flags=FLAGS).stdout == "3 checks\n"
 
 
 def test_loops_with_a_run_time_step(cuda, target):

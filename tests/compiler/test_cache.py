@@ -72,3 +72,7 @@ def test_trimming_drops_the_old_and_spares_what_may_be_in_use(monkeypatch):
     add("recent")
     add("new")
     assert [key for key in ("old", "recent", "new") if cache.find("kind", key)] == ["recent", "new"]
+
+
+def test_a_tracked_entry_with_no_inputs_is_found_again():
+    assert cache.tracked_entry("kind", "key", lambda _: []) == cache.find_tracked("kind", "key")

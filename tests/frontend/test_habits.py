@@ -17,6 +17,7 @@ def respell(source):
             'asm volatile("%p;" /* : */ "%%tid %clock" ::);',
             'asm volatile("%%p;" /* : */ "%%tid %%clock" ::);',
         ),
+        ('asm("st [%1], %0;" :: "r"(f(a)) "l"(b) : "memory");', 'asm("st [%1], %0;" :: "r"(f(a)) ,"l"(b) : "memory");'),
         ("k<<<{1, 2}, /* , */ {f({3}, {4})}>>>({5});", "k<<<dim3{1, 2}, /* , */ dim3{f({3}, {4})}>>>({5});"),
         ("k<1> << <n<2>::v, {1} >> \n > (a);", "k<1> <<<n<2>::v, dim3{1} >>>\n (a);"),
         ("#include <a>\nmain() { main(); }", "#include <a>\nint main() { main(); }"),

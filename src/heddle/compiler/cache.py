@@ -59,7 +59,7 @@ def find_tracked(kind: str, key: str) -> Path | None:
         listing = _used(root() / kind / f"{key}.inputs").read_bytes()
     except OSError:
         return None
-    return find(kind, _tracked_key(key, os.fsdecode(listing).split("\0")))
+    return find(kind, _tracked_key(key, filter(None, os.fsdecode(listing).split("\0"))))
 
 
 def tracked_entry(kind: str, key: str, fill: Callable[[Path], Iterable[str]]) -> Path:

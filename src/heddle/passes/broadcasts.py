@@ -24,7 +24,7 @@ _MAX_DEPTH = 8
 
 
 def protect_broadcasts(function: Function) -> None:
-    barriers = [i for i in function.instructions() if i.op in ("barrier", "barrier_count") and unsigned(i.args[1]) == 0]
+    barriers = list(filter(_is_whole_barrier, function.instructions()))
     sources = predecessors(function.blocks) if barriers else {}
     for barrier in barriers:
         place = None
@@ -32,7 +32,7 @@ def protect_broadcasts(function: Function) -> None:
             variable = _shared_variable(read.args[0])
             if variable and _is_alike_in_all_warps(read.args[0]) and _is_overwritten(variable, block, position):
                 place = block, position
-        if place:
+        if place and not any(map(_is_whole_barrier, place[0].body[place[1] : place[1] + 1])):
             second = Instr("barrier", VOID, [barrier.args[0], Const(I32, 0)], location=barrier.location)
             second.block = place[0]
             place[0].body.insert(place[1], second)
@@ -49,13 +49,32 @@ def _reads_that_follow(barrier: Instr, sources: Mapping[Block, Sequence[Block]])
                 yield instr, block, position + 1
         arms = [arm for arm in block.successors if list(sources[arm]) == [block] and len(arm.successors) == 1]
         joins = {arm.successors[0] if arm in arms else arm for arm in block.successors}
-        if len(joins) != 1 or not {block, *arms}.issuperset(sources[join := joins.pop()]):
+        if len(joins) != 1 or not all(map(_leaves_together, set(sources[join := joins.pop()]) - {block, *arms})):
             return
         in_arms = [instr for arm in arms for instr in arm.body]
         if any(map(_ends_reading, in_arms)):
             return
         yield from ((instr, join, 0) for instr in in_arms if instr.op == "load")
         block, start = join, 0
+
+
+def _is_whole_barrier(instr: Instr) -> bool:
+    return instr.op in ("barrier", "barrier_count") and unsigned(instr.args[1]) == 0
+
+
+def _leaves_together(block: Block) -> bool:
+    """Whether the whole thread block goes on from here by one way, so that where it arrives can take a barrier too."""
+    choices = block.terminator.args if len(block.successors) > 1 else []
+    return any(map(_is_whole_barrier, block.body)) and all(map(_is_alike_in_all_threads, choices))
+
+
+def _is_alike_in_all_threads(value: Value, depth: int = _MAX_DEPTH) -> bool:
+    if not isinstance(value, Instr):
+        return True
+    if value.op == "special":
+        return value.attrs["name"].startswith(("ntid.", "ctaid.", "nctaid."))
+    is_computed = value.is_pure and value.op not in ("phi", "load") and bool(value.args)
+    return is_computed and depth > 0 and all(_is_alike_in_all_threads(arg, depth - 1) for arg in value.args)
 
 
 def _ends_reading(instr: Instr) -> bool:

@@ -17,14 +17,18 @@ def habit_edits(tokens: Tokens) -> Iterator[Edit]:
             yield from habit(tokens, index)
 
 
-def _lone_percent(tokens: Tokens, keyword: int) -> Iterator[Edit]:
-    """`asm("mov.u32 %0, %laneid;" : ...)`: in a statement with operands, a register needs `%%`."""
+def _inline_ptx(tokens: Tokens, keyword: int) -> Iterator[Edit]:
+    """`asm("mov.u32 %0, %laneid;" : "=r"(a) "=r"(b))`: a register needs `%%`, and operands a comma between them."""
     opening = tokens.next_of(keyword, b"(", b";")
     if opening is None or tokens[opening] != b"(":
         return
     for index in range(opening, tokens.next_of(opening, b":", b"::") or opening):
         if tokens[index].endswith(b'"') and (doubled := _PERCENT.sub(b"%%", tokens[index])) != tokens[index]:
             yield tokens.replace(index, doubled)
+    for index in range(opening + 3, tokens.partner(opening)):
+        follows_operand = tokens[index - 1] == b")" and tokens[tokens.partner(index - 1) - 1].endswith(b'"')
+        if follows_operand and tokens[index].endswith(b'"') and tokens[index + 1] == b"(":
+            yield tokens.prefix(index, b",")
 
 
 def _launch(tokens: Tokens, first: int) -> Iterator[Edit]:
@@ -64,7 +68,7 @@ def _late_specifier(tokens: Tokens, specifier: int) -> Iterator[Edit]:
 
 
 _HABITS: dict[bytes, Callable[[Tokens, int], Iterator[Edit]]] = {
-    **dict.fromkeys((b"asm", b"__asm", b"__asm__"), _lone_percent),
+    **dict.fromkeys((b"asm", b"__asm", b"__asm__"), _inline_ptx),
     **dict.fromkeys((b"<<<", b"<"), _launch),
     **dict.fromkeys((b"__noinline__", b"__managed__"), _late_specifier),
     b"main": _untyped_main,
