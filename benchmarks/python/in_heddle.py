@@ -8,8 +8,7 @@ from heddle import DisjointSlice, DisjointSlice2D, Slice, Slice2D, f32, i32
 
 @hd.kernel
 def saxpy(a: f32, x: Slice[f32], y: Slice[f32], out: DisjointSlice[f32]) -> None:
-    i = hd.thread.index_1d()
-    if i in out:
+    for i in hd.thread.grid_stride(len(out)):
         out[i] = a * x[i] + y[i]
 
 
@@ -22,8 +21,7 @@ def normal_cdf(x: f32) -> f32:
 def black_scholes(
     spot: Slice[f32], strike: Slice[f32], years: Slice[f32], rate: f32, volatility: f32, call: DisjointSlice[f32]
 ) -> None:
-    i = hd.thread.index_1d()
-    if i in call:
+    for i in hd.thread.grid_stride(len(call)):
         s, k, t = spot[i], strike[i], years[i]
         spread = volatility * math.sqrt(t)
         d1 = (math.log(s / k) + (rate + 0.5 * volatility * volatility) * t) / spread
@@ -73,9 +71,12 @@ def potential(
         out[i] = total
 
 
-def config_for(name: str, shape: tuple[int, ...]) -> hd.LaunchConfig:
+def config_for(name: str, shape: tuple[int, ...], device: str) -> hd.LaunchConfig:
+    """A card needs several loads in flight from each thread. The twins are launched alike."""
+    if name in ("saxpy", "black_scholes"):
+        return hd.LaunchConfig.for_elements(shape[0] // (8 if device == "cuda" else 1))
     if name in ("stencil", "softmax"):
-        return hd.LaunchConfig(shape[0], 256)
+        return hd.LaunchConfig(shape[0], 512 if name == "stencil" else 128)
     return hd.LaunchConfig.for_2d(*shape) if len(shape) == 2 else hd.LaunchConfig.for_elements(*shape)
 
 
@@ -91,4 +92,4 @@ class Contender:
         return buffer.to_host()
 
     def launch(self, name, *arguments):
-        globals()[name][config_for(name, arguments[-1].shape)](*arguments)
+        globals()[name][config_for(name, arguments[-1].shape, self.context.kind)](*arguments)

@@ -2,20 +2,20 @@
 #define INPUT const float* __restrict__
 
 __global__ void saxpy(float a, INPUT x, INPUT y, float* out, int n) {
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) out[i] = a * x[i] + y[i];
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+    out[i] = a * x[i] + y[i];
 }
 
 __device__ float normal_cdf(float x) { return 0.5f + 0.5f * erff(x * 0.70710678f); }
 
 __global__ void black_scholes(INPUT spot, INPUT strike, INPUT years, float rate, float volatility,
                               float* call, int n) {
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= n) return;
-  float s = spot[i], k = strike[i], t = years[i];
-  float spread = volatility * sqrtf(t);
-  float d1 = (logf(s / k) + (rate + 0.5f * volatility * volatility) * t) / spread;
-  call[i] = s * normal_cdf(d1) - k * expf(-rate * t) * normal_cdf(d1 - spread);
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+    float s = spot[i], k = strike[i], t = years[i];
+    float spread = volatility * sqrtf(t);
+    float d1 = (logf(s / k) + (rate + 0.5f * volatility * volatility) * t) / spread;
+    call[i] = s * normal_cdf(d1) - k * expf(-rate * t) * normal_cdf(d1 - spread);
+  }
 }
 
 __global__ void stencil(INPUT x, float* out, int rows, int columns) {

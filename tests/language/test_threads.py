@@ -123,7 +123,9 @@ def test_pointers_and_inline_ptx(device):
         with hd.unsafe():
             low = hd.pointer_cast(words + t, hd.u8)[0]
             flipped, ones = hd.ptx("brev.b32 %0, %2; popc.b32 %1, %2;", words[t], result=(u32, u32), pure=True)
-            out.unchecked[3 - t] = flipped + ones + low + hd.ptx("add.u32 %0, %%laneid, %1;", 100, result=u32)
+            out.unchecked[3 - t] = (
+                flipped + ones + low + hd.ptx("mov.u32 %0, %%laneid; add.u32 %0, %0, %1;", 100, result=u32)
+            )
 
     out = np.zeros(4, np.uint32)
     mix[hd.LaunchConfig(1, 4)](np.array([1, 2, 3, 1 << 31], np.uint32), out)

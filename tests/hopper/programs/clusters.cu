@@ -112,7 +112,7 @@ void limits() {
   expect("an empty side", Launch(4, 1, {2, 0, 1})(any_cluster, out), cudaErrorInvalidClusterSize);
   expect("changing a compiled size",
          cudaFuncSetAttribute(fixed_cluster, cudaFuncAttributeRequiredClusterWidth, 4),
-         cudaErrorNotPermitted);
+         cudaErrorInvalidValue);
   cudaGetLastError();
   cudaFuncAttributes attributes;
   cudaFuncGetAttributes(&attributes, fixed_cluster);

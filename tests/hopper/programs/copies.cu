@@ -220,7 +220,8 @@ void check(const std::string& name, Action action, Tensor tensor, std::vector<in
     bool inside = true;
     for (unsigned i = 0, rest = element; i < corner.size(); rest /= counts[i++]) {
       const int index = corner[i] + rest % counts[i] * (i ? tensor.steps[i] : 1);
-      inside &= index >= 0 && index < int(tensor.sizes[i]);
+      const unsigned unit = i == 0 && action != load ? 16 / size : 1;  // A store writes whole chunks.
+      inside &= index >= 0 && index / unit * unit < tensor.sizes[i];
       at += index * (i ? tensor.strides[i - 1] : size);
     }
     const uint64_t fill = tensor.fills_with_nan ? 0x7ff77ff77ff77ff7 : 0;
@@ -341,8 +342,7 @@ void encoding() {
   Tensor plain = {f16, {64}, {32}};
   expect("no address", plain.encode(maps, nullptr), CUDA_SUCCESS);
   expect("a misaligned address", plain.encode(maps, memory + 8), CUDA_ERROR_INVALID_VALUE);
-  expect("a misaligned map", plain.encode((CUtensorMap*)&maps[0].opaque[1], memory),
-         CUDA_ERROR_INVALID_VALUE);
+  expect("a misaligned map", plain.encode((CUtensorMap*)&maps[0].opaque[1], memory), CUDA_SUCCESS);
   expect("no map", plain.encode(nullptr, memory), CUDA_ERROR_INVALID_VALUE);
   expect("no strides",
          cuTensorMapEncodeTiled(maps, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 1, memory, plain.sizes.data(), nullptr,

@@ -153,7 +153,8 @@ uint32_t dot(const Form& form, const Line& row, const Line& column, uint32_t old
   const int kept = a.bits == 8 ? 13 : 25;
   double sum = 0;
   for (double term : terms) sum += std::trunc(std::ldexp(term, kept - top));
-  return d.code(std::ldexp(sum, top - kept)) & (a.bits == 8 && d.bits == 32 ? ~0x3ffu : ~0u);
+  const uint32_t code = d.code(std::ldexp(sum, top - kept)) & (a.bits == 8 && d.bits == 32 ? ~0x3ffu : ~0u);
+  return d.value(code) == 0 ? 0 : code;
 }
 
 // Layouts

@@ -110,7 +110,8 @@ class Box {
         if (operation == HEDDLE_BULK_LOAD) {
           load(chunk, inside ? in_tensor + x : nullptr, inside);
         } else if (inside) {
-          move(in_tensor + x, chunk, inside, operation, map_.type);
+          // A card writes the whole chunk, even where the row ends inside it.
+          move(in_tensor + x, chunk, chunk_bytes, operation, map_.type);
         }
       }
     }

@@ -52,7 +52,7 @@ class CpuKernel final : public Kernel {
     } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
       allows_large_clusters_ = value;
     } else {
-      require(!is_cluster_compiled_, cudaErrorNotPermitted);
+      require(!is_cluster_compiled_);
       cluster_[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
     }
   }

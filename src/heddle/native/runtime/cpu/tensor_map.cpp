@@ -11,7 +11,7 @@ namespace {
 static_assert(sizeof(TensorMap) <= sizeof(CUtensorMap));
 
 TensorMap& checked(void* map, void* address) {
-  require(map && uintptr_t(map) % alignof(CUtensorMap) == 0 && uintptr_t(address) % chunk_bytes == 0);
+  require(map && uintptr_t(map) % alignof(TensorMap) == 0 && uintptr_t(address) % chunk_bytes == 0);
   return *static_cast<TensorMap*>(map);
 }
 

@@ -158,6 +158,7 @@ class Product {
       const double sum = top[n] > greatest_exponent ? plain_sum(old[n], a, row, b, n) : total[n];
       sums[n] = encode(sum, type, type == HEDDLE_F16);
       if (type == HEDDLE_F32 && is_narrow && !isnan(sum)) sums[n] &= ~0u << (23 - kept_bits);
+      if (sums[n] == format_of(type).sign()) sums[n] = 0;  // What underflows loses its sign.
     }
   }
 

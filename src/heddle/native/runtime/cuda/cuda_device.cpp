@@ -300,7 +300,11 @@ class CudaDevice final : public Device {
     driver.cuCtxGetCurrent(&current);
     return current;
   }
-  void restore_native_context(void* outer) override { driver.cuCtxSetCurrent(ContextHandle(outer)); }
+  void restore_native_context(void* outer) override {
+    // To other libraries no context means the first card's, so that one can stay, and spare each launch a
+    // switch.
+    if (outer ? outer != native_context() : card_ != 0) driver.cuCtxSetCurrent(ContextHandle(outer));
+  }
 
   size_t limit(cudaLimit limit) override {
     size_t value;
