@@ -14,4 +14,4 @@ class Contender(in_heddle.Contender):
 
     def launch(self, name, *arguments):
         shape = arguments[-1].shape
-        self.module[name][in_heddle.config_for(name, shape, self.context.kind)](*arguments, *shape)
+        self.module[name][in_heddle.config_for(name, shape)](*arguments, *shape)

@@ -71,10 +71,10 @@ def potential(
         out[i] = total
 
 
-def config_for(name: str, shape: tuple[int, ...], device: str) -> hd.LaunchConfig:
+def config_for(name: str, shape: tuple[int, ...]) -> hd.LaunchConfig:
     """A card needs several loads in flight from each thread. The twins are launched alike."""
     if name in ("saxpy", "black_scholes"):
-        return hd.LaunchConfig.for_elements(shape[0] // (8 if device == "cuda" else 1))
+        return hd.LaunchConfig.for_elements(shape[0] // 8)
     if name in ("stencil", "softmax"):
         return hd.LaunchConfig(shape[0], 512 if name == "stencil" else 128)
     return hd.LaunchConfig.for_2d(*shape) if len(shape) == 2 else hd.LaunchConfig.for_elements(*shape)
@@ -92,4 +92,4 @@ class Contender:
         return buffer.to_host()
 
     def launch(self, name, *arguments):
-        globals()[name][config_for(name, arguments[-1].shape, self.context.kind)](*arguments)
+        globals()[name][config_for(name, arguments[-1].shape)](*arguments)
