@@ -21,6 +21,11 @@ def test_a_buffer_keeps_its_shape_and_dtype(device):
     assert hd.DeviceBuffer.zeroed((2, 0), hd.f32).to_host().shape == (2, 0)
 
 
+def test_a_buffers_extent_cannot_be_assigned(device):
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        hd.DeviceBuffer.zeroed(4, hd.f32).shape = (4, 4)
+
+
 def test_a_buffer_of_structs_is_laid_out_as_in_c(device):
     @dataclass
     class Item:

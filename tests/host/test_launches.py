@@ -161,6 +161,40 @@ def test_a_type_variable_is_one_type(device):
         shift[ONE_THREAD](3, floats(1), out)
 
 
+def test_an_optional_parameter_keeps_its_type(device):
+    @hd.kernel
+    def fill(out: hd.DisjointSlice[hd.f32] | None, value: hd.f32 | None = None):
+        if out is not None:
+            out[hd.thread.index_1d()] = 5 if value is None else value
+
+    out = floats(1)
+    fill[ONE_THREAD](None)
+    fill[ONE_THREAD](out)
+    assert out[0] == 5
+    with pytest.raises(hd.LaunchError, match="must hold f32"):
+        fill[ONE_THREAD](np.zeros(1), 2.0)
+
+
+def test_a_kernel_and_its_helper_capture_one_output(device):
+    @dataclass
+    class State:
+        totals: hd.DisjointSlice[hd.f32]
+
+    state = State(floats(1))
+
+    def add():
+        state.totals[hd.thread.index_1d()] += 1
+
+    @hd.kernel
+    def twice():
+        add()
+        state.totals[hd.thread.index_1d()] *= 2
+
+    for _ in range(2):
+        twice[ONE_THREAD]()
+    assert state.totals[0] == 6
+
+
 def test_a_read_out_of_range_names_its_place_and_spoils_nothing(device):
     x, out = floats(64), floats(64)
     for _ in range(2):

@@ -48,6 +48,23 @@ def test_narrow_floats_round_as_in_pytorch(device, name):
     assert torch.equal(out.float(), x.to(out.dtype).float())
 
 
+def test_autograd_notices_a_written_tensor(device):
+    weight, x = torch.ones(4, device=device.kind, requires_grad=True), torch.ones(4, device=device.kind)
+    for _ in range(3):
+        total = (weight * x).sum()
+        scale[CONFIG](torch.ones_like(x), 7.0, x)
+        with pytest.raises(RuntimeError, match="inplace"):
+            total.backward()
+
+
+def test_a_lazy_launch_notices_a_resized_tensor(device):
+    out = torch.zeros(4, device=device.kind)
+    operation = scale[CONFIG].lazy(torch.ones_like(out), 7.0, out)
+    out.resize_(4000)
+    with pytest.raises(hd.LaunchError, match="`out` has been resized"):
+        operation.sync()
+
+
 def test_pytorch_shares_a_buffer(device):
     buffer = hd.DeviceBuffer.zeroed(4, hd.f32)
     torch.from_dlpack(buffer).add_(2)

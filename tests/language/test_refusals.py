@@ -12,6 +12,7 @@ from heddle import f32, i32, i64, u64
 
 SIZE = 8
 NAMES = {"a": 1}
+CUBE = np.zeros((2, 2, 2))
 CASES = []
 
 
@@ -124,6 +125,34 @@ def two_kinds_of_index_through_an_alias(out: hd.DisjointSlice[f32], other: hd.Di
 def transposed_position(grid: hd.DisjointSlice2D[f32]):
     row, column = hd.thread.index_2d()
     grid[column, row] = 1  # <-
+
+
+@refused("this index may be another thread's too")
+def row_of_a_position_alone(out: hd.DisjointSlice[f32]):
+    out[hd.thread.index_2d().row] = 1  # <-
+
+
+@refused("this index may be another thread's too")
+def parts_of_two_kinds_of_position(grid: hd.DisjointSlice2D[f32]):
+    for at in hd.warp.row(8):
+        grid[hd.thread.index_2d().row, at.column] = 1  # <-
+
+
+@refused("`grid` is used through a column for each thread here, and a row for each thread at")
+def rows_and_columns(grid: hd.DisjointSlice2D[f32]):
+    i = hd.thread.index_1d()
+    grid[i, 0] = 1
+    grid[0, i] = 2  # <-
+
+
+@refused("`is` cannot compare")
+def identity_of_slices(x: hd.Slice[f32]):
+    print(x is x[1:])  # <-
+
+
+@refused("`CUBE` has 3 dimensions")
+def captured_cube():
+    print(CUBE.shape)  # <-
 
 
 @refused("`out` takes one index, not 2")

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -171,3 +172,103 @@ def test_a_loop_fails_at_the_very_access_that_is_out_of_range(device, start, ste
     else:
         with pytest.raises(hd.KernelError, match=f"index {index} is out"):
             mapped(total, f32, np.array([start], np.int32))
+
+
+BIG, MASK_32, MASK_64 = 10**10, 2**32 - 1, 2**64 - 1
+KERNEL_3X3 = ((1, 2, 3), (4, 5, 6), (7, 8, 9))
+
+
+class Mode(Enum):
+    FAST = 7
+
+
+@dataclass
+class Span:
+    start: i32
+    stop: i32
+    label: i32 = dataclasses.field(default=0, compare=False)
+    STEP = 2
+
+    def __len__(self):
+        return max(self.stop - self.start, 0)
+
+    def __contains__(self, number):
+        return self.start <= number < self.stop
+
+    def __iter__(self):
+        return iter(range(self.start, self.stop, self.STEP))
+
+    def __iadd__(self, more):
+        return Span(self.start, self.stop + more)
+
+    def __abs__(self):
+        return abs(self.start)
+
+
+def polynomial_hash(x):
+    value = 0
+    for k in range(9):
+        value = (value * 31 + (x & 255) + k) % 1000000007
+    return value
+
+
+def split_mix(x):
+    z = (BIG + x + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
+    z = ((z ^ z >> 30) * 0xBF58476D1CE4E5B9) & MASK_64
+    return z >> 31
+
+
+def pinned(x):
+    wide: int = x
+    pair: tuple[int, hd.i64] = x, x
+    return (wide << 33) + (pair[1] << 34)
+
+
+def grown(x):
+    span = Span(0, 1)
+    span += x
+    return span.stop
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(lambda x: BIG + x, lambda x: x * BIG, lambda x: x & MASK_32, polynomial_hash, split_mix, pinned, grown),
+        lambda x: sum(x + 2**30 for _ in range(5)),
+        lambda x: len(Span(3, x)) + 100 * (5 in Span(3, x)) + abs(Span(x, 0)) + 1000 * (not Span(0, x)),
+        lambda x: sum(Span(x, 12)),
+        lambda x: (Span(x, 1, 5) == Span(x, 1, 6)) + 2 * (Span(x, 1) == (x, 1, 0)),
+        lambda x: KERNEL_3X3[x % 3][x % 2] + Mode.FAST.value + math.gcd(x, 6) + math.prod((x, 2, 3)),
+    ],
+)
+def test_natural_python_means_what_it_does_in_python(function):
+    given = [-1, 0, 4, 10, -200]
+    assert mapped(function, i64, np.array(given, np.int32)).tolist() == list(map(function, given))
+
+
+def test_an_unsigned_type_wraps_with_a_captured_number_as_with_a_literal():
+    factor = 2654435761
+    assert mapped(lambda x: x * factor >> 16, i64, np.array([3], np.uint32))[0] == 3 * factor % 2**32 >> 16
+
+
+def test_a_variable_declared_as_float_keeps_64_bits():
+    def total(x):
+        exact: float = 0.0
+        exact += x
+        return exact + 1e-12 + np.float32(0)
+
+    assert mapped(total, f64, floats(2))[1] == 1 + 1e-12
+
+
+def test_nested_loops_that_run_lane_by_lane(device):
+    table = np.arange(100, dtype=np.int32) % 8
+
+    def marks(t, n):
+        seen, at = hd.local_array(i32, 8), i32(0)
+        for _ in range(n):
+            for j in reversed(range(n)):
+                seen[at] = 1
+                at = table[j + t]
+        return sum(seen)
+
+    assert mapped(marks, i32, np.arange(4, dtype=np.int32), np.full(4, 5, np.int32)).tolist() == [5, 6, 6, 6]

@@ -130,3 +130,24 @@ def test_pointers_and_inline_ptx(device):
     out = np.zeros(4, np.uint32)
     mix[hd.LaunchConfig(1, 4)](np.array([1, 2, 3, 1 << 31], np.uint32), out)
     assert out[::-1].tolist() == [2**31 + 102, 2**30 + 104, 3 * 2**30 + 107, 105]
+
+
+def test_the_parts_of_a_position_and_whole_rows_or_columns_are_owned(device):
+    @hd.kernel
+    def by_cell(x: hd.Slice2D[f32], out: hd.DisjointSlice2D[f32]):
+        row, column = hd.thread.index_2d()
+        out[row, column] = x[column][row]
+
+    @hd.kernel
+    def running_sums(across: hd.DisjointSlice2D[f32], down: hd.DisjointSlice2D[f32]):
+        i = hd.thread.index_1d()
+        for k in range(1, across.columns):
+            across[i, k] += across[i, k - 1]
+            down[k, i] += down[k - 1, i]
+
+    x, across = floats(64).reshape(8, 8), np.zeros((8, 8), np.float32)
+    by_cell[hd.LaunchConfig(1, (8, 8))](x, across)
+    down = x.copy()
+    running_sums[hd.LaunchConfig(1, 8)](across, down)
+    assert np.array_equal(across, x.T.cumsum(1))
+    assert np.array_equal(down, x.cumsum(0))

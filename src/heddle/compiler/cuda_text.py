@@ -101,14 +101,14 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
             llvm_ir, warnings = run("device")
             kernels = kernel_signatures(with_types.result()[0])
         except ToolError as error:
-            raise _ClangError(str(error).replace(f"{scratch}/", "")) from None
+            raise ClangError(str(error).replace(f"{scratch}/", "")) from None
         (folder / "device.ll").write_text(lower_references(apply_marks(llvm_ir)), "latin-1")
         (folder / "kernels.json").write_text(json.dumps([kernels, warnings]))
         read = map(os.path.abspath, read_dependencies(Path(scratch, "device.d")))
         return [path for path in read if not path.startswith((scratch, str(PACKAGE), str(cache.root())))]
 
 
-class _ClangError(CompileError):
+class ClangError(CompileError):
     """clang's own words already have the line and the caret."""
 
     def __init__(self, message: str, *_: object) -> None:

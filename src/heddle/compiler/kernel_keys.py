@@ -11,7 +11,7 @@ from types import FunctionType as PythonFunction
 from typing import TypeVar
 
 from heddle.compiler.cache import digest
-from heddle.language.annotations import declared
+from heddle.language.annotations import OrNone, declared
 from heddle.language.captures import describe_method, is_fixed
 from heddle.language.marks import builtin_of
 from heddle.language.scalars import Scalar
@@ -52,6 +52,8 @@ class _Speller:
             return item.name
         if isinstance(item, Constant):
             return f"Constant({item.cls.__name__} {self.spell(item.value)})"
+        if isinstance(item, OrNone):
+            return f"{self.spell(item.type)}?"
         if isinstance(item, tuple):
             return f"{type(item).__name__}({' '.join(map(self.spell, item))})"
         if isinstance(item, Enum):

@@ -15,7 +15,7 @@ from heddle.compiler.installation import fingerprints, llvm_release
 from heddle.compiler.kernel_keys import spell
 from heddle.compiler.locks import ForkSafeLock
 from heddle.compiler.options import DeviceOptions
-from heddle.errors import HeddleError, Location
+from heddle.errors import CompileError, HeddleError, InternalError, Location
 from heddle.language.faults import FaultSite
 from heddle.language.marks import Requirement
 from heddle.language.types import FunctionType, Type
@@ -89,8 +89,13 @@ def built_kernel(kernel: Specialisation, options: DeviceOptions, key: str) -> Bu
         (folder / "kernel.json").write_text(json.dumps(facts))
 
     if not (folder := cache.find("python-kernels", key)):
-        with compiling():
-            folder = cache.entry("python-kernels", key, fill)
+        try:
+            with compiling():
+                folder = cache.entry("python-kernels", key, fill)
+        except CompileError as error:  # The compiler's own frames would bury the message.
+            raise error.with_traceback(None) from None
+        except (AssertionError, LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InternalError(f"{type(error).__name__}: {error}") from error
     name, requirements, faults, prints = json.loads((folder / "kernel.json").read_bytes())
     sites = tuple(FaultSite(Location(*location), message) for location, message in faults)
     return BuiltKernel(name, (folder / "kernel.fatbin").read_bytes(), requirements, sites, prints)

@@ -80,6 +80,11 @@ def is_tensor(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def mark_written(tensor: object) -> None:
+    """So that autograd notices if it has saved the old values."""
+    sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+
 @cache
 def torch_stream_finder() -> Callable[[int], int]:
     """Gives the `CUstream` that is current on a card."""

@@ -11,14 +11,14 @@ import numpy as np
 
 from heddle.errors import LaunchError
 from heddle.host.arrays import ArrayView
-from heddle.host.dtypes import element_name, element_of, element_type, type_name
+from heddle.host.dtypes import dtype_of, element_name, element_of, element_type, type_name
 from heddle.host.numbers import checked_number, is_number, own_scalar
 from heddle.host.tensor_maps import EncodedTensorMap
 from heddle.host.uses import Use, array_named, check_memory
-from heddle.language.annotations import Declared, declared, field_names
+from heddle.language.annotations import Declared, OrNone, declared, field_names
 from heddle.language.captures import MAX_CALL_DEPTH, RECURSION, describe_function, is_fixed
 from heddle.language.marks import CONST_MARK
-from heddle.language.scalars import BOOL, Scalar
+from heddle.language.scalars import BOOL, I64, U64, Scalar
 from heddle.language.types import FunctionType, Opaque, Plain, SliceType, StructType, Type, constant, memory_layout
 
 MOST_ELEMENTS = 2**31 - 1
@@ -43,6 +43,8 @@ class Binding:
                 self._element(name, view, hint.element)
 
     def describe(self, name: str, value: Any, wanted: object = None) -> Type:
+        if isinstance(wanted, OrNone):
+            return constant(None) if value is None else self.describe(name, value, wanted.type)
         if isinstance(wanted, TypeVar):
             wanted = self._elements.get(wanted, (None,))[0]
         if wanted == CONST_MARK:
@@ -59,8 +61,7 @@ class Binding:
         if isinstance(wanted, StructType):
             return self._struct(name, value, wanted)
         if isinstance(found := self.describe_capture(name, value), Opaque):
-            remedy = "a kernel takes numbers, arrays, tuples, dataclasses and functions"
-            raise LaunchError(f"`{name}` {found.reason}\nnote: {remedy}")
+            raise LaunchError(f"`{name}` {found.reason}\nnote: {found.remedy}")
         return found
 
     def describe_capture(self, name: str, value: Any) -> Type:
@@ -69,7 +70,8 @@ class Binding:
             return constant(value)
         if is_number(value):
             plain = BOOL if isinstance(value, bool) else Plain(isinstance(value, float))
-            return self._number(name, value, own_scalar(value) or plain)
+            is_huge = isinstance(value, int) and value > I64.limits[1]
+            return self._number(name, value, own_scalar(value) or (U64 if is_huge else plain))
         if isinstance(value, PythonFunction):
             return self.describe_function(value)
         if isinstance(value, EncodedTensorMap):
@@ -77,6 +79,8 @@ class Binding:
         if isinstance(value, tuple | np.void) or field_names(type(value)):
             return self._struct(name, value, None)
         if view := array_named(name, value):
+            if len(view.shape) > 2:
+                return Opaque(f"has {len(view.shape)} dimensions", "reshape it to one or two")
             return self._slice(name, view, SliceType(None, "read", 2 if len(view.shape) == 2 else 1), is_captured=True)
         return Opaque(f"is {_article(type(value).__name__)}, which a kernel cannot use")
 
@@ -142,7 +146,7 @@ class Binding:
             raise LaunchError(f"`{name}` has the shape {view.shape}; a slice holds at most {MOST_ELEMENTS:,} elements")
         is_raw = wanted.access == "raw"
         writes = not view.is_read_only if is_raw else wanted.access != "read"
-        use = Use(name, view, len(self.values), writes, is_raw, is_captured)
+        use = Use(name, view, len(self.values), writes, is_raw, is_captured, wanted)
         check_memory(use, memory_layout(element).align)
         self.uses.append(use)
         self.values += [view.address, *((), (size,), view.shape)[wanted.rank]]
@@ -158,7 +162,7 @@ class Binding:
     def _element(self, name: str, view: ArrayView, wanted: object) -> Scalar | StructType:
         found, held = element_type(view.element, wanted), element_name(view.element)
         if isinstance(wanted, Scalar | StructType) and found != wanted:
-            expected = wanted.numpy if isinstance(wanted, Scalar) else f"`hd.dtype({type_name(wanted)})`"
+            expected = wanted.numpy if isinstance(wanted, Scalar) else dtype_of(wanted)
             raise LaunchError(
                 f"`{name}` must hold {type_name(wanted)}, but holds {held}\n"
                 f"note: nothing is converted silently; make it with the dtype {expected}"

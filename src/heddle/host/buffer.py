@@ -58,6 +58,9 @@ class DeviceBuffer:
     def __init__(self) -> None:
         raise HeddleError("make a DeviceBuffer with `from_host`, `zeroed` or `empty`")
 
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a DeviceBuffer's `{name}` cannot be changed; `reshape` and slicing give views")
+
     @staticmethod
     def empty(
         shape: Shape, dtype: Any, *, context: Context | None = None, stream: Stream | None = None
@@ -67,11 +70,8 @@ class DeviceBuffer:
         if any(extent < 0 for extent in extents):
             raise HeddleError(f"the shape {extents} has a negative extent")
         place = stream_on(context, stream) if context else Stream.borrow(stream) if stream else Stream.default()
-        buffer = object.__new__(DeviceBuffer)
-        buffer.context, buffer.element, buffer.shape = place.context, element, extents
-        buffer.nbytes = math.prod(extents) * buffer.itemsize
-        buffer._allocation = allocation = _Allocation(buffer.nbytes, place)
-        buffer.address = allocation.address
+        allocation = _Allocation(math.prod(extents) * _size_of(element), place)
+        buffer = _buffer(allocation, allocation.address, place.context, element, extents)
         buffer._order_after(place)
         return buffer
 
@@ -94,12 +94,11 @@ class DeviceBuffer:
     @staticmethod
     def over(owner: object, address: int, size: int, dtype: Any, context: Context) -> DeviceBuffer:
         """Of `size` bytes that are on the device already, and that live as long as `owner`."""
-        buffer = object.__new__(DeviceBuffer)
-        buffer.context, buffer.element, buffer.address, buffer.nbytes = context, _element(dtype), address, size
-        if size % buffer.itemsize:
-            raise HeddleError(f"{size} bytes are no whole number of {element_name(buffer.element)}")
-        buffer.shape, buffer._allocation = (size // buffer.itemsize,), _Borrowed(owner, [])
-        return buffer
+        element = _element(dtype)
+        count, rest = divmod(size, _size_of(element))
+        if rest:
+            raise HeddleError(f"{size} bytes are no whole number of {element_name(element)}")
+        return _buffer(_Borrowed(owner, []), address, context, element, (count,))
 
     def copy_from(self, source: ArrayLike | DeviceBuffer, *, stream: Stream | None = None) -> None:
         """From a host array or another buffer, of the same shape and dtype."""
@@ -139,7 +138,7 @@ class DeviceBuffer:
 
     @property
     def itemsize(self) -> int:
-        return self.element.size if isinstance(self.element, Scalar) else self.dtype.itemsize
+        return _size_of(self.element)
 
     @property
     def size(self) -> int:
@@ -218,10 +217,7 @@ class DeviceBuffer:
         return {"version": 3, "data": data, "stream": 1, **layout}
 
     def _view(self, shape: tuple[int, ...], offset: int) -> DeviceBuffer:
-        view = object.__new__(DeviceBuffer)
-        view._allocation, view.context, view.element = self._allocation, self.context, self.element
-        view.address, view.shape, view.nbytes = self.address + offset, shape, math.prod(shape) * self.itemsize
-        return view
+        return _buffer(self._allocation, self.address + offset, self.context, self.element, shape)
 
     def _require_twin(self, shape: tuple[int, ...], element: Element) -> None:
         if shape != self.shape or element_name(element) != element_name(self.element):
@@ -244,7 +240,23 @@ class DeviceBuffer:
             Stream.default(self.context).wait(stream)
 
 
+def _buffer(
+    allocation: _Allocation | _Borrowed, address: int, context: Context, element: Element, shape: tuple[int, ...]
+) -> DeviceBuffer:
+    buffer = object.__new__(DeviceBuffer)
+    values = allocation, address, context, element, math.prod(shape) * _size_of(element), shape
+    for name, value in zip(DeviceBuffer.__slots__[1:], values, strict=True):
+        object.__setattr__(buffer, name, value)
+    return buffer
+
+
+def _size_of(element: Element) -> int:
+    return element.size if isinstance(element, Scalar) else dtypes.dtype(element).itemsize
+
+
 def _element(dtype: Any) -> Element:
+    if type(dtype).__module__ == "torch":
+        dtype = dtypes.BY_NUMPY_NAME.get(str(dtype).removeprefix("torch."), dtype)
     element = dtype if isinstance(dtype, Scalar) else element_of(dtypes.dtype(dtype))
     if isinstance(element, str) or (not isinstance(element, Scalar) and element.hasobject):
         raise HeddleError(f"kernels have no type for {element}")

@@ -76,7 +76,10 @@ class CudaModule:
 
     def __getitem__(self, name: str) -> CudaKernel:
         if name not in self.kernels:
-            raise _NoSuchKernel(f"there is no kernel `{name}`; the module has {', '.join(self.kernels) or 'none'}")
+            note = "\nnote: a template needs an explicit instantiation in the source" * ("<" in name)
+            raise NoSuchKernelError(
+                f"there is no kernel `{name}`; the module has {', '.join(self.kernels) or 'none'}{note}"
+            )
         return self.kernels[name]
 
     def __getattr__(self, name: str) -> CudaKernel:
@@ -106,7 +109,7 @@ class CudaModule:
         return parsed_text(self._text, self._options(context))
 
 
-class _NoSuchKernel(HeddleError, AttributeError):
+class NoSuchKernelError(HeddleError, AttributeError):
     pass
 
 

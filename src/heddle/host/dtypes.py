@@ -25,20 +25,20 @@ def dtype(element: Any) -> np.dtype[Any]:
     if isinstance(described := declared(element), Scalar | StructType):
         if not is_storable(described):
             raise HeddleError(f"an array cannot hold {element!r}: each field must be a number or a struct of numbers")
-        return _numpy_dtype(described)
+        return dtype_of(described)
     try:
         return np.dtype(element)  # type: ignore[no-any-return]
     except TypeError:
         raise HeddleError(f"{element!r} is not a dtype") from None
 
 
-def _numpy_dtype(type: Type) -> np.dtype[Any]:
+def dtype_of(type: Type) -> np.dtype[Any]:
     if isinstance(type, Scalar):
         if not hasattr(np, type.numpy):
             import ml_dtypes  # noqa: F401  (it registers its dtypes)
         return np.dtype(type.numpy)
     assert isinstance(type, StructType)
-    return np.dtype([(name, _numpy_dtype(field)) for name, field in zip(type.names, type.fields, strict=True)], True)
+    return np.dtype([(name, dtype_of(field)) for name, field in zip(type.names, type.fields, strict=True)], True)
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from heddle.errors import HeddleError, LaunchError
 from heddle.host import runtime
+from heddle.host.arrays import is_tensor, mark_written
 from heddle.host.config import LaunchConfig
 from heddle.host.context import Context
 from heddle.host.faults import Record
@@ -104,6 +105,9 @@ class Launch(NamedTuple):
         }
         for other in others:
             stream.wait(other)
+        for use in self.uses:
+            if use.writes and is_tensor(use.view.owner):
+                mark_written(use.view.owner)
         if self.kernel.prints:
             sys.stdout.flush()
         with staged(self.staged_uses, stream) as places:

@@ -10,8 +10,8 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from heddle.errors import HeddleError
-from heddle.host.arrays import view_of
+from heddle.errors import HeddleError, LaunchError
+from heddle.host.arrays import is_tensor, view_of
 from heddle.host.buffer import DeviceBuffer
 from heddle.host.context import Context
 from heddle.host.launch import Launch
@@ -199,6 +199,9 @@ def launch_operation(launch: Launch) -> DeviceOperation[None]:
     blocks = launch.kernel.prints or bool(launch.staged_uses)
 
     def schedule(run: _Run, after: tuple[Work, ...]) -> _Outcome:
+        for use in launch.uses:
+            if is_tensor(use.view.owner) and _spans(use.view.owner) != [use.view.span]:
+                raise LaunchError(f"`{use.name}` has been resized or given other memory since its launch was made")
         faults = launch.context.faults
         record = faults.take()
         check = partial(faults.settle, record, launch.kernel.checks)

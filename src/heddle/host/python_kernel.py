@@ -75,6 +75,10 @@ class Kernel(Launchable):
     def __repr__(self) -> str:
         return f"<kernel {self.function.__qualname__}>"
 
+    def __reduce__(self) -> str:
+        """By name, as a function is."""
+        return self.function.__qualname__
+
     @cached_property
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.function, follow_wrapped=False)

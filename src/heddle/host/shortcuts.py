@@ -17,7 +17,7 @@ import numpy as np
 
 from heddle.compiler.kernel_keys import class_members, is_users_class
 from heddle.host import runtime
-from heddle.host.arrays import is_tensor, torch_stream_finder
+from heddle.host.arrays import is_tensor, mark_written, torch_stream_finder
 from heddle.host.binding import MOST_ELEMENTS
 from heddle.host.buffer import DeviceBuffer
 from heddle.host.context import Context
@@ -27,7 +27,7 @@ from heddle.host.numbers import exact_integers, float_bits, is_passed_as_bits
 from heddle.host.streams import by_native_handle
 from heddle.host.uses import may_not_overlap
 from heddle.language.captures import MISSING, captured_values, default_values, describe_method, look_up
-from heddle.language.scalars import Scalar
+from heddle.language.scalars import I64, Scalar
 from heddle.language.types import Constant, FunctionType, Opaque, Plain, SliceType, StructType, Type, memory_layout
 
 # NumPy's ABI puts an array's address just after the object's header. Asking NumPy for it takes five times as long.
@@ -53,7 +53,8 @@ class ShortcutWriter:
         captures: tuple[PythonFunction, FunctionType] | None = None,
     ) -> Shortcut | None:
         """The arguments after the first `given` are defaults."""
-        if launch.kernel.prints or launch.staged_uses:
+        has_namesakes = len({use.name for use in launch.uses if use.writes}) < sum(use.writes for use in launch.uses)
+        if launch.kernel.prints or launch.staged_uses or has_namesakes:
             return None
         code = _Code(launch)
         try:
@@ -83,6 +84,7 @@ class _Code:
         self._spans: list[tuple[str, str]] = []
         self._classes: set[type] = set()
         self._card_tensors = False
+        self._written_tensors: list[str] = []
 
     def name(self, value: object) -> str:
         self.names[name := f"k{len(self.names)}"] = value
@@ -155,6 +157,8 @@ class _Code:
         """`struct` refuses what is out of range."""
         if scalar.is_float and isinstance(value, int | np.integer):
             self._require(f"{-exact_integers(scalar)} <= {held} <= {exact_integers(scalar)}")
+        if isinstance(value, int) and value > I64.limits[1]:  # Its size may have decided its type.
+            self._require(f"{held} > {I64.limits[1]}")
         self._values.append(f"float_bits({held}, {self.name(scalar)})" if is_passed_as_bits(scalar) else held)
 
     def _struct(self, held: str, value: Any, described: StructType) -> None:
@@ -197,6 +201,7 @@ class _Code:
             address, size = self._let(f"{held}.data_ptr()"), self._let(f"{held}.nbytes")
             self._require(address)
             self._card_tensors |= value.is_cuda
+            self._written_tensors += [held] * use.writes
         else:
             raise _Unsupported
         self._require(f"not {address} % {layout.align}", f"{size} <= {MOST_ELEMENTS * layout.size}")
@@ -208,7 +213,7 @@ class _Code:
             self._values += [f"{shape}[0]", f"{shape}[1]"]
         elif described.rank:
             if use.is_captured:  # Its rank decides its type.
-                self._require(f"{held}.ndim != 2")
+                self._require(f"{held}.ndim < 2")
             self._values.append(f"{size} // {layout.size}")
 
     def source(self, given: int) -> str:
@@ -244,6 +249,7 @@ class _Code:
                 "except MISMATCHES:",
                 *([f"    if record is not None: {faults}.spare.append(record)"] if waits else []),
                 "    return False",
+                *(f"mark_written({held})" for held in self._written_tensors),
                 f"if status := send(packed): raise launch_error(status, {self.name(kernel)}, config)",
                 *(ending if waits else []),
                 "return True",
@@ -273,5 +279,6 @@ _HELPERS: dict[str, Any] = {
     "default_values": default_values,
     "float_bits": float_bits,
     "launch_error": launch_error,
+    "mark_written": mark_written,
     "word_at": _word_at,
 }

@@ -20,6 +20,7 @@ class Use(NamedTuple):
     """A pointer, of which the kernel assumes nothing."""
     is_captured: bool = False
     """Nothing declares its type."""
+    declared: object = None
 
 
 def array_named(name: str, value: object) -> ArrayView | None:
@@ -43,7 +44,9 @@ def check_memory(use: Use, alignment: int) -> None:
 
 
 def may_not_overlap(first: Use, second: Use) -> bool:
-    return (first.writes or second.writes) and not (first.is_raw and second.is_raw)
+    # A kernel and its helper may capture one struct. Under one name, its slices keep to one kind of index.
+    is_one = (first.name, first.declared) == (second.name, second.declared) and first.view.owner is second.view.owner
+    return not is_one and (first.writes or second.writes) and not (first.is_raw and second.is_raw)
 
 
 def check_overlaps(uses: Sequence[Use]) -> None:

@@ -6,14 +6,21 @@ import dataclasses
 import re
 import sys
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Final, TypeAlias, TypeVar, Union, get_args, get_origin
 
 from heddle.language import memory
 from heddle.language.marks import CONST_MARK
-from heddle.language.scalars import PYTHON_SCALARS, Scalar
+from heddle.language.scalars import PYTHON_SCALARS, SCALARS, Scalar
 from heddle.language.types import Access, Plain, SliceType, StructType
 
-Declared: TypeAlias = Scalar | Plain | SliceType | StructType | TypeVar | str | None
+
+@dataclasses.dataclass(frozen=True)
+class OrNone:
+    type: Declared
+
+
+Declared: TypeAlias = Scalar | Plain | OrNone | SliceType | StructType | TypeVar | str | None
 """`CONST_MARK` for `Const[...]`, and None where any type will do. A struct's fields are `Declared` too."""
 
 _SLICES: dict[object, tuple[Access, int]] = {
@@ -33,8 +40,15 @@ def declared(annotation: object, seen: tuple[type, ...] = ()) -> Declared:
         return annotation
     if origin is Annotated:
         return CONST_MARK if CONST_MARK in arguments[1:] else declared(arguments[0], seen)
+    if origin is Final and arguments:
+        return declared(arguments[0], seen)
+    if origin in (Union, UnionType):
+        others = [argument for argument in arguments if argument is not type(None)]
+        return OrNone(declared_variable(others[0])) if len(others) == 1 else None
     if not isinstance(origin, type) or origin in seen:
         return None
+    if origin.__module__ in ("numpy", "ml_dtypes"):
+        return next((scalar for scalar in SCALARS if scalar.numpy == origin.__name__), None)
     if origin in _SLICES:
         element = declared(arguments[0], seen) if arguments else None
         return SliceType(element if isinstance(element, Scalar | StructType | TypeVar) else None, *_SLICES[origin])

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from heddle.language import thread, warp
 from heddle.language.marks import Level, builtin
-from heddle.language.memory import Index, Position, shared_array
-from heddle.language.primitives import intrinsic, owned_index, owned_range, type_of
+from heddle.language.memory import Index, Position
+from heddle.language.primitives import intrinsic, owned_index, owned_range, reduction_scratch, type_of
 from heddle.language.registers import special
 from heddle.language.scalars import i32
 
@@ -100,7 +100,7 @@ def max(value: _Number) -> _Number:
 @builtin(unsafe=True)
 def _reduce(of_warp: _Number, combine: Callable[[Any, Any], Any]) -> _Number:
     """Every thread combines the warps' results in the same order, so all get the same bits."""
-    partial = shared_array(type_of(of_warp), 32).unchecked
+    partial = reduction_scratch(type_of(of_warp))
     if warp.lane() == 0:
         partial[thread.rank() >> 5] = of_warp
     sync()

@@ -22,7 +22,8 @@ MISSING = object()
 MAX_CALL_DEPTH = 32
 RECURSION = Opaque("calls itself, and kernels cannot recurse")
 _FIXED_MODULES = ("heddle", "math", "builtins", "dataclasses", "operator")
-_ANNOTATION = re.compile(r"(?:\w:|->) *([A-Za-z_][\w.]*) *(?=[=,):#\n])")
+_ANNOTATION = re.compile(r"""(?:\w:|->) *([\w.\[\], "'|]+)""")
+_DOTTED_NAME = re.compile(r"[A-Za-z_][\w.]*")
 
 
 @cache
@@ -47,7 +48,8 @@ def named_paths(code: CodeType) -> tuple[Path, ...]:
 @cache
 def _annotation_paths(code: CodeType) -> tuple[Path, ...]:
     """Annotations inside a function leave no trace in its code. This finds them, and perhaps a few other names."""
-    return tuple(dict.fromkeys(tuple(name.split(".")) for name in _ANNOTATION.findall("".join(own_lines(code)))))
+    names = _DOTTED_NAME.findall(" ".join(_ANNOTATION.findall("".join(own_lines(code)))))
+    return tuple(dict.fromkeys(tuple(name.split(".")) for name in names))
 
 
 def look_up(function: PythonFunction, name: str) -> object:
@@ -84,7 +86,7 @@ def captured_values(function: PythonFunction) -> Iterator[tuple[Path, object]]:
     seen: set[Path] = set()
     for path in named_paths(function.__code__):
         value, length = look_up(function, path[0]), 1
-        while length < len(path) and _is_namespace(value):
+        while length < len(path) and (_is_namespace(value) or isinstance(value, Enum)):
             value, length = getattr(value, path[length], MISSING), length + 1
         if path[:length] not in seen:
             seen.add(path[:length])

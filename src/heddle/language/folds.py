@@ -1,4 +1,4 @@
-"""Python's builtins that go through an iterable. The front end calls these."""
+"""Python's builtins that take a loop. The front end calls these."""
 
 from __future__ import annotations
 
@@ -13,6 +13,20 @@ def total(items: Iterable[Any], start: Any = 0) -> Any:
     for item in items:
         start = start + item
     return start
+
+
+@builtin()
+def product(items: Iterable[Any], start: Any) -> Any:
+    for item in items:
+        start = start * item
+    return start
+
+
+@builtin()
+def common_divisor(left: int, right: int) -> int:
+    while right:
+        left, right = right, left % right
+    return abs(left)
 
 
 @builtin()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, overload
 
 from heddle.language.marks import builtin
 
@@ -17,14 +17,18 @@ class Index(int):
 class Position:
     """Like an `Index`, in two dimensions."""
 
-    row: int
-    column: int
+    row: Index
+    column: Index
 
-    def __iter__(self) -> Iterator[int]:
+    def __iter__(self) -> Iterator[Index]:
+        raise NotImplementedError
+
+    def __getitem__(self, axis: int) -> Index:
         raise NotImplementedError
 
 
 Cell: TypeAlias = Position | tuple[int, int]
+OwnedCell: TypeAlias = Position | tuple[Index, int] | tuple[int, Index]
 
 
 class Pointer(Generic[_T]):
@@ -53,6 +57,9 @@ class TensorMap(Generic[_T]):
 
 class _Elements(Generic[_T]):
     dtype: type[_T]
+    shape: tuple[int, ...]
+    size: int
+    ndim: int
     pointer: Pointer[_T]
     """Unsafe."""
     unchecked: Array[_T]
@@ -79,7 +86,11 @@ class _Table(_Elements[_T]):
 class Slice(_Line[_T]):
     """Read-only."""
 
-    def __getitem__(self, index: int) -> _T:
+    @overload
+    def __getitem__(self, index: int) -> _T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Slice[_T]: ...
+    def __getitem__(self, index: object) -> object:
         raise NotImplementedError
 
     def __iter__(self) -> Iterator[_T]:
@@ -87,7 +98,11 @@ class Slice(_Line[_T]):
 
 
 class Slice2D(_Table[_T]):
-    def __getitem__(self, cell: Cell) -> _T:
+    @overload
+    def __getitem__(self, cell: Cell) -> _T: ...
+    @overload
+    def __getitem__(self, cell: int) -> Slice[_T]: ...
+    def __getitem__(self, cell: object) -> object:
         raise NotImplementedError
 
 
@@ -102,10 +117,10 @@ class DisjointSlice(_Line[_T]):
 
 
 class DisjointSlice2D(_Table[_T]):
-    def __getitem__(self, position: Position) -> _T:
+    def __getitem__(self, cell: OwnedCell) -> _T:
         raise NotImplementedError
 
-    def __setitem__(self, position: Position, value: _T) -> None:
+    def __setitem__(self, cell: OwnedCell, value: _T) -> None:
         raise NotImplementedError
 
 

@@ -17,6 +17,8 @@ class Owner(NamedTuple):
 OWNERS = {
     "thread": Owner("a thread's index", Level.THREAD, ("1d",)),
     "thread_2d": Owner("a thread's 2D position", Level.THREAD, ("2d",)),
+    "thread_row": Owner("a row for each thread", Level.THREAD, ("1d",)),
+    "thread_column": Owner("a column for each thread", Level.THREAD, ("1d",)),
     "warp": Owner("a warp's index", Level.WARP, ("1d", "whole_warps")),
     "block": Owner("a block's index", Level.BLOCK, ("1d",)),
     "warp_row": Owner("a position in a warp's row", Level.THREAD, ("1d", "whole_warps")),

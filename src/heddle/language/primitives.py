@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from heddle.language.marks import builtin
-from heddle.language.memory import Index, Position
+from heddle.language.memory import Index, Pointer, Position
 
 _T = TypeVar("_T")
 
@@ -47,6 +47,12 @@ def owned_position(owner: str, row: int, column: int) -> Position:
 @builtin(unsafe=True)
 def owned_range(owner: str, start: int, stop: int, step: int, row: int | None = None) -> Iterator[Any]:
     """Indices, or with `row` the positions in that row. `start` and `step` are in [0, 2**31)."""
+    raise NotImplementedError
+
+
+@builtin(unsafe=True)
+def reduction_scratch(element: type[_T]) -> Pointer[_T]:
+    """Shared memory for a number from each warp. It is the same for all of a kernel's reductions."""
     raise NotImplementedError
 
 

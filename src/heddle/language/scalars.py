@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Union
 
 Kind = Literal["bool", "signed", "unsigned", "float", "pointer"]
 
@@ -41,6 +41,9 @@ class Scalar:
         if not hasattr(numpy, self.numpy):
             import ml_dtypes  # noqa: F401  (it registers its dtypes)
         return numpy.dtype(self.numpy).type(value)
+
+    def __or__(self, other: object) -> Any:
+        return Union[self, other]  # noqa: UP007  (this is that operator)
 
     def __repr__(self) -> str:
         return self.name

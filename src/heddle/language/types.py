@@ -60,6 +60,7 @@ class Opaque(NamedTuple):
     """A captured value that no kernel can use. It is an error only if one does."""
 
     reason: str
+    remedy: str = "a kernel can use numbers, arrays, tuples, dataclasses, Python functions and `math`"
 
 
 Type: TypeAlias = Scalar | Plain | SliceType | StructType | Constant | FunctionType | Opaque

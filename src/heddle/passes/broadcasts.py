@@ -72,7 +72,7 @@ def _is_alike_in_all_threads(value: Value, depth: int = _MAX_DEPTH) -> bool:
     if not isinstance(value, Instr):
         return True
     if value.op == "special":
-        return value.attrs["name"].startswith(("ntid.", "ctaid.", "nctaid."))
+        return str(value.attrs["name"]).startswith(("ntid.", "ctaid.", "nctaid."))
     is_computed = value.is_pure and value.op not in ("phi", "load") and bool(value.args)
     return is_computed and depth > 0 and all(_is_alike_in_all_threads(arg, depth - 1) for arg in value.args)
 

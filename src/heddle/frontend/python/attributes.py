@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 from dataclasses import replace
+from functools import partial, reduce
 from types import FunctionType, ModuleType
 
 from heddle.frontend.python import atomics
 from heddle.frontend.python.context import Context
-from heddle.frontend.python.conversions import is_integer, meet
+from heddle.frontend.python.conversions import is_integer, meet, truth
+from heddle.frontend.python.operators import binary
 from heddle.frontend.python.outside import method_closure
 from heddle.frontend.python.scopes import captured, usable
 from heddle.frontend.python.values import (
@@ -24,6 +26,8 @@ from heddle.frontend.python.values import (
     llvm_type,
     static,
 )
+from heddle.language.annotations import field_names
+from heddle.language.memory import Position
 from heddle.language.scalars import U32, U64, Scalar
 
 
@@ -45,15 +49,21 @@ def attribute(context: Context, value: Value, name: str) -> Value:
         case _ if is_integer(value) and name in ("bit_count", "bit_length"):
             return Method(_bit_count if name == "bit_count" else _bit_length, value)
     if found is None:
-        raise context.error(f"{describe(value)} has no attribute `{name}` in a kernel", "check its spelling")
+        raise context.error(
+            f"{describe(value)} has no attribute `{name}` in a kernel",
+            "check its spelling, or work it out on the host and pass it",
+        )
     return found
 
 
 def member(context: Context, cls: type, name: str, instance: Group | None) -> Value | None:
-    """A function of a struct's class, bound; or a property's value."""
+    """A function of a struct's class, bound; or the value of a property or a constant."""
     found = inspect.getattr_static(cls, name, None)
+    if isinstance(found, int | float | tuple) and name not in field_names(cls) and not name.startswith("_"):
+        return static(found)
     function = found.fget if isinstance(found, property) else getattr(found, "__func__", found)
-    if not isinstance(function, FunctionType) or function.__code__.co_filename == "<string>":  # as dataclasses write
+    is_generated = isinstance(function, FunctionType) and function.__code__.co_filename == "<string>"  # by dataclasses
+    if not isinstance(function, FunctionType) or is_generated or cls is Position:
         return None
     closure = usable(context, method_closure(function), name)
     assert isinstance(closure, Closure)
@@ -64,6 +74,18 @@ def member(context: Context, cls: type, name: str, instance: Group | None) -> Va
     return context.call(closure, [instance]) if isinstance(found, property) else Method(closure, instance)
 
 
+def special_method(context: Context, value: Value, name: str) -> Value | None:
+    """The result of a struct's method such as `__len__`, if it has that."""
+    method = member(context, value.cls, name, value) if isinstance(value, Group) else None
+    return method and context.call(method, [])
+
+
+def truth_of(context: Context, value: Value) -> Static | Number:
+    return truth(
+        context, special_method(context, value, "__bool__") or special_method(context, value, "__len__") or value
+    )
+
+
 def _of_view(context: Context, view: View, name: str) -> Value | None:
     out, pointer = context.out, view.pointer
     match name, len(view.extents):
@@ -71,6 +93,10 @@ def _of_view(context: Context, view: View, name: str) -> Value | None:
             return Static(view.element if isinstance(view.element, Scalar) else view.element.cls)
         case "shape", rank if rank:
             return Group(view.extents)
+        case "ndim", rank if rank:
+            return Static(rank)
+        case "size", rank if rank:
+            return reduce(partial(binary, context, "*"), view.extents)
         case "rows" | "columns", 2:
             return view.extents[name == "columns"]
         case "pointer" | "unchecked", rank if rank:
@@ -82,6 +108,8 @@ def _of_view(context: Context, view: View, name: str) -> Value | None:
             shared = out.value(f"addrspacecast {pointer.typed} to ptr addrspace(3)")
             wide = out.value(f"ptrtoint ptr addrspace(3) {shared} to i64")
             return Number(out.value(f"trunc i64 {wide} to i32"), U32, pointer.level)
+    if view.access == "read" and name in ("min", "max", "sum", "mean"):
+        raise context.error(f"a slice has no method `{name}`", "use Python's `min`, `max` and `sum`")
     return Method(atomics.METHODS[name], view) if name in atomics.METHODS else None
 
 

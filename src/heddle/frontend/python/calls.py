@@ -34,7 +34,7 @@ from heddle.frontend.python.values import (
     numbers_in,
     static,
 )
-from heddle.language.annotations import Declared, field_names
+from heddle.language.annotations import Declared, OrNone, declared, field_names
 from heddle.language.marks import Builtin, builtin_of, runs_when_compiling
 from heddle.language.scalars import Scalar
 from heddle.language.types import SliceType, StructType
@@ -60,13 +60,15 @@ def call(context: Context, function: Value, arguments: Sequence[Value], keywords
             return _call_builtin(context, function, builtin, arguments, keywords)
         case Static(known) if callable(known) and known in RULES:
             return _apply(context, RULES[known], describe(function), arguments, keywords)
+        case Static(type() as cls) if isinstance(named := declared(cls), Scalar):
+            return call(context, Static(named), arguments, keywords)
         case Static(type() as cls) if field_names(cls):
             return structs.construct(context, cls, arguments, keywords)
         case Static(known) if (
             known is str or runs_when_compiling(known) or isinstance(getattr(known, "__self__", None), str)
         ):
             return _call_now(context, known, arguments, keywords)
-    remedy = "a kernel can call Python functions, `math`, the functions of `heddle`, and builtins that work on numbers"
+    remedy = "a kernel can call Python functions, those of `heddle`, and most of `math` and of the builtins for numbers"
     raise context.error(f"{describe(function)} cannot be called so in a kernel", remedy)
 
 
@@ -185,6 +187,8 @@ def inline(context: Context, function: Closure, arguments: Mapping[str, Value]) 
 
 def _infer(hint: object, value: Value, found: dict[TypeVar, Value]) -> None:
     match hint, value:
+        case OrNone(inner), _:
+            _infer(inner, value, found)
         case TypeVar() as variable, Number(type=scalar, is_plain=False, owner=None):
             found.setdefault(variable, Static(scalar))
         case SliceType(element=TypeVar() as variable), View(element=element):

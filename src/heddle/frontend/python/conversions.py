@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from heddle.frontend.python.context import Context
-from heddle.frontend.python.values import Group, Number, Static, Value, View, describe, is_number, llvm_type
+from heddle.frontend.python.values import NONE, Group, Number, Static, Value, View, describe, is_number, llvm_type
 from heddle.language import arithmetic
-from heddle.language.annotations import Declared
+from heddle.language.annotations import Declared, OrNone
 from heddle.language.marks import Level
 from heddle.language.scalars import BF16, BOOL, E4M3, E5M2, F16, F32, F64, I32, I64, U8, U32, U64, Scalar
 from heddle.language.types import Plain, SliceType, StructType
@@ -50,19 +50,23 @@ def common_type(values: Sequence[Value], wraps: bool = False) -> Common | None:
             return Common(F64, is_plain=True)
         return Common(floats.pop() if len(floats) == 1 else F64 if F64 in floats else F32)
     literals = [value.value for value in values if isinstance(value, Static)]
-    has_plain = any(isinstance(value, Number) and value.is_plain for value in values)
+    plain_bits = max((value.type.bits for value in values if isinstance(value, Number) and value.is_plain), default=0)
     has_sign = any(type.kind == "signed" for type in stated)
     bits = max([32, *(type.bits for type in stated)])
-    if stated and (wraps or not has_plain):
+    # Who states u32 or u64 wants arithmetic that wraps. Otherwise a plain integer keeps all its bits.
+    is_modular = wraps and not stated.isdisjoint((U32, U64))
+    is_small = plain_bits == 32 and stated.isdisjoint((U32, U64))
+    if stated and (is_modular or is_small or not plain_bits):
         choices = (I32, U32, I64, U64) if bits == 32 else (I64, U64)
         for choice in choices if U32 in stated or bits == 64 else (I32, I64, U64):
             if all(fits(n, choice) for n in (*literals, *(limit for type in stated for limit in type.limits))):
                 return Common(choice)
     if U64 in stated:
         return Common(U64) if wraps or not (has_sign or any(not fits(n, U64) for n in literals)) else None
-    if all(fits(n, I64) for n in literals) or (wraps and (has_sign or has_plain)):
-        return Common(I64, is_plain=I64 not in stated)
-    return Common(U64) if not has_sign and all(fits(n, U64) for n in literals) else None
+    if not all(fits(n, I64) for n in literals) and all(fits(n, U64) for n in literals) and (wraps or not has_sign):
+        return Common(U64)
+    is_held = all(fits(n, I64) for n in literals) or (wraps and (has_sign or plain_bits))
+    return Common(I64, is_plain=I64 not in stated) if is_held else None
 
 
 def meet(context: Context, values: Sequence[Value], what: str, wraps: bool = False) -> list[Number]:
@@ -171,6 +175,8 @@ def truth(context: Context, value: Value) -> Static | Number:
 def conform(context: Context, value: Value, to: Declared, what: str) -> Value:
     """The implicit conversion of a value that is stored, passed or returned."""
     match to:
+        case OrNone():
+            return value if value == NONE else conform(context, value, to.type, what)
         case Scalar() if is_number(value):
             if (to is BOOL and not is_bool(value)) or (to.is_integer and is_float(value)):
                 remedy = f"convert it: `{'bool' if to is BOOL else f'hd.{to}'}(...)`"

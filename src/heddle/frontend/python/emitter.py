@@ -134,6 +134,11 @@ class Emitter:
         self._declarations[name] = f"{name} = external addrspace(3) global [0 x i8], align 1024"
         return f"addrspacecast (ptr addrspace(3) {name} to ptr)"
 
+    def reduction_scratch(self) -> str:
+        name = f"@{self.name}_partials"
+        self._declarations[name] = f"{name} = internal addrspace(3) global [32 x i64] undef, align 16"
+        return f"addrspacecast (ptr addrspace(3) {name} to ptr)"
+
     def string(self, text: str) -> str:
         name, data = f"@.str{len(self._variables)}", text.encode("utf-8", "backslashreplace") + b"\0"
         self._variables.append(f"{name} = private unnamed_addr constant [{len(data)} x i8] c{quote(data)}, align 1")

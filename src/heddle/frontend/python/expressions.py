@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NoReturn
 
+from heddle.errors import CompileError
 from heddle.frontend.python import memory, operators, printing
-from heddle.frontend.python.attributes import attribute, member
+from heddle.frontend.python.attributes import attribute, member, truth_of
 from heddle.frontend.python.checks import check_index
 from heddle.frontend.python.context import Context, Frame
 from heddle.frontend.python.conversions import is_integer, truth
-from heddle.frontend.python.iteration import constant_counts, items_of
+from heddle.frontend.python.iteration import constant_counts, items_of, unpackable, unrolled
 from heddle.frontend.python.merging import choose
 from heddle.frontend.python.scopes import bind, look_up, unpack, usable
 from heddle.frontend.python.syntax import Definition, locate, parameters_of
 from heddle.frontend.python.values import Closure, Group, Number, Static, Value, View, describe, is_number
 from heddle.language.annotations import Declared, declared_variable
+from heddle.language.types import StructType
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
@@ -72,14 +76,25 @@ def condition(context: Context, node: ast.expr) -> Static | Number:
     with at(context, node):
         if isinstance(node, ast.BoolOp):
             return truth(context, _short_circuit(context, node, node.values, condition))
-        return truth(context, evaluate(context, node))
+        return truth_of(context, evaluate(context, node))
 
 
 def annotation(context: Context, node: ast.expr | None) -> Declared:
-    if context.frame.function.is_trusted or not isinstance(node, ast.Name | ast.Attribute):
+    if context.frame.function.is_trusted:
         return None
-    value = evaluate(context, node)
-    return declared_variable(value.value) if isinstance(value, Static) else None
+    match node:
+        case ast.Constant(str(text)):
+            with suppress(SyntaxError, CompileError):  # It may name what only a type checker sees.
+                return annotation(context, ast.parse(text, mode="eval").body)
+        case ast.Subscript(generic, ast.Tuple(parts)) if ast.unparse(generic).lower().endswith("tuple"):
+            fields: Any = tuple(annotation(context, part) for part in parts)
+            return None if ast.unparse(parts[-1]) == "..." else StructType(tuple, ("",) * len(fields), fields)
+        case ast.Subscript(generic, part) if ast.unparse(generic).endswith("Final"):
+            return annotation(context, part)
+        case ast.Name(name) | ast.Attribute(attr=name) if name != "Final":
+            value = evaluate(context, node)
+            return declared_variable(value.value) if isinstance(value, Static) else None
+    return None
 
 
 def define(context: Context, node: Definition) -> Closure:
@@ -93,9 +108,10 @@ def define(context: Context, node: Definition) -> Closure:
     return Closure(node, frame.function.file, frame, hints, defaults, frame.function.is_trusted, frame.is_unsafe)
 
 
-def operate(context: Context, symbol: str, left: Value, right: Value) -> Value:
+def operate(context: Context, symbol: str, left: Value, right: Value, in_place: bool = False) -> Value:
     stem = operators.BINARY[symbol].__name__.rstrip("_")
-    for receiver, name, other in ((left, f"__{stem}__", right), (right, f"__r{stem}__", left)):
+    attempts = (left, f"__i{stem}__", right), (left, f"__{stem}__", right), (right, f"__r{stem}__", left)
+    for receiver, name, other in attempts[not in_place :]:
         if isinstance(receiver, Group) and (method := member(context, receiver.cls, name, receiver)):
             return context.call(method, [other])
     match left, symbol, right:
@@ -126,7 +142,7 @@ def _short_circuit(
     if len(operands) == 1:
         return first
     arms = lambda: _short_circuit(context, node, operands[1:], read), lambda: first
-    return _either(context, truth(context, first), *(arms if isinstance(node.op, ast.And) else arms[::-1]))
+    return _either(context, truth_of(context, first), *(arms if isinstance(node.op, ast.And) else arms[::-1]))
 
 
 def _either(
@@ -160,14 +176,18 @@ def _relate(context: Context, op: ast.cmpop, left: Value, right: Value) -> Stati
             return memory.contains(context, right, left)
         case ast.In(), Static(str(part)), Static(str(whole)):
             return Static(part in whole)
+        case ast.In(), _, Group() if method := member(context, right.cls, "__contains__", right):
+            return truth(context, context.call(method, [left]))
         case ast.In(), _, Group():
-            return _fold(context, "|", [_relate(context, ast.Eq(), left, item) for item in right.items])
+            return _fold(
+                context, "|", [_relate(context, ast.Eq(), left, item) for item in unrolled(context, right).items]
+            )
         case ast.In(), _, _:
             raise context.error(f"`in` cannot search {describe(right)}", "it takes a slice or a tuple")
-        case ast.Is(), _, _ if not (is_number(left) and is_number(right)):
+        case ast.Is(), _, _ if any(isinstance(side, Static) and not is_number(side) for side in (left, right)):
             return Static(left == right)
         case ast.Is(), _, _:
-            raise context.error("`is` cannot compare numbers", "use `==`")
+            raise context.error(f"`is` cannot compare {describe(left)} and {describe(right)}", "use `==`, or a flag")
     symbol = SYMBOLS[type(op)]
     name = f"__{operators.COMPARISONS[symbol].__name__}__"
     if isinstance(left, Group) and (method := member(context, left.cls, name, left)):
@@ -175,9 +195,21 @@ def _relate(context: Context, op: ast.cmpop, left: Value, right: Value) -> Stati
     if isinstance(left, Group) and isinstance(right, Group) and symbol == "!=":
         return operators.negate(context, _relate(context, ast.Eq(), left, right))
     if isinstance(left, Group) and isinstance(right, Group) and symbol == "==":
-        pairs = [_relate(context, op, *pair) for pair in zip(left.items, right.items, strict=False)]
-        return _fold(context, "&", [Static(len(left.items) == len(right.items)), *pairs])
+        return _equal_fields(context, left, right)
     return operators.compare(context, symbol, left, right)
+
+
+def _equal_fields(context: Context, left: Group, right: Group) -> Static | Number:
+    counted = [True] * len(left.items)
+    if dataclasses.is_dataclass(left.cls) or dataclasses.is_dataclass(right.cls):
+        if left.cls is not right.cls:
+            return Static(False)
+        if not any("__eq__" in vars(base) for base in left.cls.__mro__[:-1]):
+            raise context.error(f"{describe(left)} is equal only to itself", "define `__eq__`, or compare its fields")
+        counted = [field.compare for field in dataclasses.fields(left.cls)]
+    pairs = compress(zip(left.items, right.items, strict=False), counted)
+    tests = [_relate(context, ast.Eq(), *pair) for pair in pairs]
+    return _fold(context, "&", [Static(len(left.items) == len(right.items)), *tests])
 
 
 def _fold(context: Context, symbol: str, conditions: Sequence[Value]) -> Static | Number:
@@ -191,8 +223,7 @@ def _spread(context: Context, nodes: Sequence[ast.expr]) -> list[Value]:
     values: list[Value] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items = items_of(context, evaluate(context, node.value))
-            values += map(items.item, constant_counts(context, items))
+            values += unrolled(context, evaluate(context, node.value)).items
         else:
             values.append(evaluate(context, node))
     return values
@@ -225,7 +256,10 @@ def _subscript(context: Context, node: ast.Subscript) -> Value:
         start = evaluate(context, cut.lower) if cut.lower else Static(0)
         return memory.section(context, whole, start, evaluate(context, cut.upper) if cut.upper else whole.extents[0])
     if isinstance(whole, View):
-        return memory.load(context, memory.locate(context, whole, index_of(context, node), "read"))
+        index = index_of(context, node)
+        if len(whole.extents) > 1 and is_integer(index) and whole.access != "disjoint":
+            return memory.row(context, whole, index)
+        return memory.load(context, memory.locate(context, whole, index, "read"))
     if not isinstance(whole, Group):
         raise context.error(f"{describe(whole)} cannot be indexed", "only a slice, an array or a tuple can")
     if isinstance(cut, ast.Slice):
@@ -244,12 +278,26 @@ def _item(context: Context, group: Group, index: Value) -> Value:
     count = len(group.items)
     if isinstance(index, Static) and is_integer(index) and -count <= index.value < count:
         return group.items[int(index.value)]
-    if not (isinstance(index, Number) and is_integer(index) and count and all(map(is_number, group.items))):
-        remedy = "an index that is not a constant needs a tuple of numbers"
+    if not (isinstance(index, Number) and is_integer(index) and count and _are_alike(group.items)):
+        remedy = "an index that is not a constant needs a tuple of numbers, or of tuples of one shape"
         raise context.error(f"{describe(index)} is no index of {describe(group)}", remedy)
     check_index(context, index, Static(count), "index {} is out of range for a tuple of {}")
-    result = operators.select(context, Static(True), group.items[0], group.items[0])
-    for number, item in enumerate(group.items[1:], 1):
+    return _pick(context, group.items, index)
+
+
+def _are_alike(items: Sequence[Value]) -> bool:
+    groups = [item for item in items if isinstance(item, Group)]
+    if len(groups) < len(items) or len({(group.cls, len(group.items)) for group in groups}) > 1:
+        return all(map(is_number, items))
+    return all(map(_are_alike, zip(*(group.items for group in groups), strict=True)))
+
+
+def _pick(context: Context, items: Sequence[Value], index: Number) -> Value:
+    if isinstance(first := items[0], Group):
+        columns = zip(*(item.items for item in items if isinstance(item, Group)), strict=True)
+        return Group(tuple(_pick(context, column, index) for column in columns), first.cls, first.names)
+    result = operators.select(context, Static(True), first, first)
+    for number, item in enumerate(items[1:], 1):
         result = operators.select(context, operators.compare(context, "==", index, Static(number)), item, result)
     return result
 
@@ -267,7 +315,7 @@ def _generator(context: Context, node: ast.GeneratorExp) -> Value:
         if isinstance(target, ast.Name):
             bind(context, target.id, value)
         elif isinstance(target, ast.Tuple | ast.List):
-            for pair in unpack(context, target, value):
+            for pair in unpack(context, target, unpackable(context, value)):
                 bind_all(*pair)
         else:
             refuse(context, target)

@@ -60,6 +60,8 @@ class Guard:
         else:
             self.tests.append(out.integer("icmp ult", "i64", out.integer("add", "i64", slope, 1 << 31), 1 << 32))
         self.tests.append(out.integer("icmp ult", self._type, span, (1 << 31) - 1))
+        if self._first.type.kind == "unsigned":  # Then it widens alike with a sign and without.
+            self.tests.append(out.integer("icmp ult", self._type, self._last, (1 << 31) - 1))
         span = self._wide(span, "sext") if self._type == "i32" else span
         last = out.integer("add", "i64", first, out.integer("mul", "i64", slope, span))
         self.tests.append(out.integer("icmp ult", "i64", last, limit))
@@ -86,8 +88,8 @@ class Guard:
             elif opcode == "mul" or (opcode == "shl" and not degrees[1]):
                 degree = sum(degrees)
             else:
-                widening = "sext" if self._first.type.kind == "signed" else "zext"
-                degree = 1 if opcode == widening and operands[0] == self.counter else _NONLINEAR
+                widenings = ("sext",) if self._first.type.kind == "signed" else ("sext", "zext")
+                degree = 1 if opcode in widenings and operands[0] == self.counter else _NONLINEAR
             self._degrees[ref] = degree
         return self._degrees[ref]
 

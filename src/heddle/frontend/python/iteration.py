@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 
+from heddle.frontend.python.attributes import member
 from heddle.frontend.python.checks import check
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import convert, fits, is_integer, meet, truth
-from heddle.frontend.python.memory import load, locate
+from heddle.frontend.python.memory import load, locate, position
 from heddle.frontend.python.operators import binary, compare, select, unary
 from heddle.frontend.python.values import Group, Items, Number, Static, Value, View, describe, level_of, llvm_type
-from heddle.language.memory import Position
 from heddle.language.scalars import I32, I64, U32, U64
 
 MAX_UNROLLED = 1 << 14
@@ -21,7 +21,9 @@ def items_of(context: Context, value: Value) -> Items:
     match value:
         case Items():
             return value
-        case Group():
+        case Group() if method := member(context, value.cls, "__iter__", value):
+            return items_of(context, context.call(method, []))
+        case Group() if not is_dataclass(value.cls):
             return Items(_ZERO, Static(len(value.items)), lambda at: value.items[_known(at)], is_unrolled=True)
         case View() if len(value.extents) == 1:
             return Items(_ZERO, value.extents[0], lambda at: load(context, locate(context, value, at, "read")))
@@ -42,6 +44,15 @@ def constant_counts(context: Context, items: Items) -> list[Value]:
     return [Static(count) for count in range(items.start.value, items.stop.value)]
 
 
+def unrolled(context: Context, value: Value) -> Group:
+    items = items_of(context, value)
+    return Group(tuple(map(items.item, constant_counts(context, items))))
+
+
+def unpackable(context: Context, value: Value) -> Value:
+    return unrolled(context, value) if isinstance(value, Group) and "__iter__" in dir(value.cls) else value
+
+
 def counter_bounds(context: Context, items: Items) -> tuple[Number, Number]:
     """In the counter's type, which is 32 bits wide where that is enough."""
     bounds = items.start, items.stop
@@ -49,10 +60,6 @@ def counter_bounds(context: Context, items: Items) -> tuple[Number, Number]:
         return replace(convert(context, items.start, I32), is_plain=True), convert(context, items.stop, I32)
     start, stop = meet(context, bounds, "`range`")
     return start, stop
-
-
-def count_value(context: Context, counter: Number) -> Number:
-    return replace(convert(context, counter, I64), is_plain=True) if counter.is_plain else counter
 
 
 def make_range(context: Context, first: Value, second: Value | None = None, step: Value = _ONE, /) -> Value:
@@ -111,7 +118,7 @@ def owned_range(
         index = convert(context, count, I32)
         if row is None or row == Static(None):
             return replace(index, owner=owner.value)
-        return Group((convert(context, row, I32), index), Position, ("row", "column"), owner.value)
+        return position(owner.value, convert(context, row, I32), index)
 
     return Items(convert(context, start, U32), convert(context, stop, U32), item, stride=convert(context, step, U32))
 

@@ -13,10 +13,11 @@ from functools import reduce
 from heddle.frontend.python.context import Context, Edge, Loop, Unreachable
 from heddle.frontend.python.conversions import as_number
 from heddle.frontend.python.hoisting import Guard
-from heddle.frontend.python.iteration import constant_counts, count_value, counter_bounds
+from heddle.frontend.python.iteration import constant_counts, counter_bounds
 from heddle.frontend.python.merging import Junction, follow, merge, unify
 from heddle.frontend.python.values import NONE, Group, Items, Number, Static, Unusable, Value, View, llvm_type
-from heddle.language.scalars import BOOL
+from heddle.language.marks import Level
+from heddle.language.scalars import BOOL, I32, I64
 
 Body = Callable[[], Value]
 _MAX_TRIALS = 12
@@ -56,7 +57,7 @@ def for_loop(context: Context, items: Items, body: Callable[[Value], Value]) -> 
         )
 
     context.frame.variables[name] = start
-    cycle = _Cycle(context, test, lambda: body(items.item(count_value(context, counter()))), advance)
+    cycle = _Cycle(context, test, lambda: body(items.item(counter())), advance)
     cycle.expect(name, replace(start, ref=out.new_name()))
     exits = cycle.lower((start, stop))
     for edge in exits.ended + exits.broken:
@@ -147,7 +148,7 @@ class _Cycle:
         raise context.error("the types of this loop's variables do not settle", "annotate them before the loop")
 
     def _forms(self) -> dict[str, Value]:
-        return {name: unify(values, self._level) for name, values in self._seen.items()}
+        return {name: _unify_rounds(values, self._level) for name, values in self._seen.items()}
 
     def _trial(self) -> tuple[Exits, Edge | None]:
         context, out, exits, arrays = self._context, self._context.out, Exits(), self._context.local_arrays
@@ -172,6 +173,14 @@ class _Cycle:
             is_stale = context.local_arrays != arrays and value != values[0] and _has_local_array(value)
             values.append(_STALE_ARRAY if is_stale else value)
         return exits, latch
+
+
+def _unify_rounds(values: list[Value], level: Level) -> Value:
+    """As in Python, a sum that starts from a literal does not overflow just because its terms have 32 bits."""
+    form = unify(values, level)
+    if isinstance(form, Number) and form.type is I32 and isinstance(values[0], Static):
+        return replace(form, type=I64, is_plain=True)
+    return form
 
 
 def _has_local_array(value: Value) -> bool:

@@ -14,11 +14,17 @@ from heddle.frontend.python.operators import binary, compare
 from heddle.frontend.python.values import NONE, Group, Number, Static, Value, View, describe, level_of, llvm_type
 from heddle.language import thread, warp
 from heddle.language.marks import Level
+from heddle.language.memory import Position
 from heddle.language.ownership import OWNERS
 from heddle.language.scalars import BOOL, I32, I64, POINTER, U8, Scalar
 from heddle.language.types import StructType, Type, memory_layout
 
 Purpose = Literal["read", "write", "atomic"]
+
+_OWNED_INDICES = (
+    "use `hd.thread.index_1d()`, `hd.thread.grid_stride(n)`, `hd.warp.index()` or `hd.block.index()`",
+    "use `hd.thread.index_2d()`, `hd.warp.row(n)` or `hd.block.row(n)`, or a 1D index as the row or the column",
+)
 
 
 class Place(NamedTuple):
@@ -70,16 +76,34 @@ def _permit(context: Context, view: View, index: Value, purpose: Purpose) -> Lev
     elif view.access == "disjoint" and purpose == "atomic" and not context.frame.is_unsafe:
         raise context.error(f"{view.title} is a disjoint slice, which has no atomics", "declare it as `hd.AtomicSlice`")
     elif view.access == "disjoint" and purpose != "atomic":
-        return _claim(context, view, getattr(index, "owner", None), purpose)
+        return _claim(context, view, _rule_of(index), purpose)
     return Level.THREAD
+
+
+def position(rule: str, row: Number, column: Number) -> Group:
+    """Its parts own nothing alone, but do again when they are paired in this order."""
+    parts = replace(row, owner=f"{rule}.row"), replace(column, owner=f"{rule}.column")
+    return Group(parts, Position, ("row", "column"))
+
+
+def _rule_of(index: Value) -> str | None:
+    match [getattr(part, "owner", None) for part in (index.items if isinstance(index, Group) else [index])]:
+        case [rule] if rule in OWNERS:
+            return str(rule)
+        case [str(row), str(column)] if row.endswith(".row") and column == row.replace(".row", ".column"):
+            return row.removesuffix(".row")
+        case ["thread", _]:
+            return "thread_row"
+        case [_, "thread"]:
+            return "thread_column"
+    return None
 
 
 def _claim(context: Context, view: View, rule: str | None, purpose: Purpose) -> Level:
     if rule is None:
         if context.frame.is_unsafe:
             return Level.THREAD
-        source = "hd.thread.index_1d()" if len(view.extents) == 1 else "hd.thread.index_2d()"
-        remedy = f"use an index such as `{source}` unchanged; arithmetic on one gives a plain integer"
+        remedy = f"{_OWNED_INDICES[len(view.extents) == 2]}; arithmetic on one gives a plain integer"
         raise context.error(f"this index may be another thread's too, so it cannot be used on {view.title}", remedy)
     owner = OWNERS[rule]
     for name in sorted(view.names):
@@ -117,6 +141,15 @@ def _address(context: Context, view: View, coordinates: tuple[Value, ...]) -> st
 def advance(context: Context, view: View, elements: Value) -> View:
     address = _address(context, replace(view, extents=(), is_checked=False), (elements,))
     return replace(view, pointer=Number(address, POINTER, level_of(view, elements)))
+
+
+def row(context: Context, view: View, index: Value) -> View:
+    """`view[index]`, of an array that has more axes."""
+    _coordinates(context, replace(view, extents=()), index)
+    if view.is_checked:
+        check_index(context, index, view.extents[0], f"row {{}} is out of range for {view.title}, which has {{}} rows")
+    address = _address(context, view, (index, *[Static(0)] * (len(view.extents) - 1)))
+    return replace(view, pointer=Number(address, POINTER, level_of(view, index)), extents=view.extents[1:])
 
 
 def section(context: Context, view: View, start: Value, stop: Value) -> View:

@@ -42,8 +42,7 @@ def unify(values: Sequence[Value], level: Level) -> Value:
     groups = [value for value in values if isinstance(value, Group)]
     if len(groups) == len(values) and len({(group.cls, len(group.items)) for group in groups}) == 1:
         items = tuple(unify(column, level) for column in zip(*(group.items for group in groups), strict=True))
-        owner = groups[0].owner if len({group.owner for group in groups}) == 1 else None
-        return next((i for i in items if isinstance(i, Unusable)), None) or replace(groups[0], items=items, owner=owner)
+        return next((i for i in items if isinstance(i, Unusable)), None) or replace(groups[0], items=items)
     views = [value for value in values if isinstance(value, View)]
     if len(views) == len(values) and len({(v.element, v.access, len(v.extents), v.is_checked) for v in views}) == 1:
         pointer = unify([view.pointer for view in views], level)

@@ -37,7 +37,7 @@ def receive(type: Type, name: str, parameter: Parameter) -> Value:
         case Constant():
             return static(type.value)
         case Opaque():
-            return Unusable(type.reason, "a kernel can use numbers, arrays, tuples, dataclasses and functions of them")
+            return Unusable(type.reason, type.remedy)
     try:
         return receive_function(type, parameter)
     except CompileError as error:  # It has its parameters by then, and matters only if it is called.

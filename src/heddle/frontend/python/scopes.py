@@ -9,7 +9,8 @@ from typing import TypeVar
 from heddle.frontend.python.context import Context, Frame
 from heddle.frontend.python.conversions import conform
 from heddle.frontend.python.merging import UNASSIGNED
-from heddle.frontend.python.values import Group, Namespace, Static, Unusable, Value, describe
+from heddle.frontend.python.values import Group, Namespace, Number, Static, Unusable, Value, describe
+from heddle.language.scalars import I64
 from heddle.language.types import Path
 
 
@@ -43,7 +44,9 @@ def usable(context: Context, value: Value | None, name: str) -> Value:
 
 def bind(context: Context, name: str, value: Value) -> None:
     """A variable with an annotation keeps that type."""
-    context.frame.variables[name] = conform(context, value, context.frame.declared.get(name), f"`{name}`")
+    declared = context.frame.declared.get(name)
+    is_index = declared is I64 and isinstance(value, Number) and value.owner
+    context.frame.variables[name] = value if is_index else conform(context, value, declared, f"`{name}`")
 
 
 def unpack(context: Context, target: ast.Tuple | ast.List, value: Value) -> list[tuple[ast.expr, Value]]:

@@ -21,13 +21,13 @@ from heddle.frontend.python.expressions import (
     operate,
     refuse,
 )
-from heddle.frontend.python.iteration import items_of
+from heddle.frontend.python.iteration import items_of, unpackable
 from heddle.frontend.python.merging import choose, follow, merge
 from heddle.frontend.python.printing import fault_message
 from heddle.frontend.python.scopes import bind, look_up, unpack
 from heddle.frontend.python.values import NONE, Static, Value, View, describe
 from heddle.language.marks import Level, device, unsafe
-from heddle.language.types import StructType
+from heddle.language.types import Plain, StructType
 
 
 def run(context: Context, body: Sequence[ast.stmt]) -> Value:
@@ -42,7 +42,7 @@ def _assign(context: Context, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
             bind(context, target.id, value)
         elif isinstance(target, ast.Tuple | ast.List):
-            for pair in unpack(context, target, value):
+            for pair in unpack(context, target, unpackable(context, value)):
                 _assign(context, *pair)
         else:
             memory.store(context, _place(context, target), lambda: value)
@@ -70,7 +70,8 @@ def _assignment(context: Context, node: ast.Assign) -> None:
 
 def _declaration(context: Context, node: ast.AnnAssign) -> None:
     if isinstance(node.target, ast.Name):
-        context.frame.declared[node.target.id] = annotation(context, node.annotation)
+        hint = annotation(context, node.annotation)
+        context.frame.declared[node.target.id] = hint.scalar if isinstance(hint, Plain) else hint
     if node.value:
         _assign(context, node.target, evaluate(context, node.value))
 
@@ -78,12 +79,16 @@ def _declaration(context: Context, node: ast.AnnAssign) -> None:
 def _update(context: Context, node: ast.AugAssign) -> None:
     symbol, target = SYMBOLS[type(node.op)], node.target
     if isinstance(target, ast.Name):
-        bind(context, target.id, operate(context, symbol, look_up(context, target.id), evaluate(context, node.value)))
+        bind(
+            context,
+            target.id,
+            operate(context, symbol, look_up(context, target.id), evaluate(context, node.value), True),
+        )
         return
     place = _place(context, target)
     old = memory.load(context, place) if place.holder is Level.THREAD else None
     operand = evaluate(context, node.value)
-    memory.store(context, place, lambda: operate(context, symbol, old or memory.load(context, place), operand))
+    memory.store(context, place, lambda: operate(context, symbol, old or memory.load(context, place), operand, True))
 
 
 def _if(context: Context, node: ast.If) -> None:

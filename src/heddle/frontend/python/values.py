@@ -24,7 +24,7 @@ class Number:
     type: Scalar
     level: Level
     is_plain: bool = False
-    """Python's own `int` or `float`: held in 64 bits, until it meets a number with a stated type."""
+    """Python's own `int` or `float`: held in 64 bits, or in 32 if it counts between two small constants."""
     owner: str | None = None
     """Makes it an `Index`. Whatever is computed from it has none."""
 
@@ -52,7 +52,6 @@ class Group:
     items: tuple[Value, ...]
     cls: type = tuple
     names: tuple[str, ...] = ()
-    owner: str | None = None
 
 
 @dataclass(frozen=True)

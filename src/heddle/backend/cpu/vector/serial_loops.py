@@ -39,17 +39,22 @@ def outline_serial_loops(kernel: Function, uniformity: Uniformity, target: CpuTa
     """The kernel must be in loop form, and needs analysing again if this returns True."""
     costs = _Costs(kernel, uniformity, target)
     work = [loop for loop in uniformity.schedule.loops.all if not loop.parent]
-    headers = []
+    chosen: list[tuple[Loop, int]] = []
     while work:
         loop = work.pop()
         if costs.favour_serial(loop):
-            headers.append(loop.header)
+            chosen.append((loop, 0))
         elif lanes := costs.stragglers(loop):
-            headers.append(_copy_for_stragglers(kernel, loop, uniformity.schedule, lanes))
+            chosen.append((loop, lanes))
         else:
             work += loop.children
-    if not headers:
+    if not chosen:
         return False
+    # Only now may the kernel change, since the analysis knows nothing of the copies.
+    headers = [
+        _copy_for_stragglers(kernel, loop, uniformity.schedule, lanes) if lanes else loop.header
+        for loop, lanes in chosen
+    ]
     put_in_loop_form(kernel)
     schedule = Schedule(kernel)
     for header in headers:

@@ -10,11 +10,11 @@ from heddle.frontend.python import iteration
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import as_number, convert, fits, is_bool, is_float, is_integer
 from heddle.frontend.python.emitter import Formula
+from heddle.frontend.python.memory import position
 from heddle.frontend.python.rules.storage import element_type
 from heddle.frontend.python.values import NONE, Group, Number, Static, Value, View, describe, is_number, llvm_type
 from heddle.language import primitives
 from heddle.language.marks import Level
-from heddle.language.memory import Position
 from heddle.language.scalars import F32, I32, I64, Scalar
 from heddle.llvm.syntax import quote
 
@@ -121,8 +121,7 @@ def _owned_index(context: Context, owner: Value, index: Value) -> Value:
 
 
 def _owned_position(context: Context, owner: Value, row: Value, column: Value) -> Value:
-    items = convert(context, row, I32), convert(context, column, I32)
-    return Group(items, Position, ("row", "column"), _text(context, owner))
+    return position(_text(context, owner), convert(context, row, I32), convert(context, column, I32))
 
 
 RULES: dict[object, Callable[..., Value]] = {

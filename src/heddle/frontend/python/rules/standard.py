@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from functools import partial
 
 from heddle.frontend.python import iteration, operators
+from heddle.frontend.python.attributes import special_method, truth_of
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import convert, is_float, is_integer, truth
 from heddle.frontend.python.printing import lower_print
@@ -16,11 +17,13 @@ from heddle.frontend.python.values import NONE, Group, Static, Value, View, desc
 from heddle.language import folds, marks
 from heddle.language.scalars import F64, I64, U64
 
-_ZERO = Static(0)
+_ZERO, _ONE = Static(0), Static(1)
 
 
 def _length(context: Context, value: Value, /) -> Value:
-    if isinstance(value, Group):
+    if own := special_method(context, value, "__len__"):
+        return own
+    if isinstance(value, Group) and not is_dataclass(value.cls):
         return Static(len(value.items))
     if isinstance(value, View) and value.extents:
         return value.extents[0]
@@ -47,6 +50,8 @@ def _to_float(context: Context, value: Value = _ZERO, /) -> Value:
 
 
 def _absolute(context: Context, value: Value, /) -> Value:
+    if own := special_method(context, value, "__abs__"):
+        return own
     if is_float(value):
         return context.call_builtin(math.fabs, value)
     is_negative = operators.compare(context, "<", value, _ZERO)
@@ -57,7 +62,7 @@ def _absolute(context: Context, value: Value, /) -> Value:
 
 def _extreme(symbol: str, context: Context, first: Value, /, *others: Value) -> Value:
     """As in Python, the first stays unless another is strictly better, which settles NaNs and signed zeros."""
-    if not others and not isinstance(first, Group):
+    if not others and not (isinstance(first, Group) and first.cls is tuple):
         return context.call_builtin(folds.extreme, first, Static(min if symbol == "<" else max))
     values = first.items if isinstance(first, Group) and not others else (first, *others)
     if not values:
@@ -108,7 +113,7 @@ RULES: dict[object, Callable[..., Value]] = {
     **{function: _operator(operators.binary, symbol) for symbol, function in operators.BINARY.items()},
     **{function: _operator(operators.compare, symbol) for symbol, function in operators.COMPARISONS.items()},
     operator.neg: lambda context, value, /: operators.unary(context, "-", value),
-    bool: lambda context, value=NONE, /: truth(context, value),
+    bool: lambda context, value=NONE, /: truth_of(context, value),
     int: to_int,
     float: _to_float,
     len: _length,
@@ -124,6 +129,9 @@ RULES: dict[object, Callable[..., Value]] = {
     range: iteration.make_range,
     enumerate: iteration.make_enumerate,
     reversed: iteration.make_reversed,
+    iter: lambda context, value, /: iteration.items_of(context, value),
+    math.prod: lambda context, items, /, start=_ONE: context.call_builtin(folds.product, items, start),
+    math.gcd: lambda context, left, right, /: context.call_builtin(folds.common_divisor, left, right),
     zip: iteration.make_zip,
     marks.unroll: _unroll,
     marks.const: _const,

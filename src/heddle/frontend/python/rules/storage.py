@@ -8,7 +8,7 @@ from collections.abc import Callable
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import as_number, convert, is_integer
 from heddle.frontend.python.values import Group, Number, Static, Value, View, describe, is_number, llvm_type
-from heddle.language import memory
+from heddle.language import memory, primitives
 from heddle.language.annotations import declared
 from heddle.language.marks import Level
 from heddle.language.scalars import BOOL, F32, F64, POINTER, U64, Scalar
@@ -65,6 +65,11 @@ def _dynamic_shared(context: Context, element: Value) -> Value:
     return View(pointer, element_type(context, element), "shared", (), frozenset(), is_checked=False)
 
 
+def _reduction_scratch(context: Context, element: Value) -> Value:
+    pointer = Number(context.out.reduction_scratch(), POINTER, Level.BLOCK)
+    return View(pointer, element_type(context, element), "shared", (), frozenset(), is_checked=False)
+
+
 def _pointer_cast(context: Context, pointer: Value, element: Value) -> Value:
     type = element_type(context, element)
     if isinstance(pointer, View):
@@ -93,6 +98,7 @@ RULES: dict[object, Callable[..., Value]] = {
     memory.local_array: _local_array,
     memory.shared_array: _shared_array,
     memory.dynamic_shared: _dynamic_shared,
+    primitives.reduction_scratch: _reduction_scratch,
     memory.pointer_cast: _pointer_cast,
     memory.bitcast: _bitcast,
 }

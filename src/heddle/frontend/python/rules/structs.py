@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import conform
-from heddle.frontend.python.iteration import constant_counts, items_of
+from heddle.frontend.python.iteration import unrolled
 from heddle.frontend.python.values import Group, Value, describe, static
 from heddle.language.annotations import declared, field_names
 
@@ -16,8 +16,7 @@ _EMPTY = Group(())
 
 
 def as_tuple(context: Context, value: Value = _EMPTY, /) -> Group:
-    items = items_of(context, value)
-    return Group(tuple(map(items.item, constant_counts(context, items))))
+    return unrolled(context, value)
 
 
 def construct(context: Context, cls: type, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
