@@ -27,6 +27,7 @@ from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.device_lines import device_lines
 from heddle.frontend.cuda.launch_shapes import find_launch_shapes
+from heddle.frontend.cuda.layouts import layout_warnings
 from heddle.frontend.cuda.registration import (
     RELOCATABLE_FLAGS,
     carry_file,
@@ -190,7 +191,9 @@ class CudaSource:
         if self._invocation.relocatable:
             host_ir = self._with_device_code(name_static_references(host_ir, self._identity))
         (registered := self._scratch / "registered.ll").write_text(host_ir, "latin-1")
-        return run_tool([*clang(), *self._flags.host_code, "-w", "-c", registered, "-o", self._host_object])
+        said = run_tool([*clang(), *self._flags.host_code, "-w", "-c", registered, "-o", self._host_object])
+        is_compared = "-w" not in self._flags.device_messages.flags and not self._passes["device"].exception()
+        return said + (layout_warnings(host_ir, self._read("device.ll"), self._path) if is_compared else "")
 
     def _command(self, side: str) -> list[str]:
         if side == "host":

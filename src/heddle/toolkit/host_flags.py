@@ -15,7 +15,7 @@ _NOT_MESSAGES = ("-Wa,", "-Wl,", "-Wp,")
 # The device pass reads host code too, so it needs the flags that change a type or a predefined macro.
 _MEANING = (
     *("-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct"),
-    *("-fno-exceptions", "-fno-rtti", "-pthread", "-ftemplate-depth", "-fconstexpr-depth"),
+    *("-fno-exceptions", "-fno-rtti", "-pthread", "-ftemplate-depth", "-fconstexpr-depth", "-dM", "-dD"),
     *("-march=", "-msse", "-mssse", "-mavx", "-mfma", "-mf16c", "-mbmi", "-mpopcnt"),
 )
 

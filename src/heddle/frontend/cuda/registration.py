@@ -24,7 +24,7 @@ _LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "_
 _RENAMED_STATIC = re.compile(r"^((@[\w.$]+)__static__[0-9a-f]+) = ", re.MULTILINE)
 _STRING = re.compile(r'^(@[\w.]+) = private .* c"(\w+)\\00"', re.MULTILINE)
 _KERNEL = re.compile(r"@__cudaRegisterFunction\(ptr %\w+, ptr (@\w+), ptr (@[\w.]+)")
-_EXPORTED_STUB = re.compile(r"^define (?:dso_local )?void (@\w*__device_stub__\w+)", re.MULTILINE)
+_EXPORTED_STUB = re.compile(r"^define (?:weak_odr )?(?:dso_local )?void (@\w*__device_stub__\w+)", re.MULTILINE)
 _HOST_USES = re.compile(r"^(@__clang_gpu_used_external = [^\[]*\[\d+ x ptr\]) .*", re.MULTILINE)
 _WRAPPER = re.compile(r"^@__cuda_fatbin_wrapper = .*, ptr (@[\w.]+), ptr null }.*$", re.MULTILINE)
 

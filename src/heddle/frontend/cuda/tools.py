@@ -95,7 +95,20 @@ def _system_library_arguments(compiler: str) -> tuple[str, ...]:
         sysroot = ""
     # omp.h and quadmath.h are among GCC's own headers.
     own_headers = ("-idirafter", str(startup.with_name("include")))
-    return (f"--gcc-install-dir={startup.parent}", *own_headers, *([f"--sysroot={sysroot}"] if sysroot else []))
+    likeness = _like_gcc(startup.parent.name.partition(".")[0])
+    return (
+        f"--gcc-install-dir={startup.parent}",
+        *own_headers,
+        *likeness,
+        *([f"--sysroot={sysroot}"] if sysroot else []),
+    )
+
+
+def _like_gcc(major: str) -> list[str]:
+    """clang 18 and GCC 14 both changed how the names of some templates are mangled."""
+    if not major.isdigit():
+        return []
+    return [f"-D__HEDDLE_GCC_MAJOR__={major}", *(["-fclang-abi-compat=17"] if int(major) < 14 else [])]
 
 
 @cache

@@ -7,6 +7,7 @@
 #include "vector_functions.h"
 #include "driver_functions.h"
 #include "cuda_runtime_api.h"
+#include "library_types.h"
 
 #ifdef __cplusplus
 #include "heddle/runtime_overloads.h"

@@ -1,5 +1,6 @@
 /* The built-in vector types and dim3, laid out as in the Programming Guide's table of alignments. */
 #pragma once
+#define __VECTOR_TYPES_H__ /* programs test for this name */
 
 #include "host_defines.h"
 

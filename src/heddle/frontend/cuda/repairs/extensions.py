@@ -167,6 +167,26 @@ def _needless_template(site: Site, _: Finding, __: Sources) -> list[Change]:
     return site.changed(*(site.tokens.replace(index, b"") for index in keywords))
 
 
+def _standard_name(site: Site, _: Finding, __: Sources) -> list[Change]:
+    """`using ::arg;`, which Eigen writes for nvcc in device code, where only `std::arg` exists."""
+    tokens = site.tokens
+    scope = site.token - (tokens[site.token] != b"::")
+    return site.changed(tokens.prefix(scope, b"std")) if (tokens[scope - 1], tokens[scope]) == (b"using", b"::") else []
+
+
+def _open_enumeration(_: Site, finding: Finding, sources: Sources) -> list[Change]:
+    """A constant outside the range of its enumeration, as in Boost.MPL. With a fixed type, any `int` is inside."""
+    notes = finding.notes_saying("outside the valid range of values")
+    names = {name.encode() for note in notes for name in re.findall(r"enumeration type '(?:.*::)?(\w+)'", note.message)}
+    return [
+        Change(path, tokens.prefix(index + 2, b": int "))
+        for path, tokens in (sources.files() if names else ())
+        if any(name in tokens.source for name in names)
+        for index in range(len(tokens))
+        if tokens[index] == b"enum" and tokens[index + 1] in names and tokens[index + 2] == b"{"
+    ]
+
+
 RULES = {
     r"": _bad_unroll,
     r"^expected a for, while, or do-while loop to follow|^expected statement": _stray_unroll,
@@ -178,5 +198,7 @@ RULES = {
     r"^cannot use variable-length arrays in": _foldable_bound,
     r"^cannot jump from": _bypassed_initialiser,
     r"following the 'template' keyword does not refer to a template": _needless_template,
+    r"^no member named '\w+' in the global namespace": _standard_name,
+    r"constant expression": _open_enumeration,
     r"^first parameter of 'main'": _unsigned_argument_count,
 }
