@@ -20,7 +20,7 @@ from heddle.frontend.python.iteration import constant_counts, items_of, unpackab
 from heddle.frontend.python.merging import choose
 from heddle.frontend.python.scopes import bind, look_up, unpack, usable
 from heddle.frontend.python.syntax import Definition, locate, parameters_of
-from heddle.frontend.python.values import Closure, Group, Number, Static, Value, View, describe, is_number
+from heddle.frontend.python.values import NONE, Closure, Group, Items, Number, Static, Value, View, describe, is_number
 from heddle.language.annotations import Declared, declared_variable
 from heddle.language.types import StructType
 
@@ -182,8 +182,16 @@ def _relate(context: Context, op: ast.cmpop, left: Value, right: Value) -> Stati
             return _fold(
                 context, "|", [_relate(context, ast.Eq(), left, item) for item in unrolled(context, right).items]
             )
+        case ast.In(), _, Items(is_range=True) if is_integer(left):
+            ends = (
+                operators.compare(context, "<=", right.start, left),
+                operators.compare(context, "<", left, right.stop),
+            )
+            return _fold(context, "&", ends)
         case ast.In(), _, _:
-            raise context.error(f"`in` cannot search {describe(right)}", "it takes a slice or a tuple")
+            raise context.error(
+                f"`in` cannot search {describe(right)}", "it takes a slice, a tuple or a range with no step"
+            )
         case ast.Is(), _, _ if any(isinstance(side, Static) and not is_number(side) for side in (left, right)):
             return Static(left == right)
         case ast.Is(), _, _:
@@ -278,34 +286,19 @@ def _item(context: Context, group: Group, index: Value) -> Value:
     count = len(group.items)
     if isinstance(index, Static) and is_integer(index) and -count <= index.value < count:
         return group.items[int(index.value)]
-    if not (isinstance(index, Number) and is_integer(index) and count and _are_alike(group.items)):
-        remedy = "an index that is not a constant needs a tuple of numbers, or of tuples of one shape"
-        raise context.error(f"{describe(index)} is no index of {describe(group)}", remedy)
+    if not (isinstance(index, Number) and is_integer(index) and count):
+        raise context.error(f"{describe(index)} is no index of {describe(group)}", "give an integer inside it")
     check_index(context, index, Static(count), "index {} is out of range for a tuple of {}")
-    return _pick(context, group.items, index)
-
-
-def _are_alike(items: Sequence[Value]) -> bool:
-    groups = [item for item in items if isinstance(item, Group)]
-    if len(groups) < len(items) or len({(group.cls, len(group.items)) for group in groups}) > 1:
-        return all(map(is_number, items))
-    return all(map(_are_alike, zip(*(group.items for group in groups), strict=True)))
-
-
-def _pick(context: Context, items: Sequence[Value], index: Number) -> Value:
-    if isinstance(first := items[0], Group):
-        columns = zip(*(item.items for item in items if isinstance(item, Group)), strict=True)
-        return Group(tuple(_pick(context, column, index) for column in columns), first.cls, first.names)
-    result = operators.select(context, Static(True), first, first)
-    for number, item in enumerate(items[1:], 1):
+    result = operators.select(context, Static(True), group.items[0], group.items[0])
+    for number, item in enumerate(group.items[1:], 1):
         result = operators.select(context, operators.compare(context, "==", index, Static(number)), item, result)
     return result
 
 
 def _generator(context: Context, node: ast.GeneratorExp) -> Value:
     clause, *others = node.generators
-    if others or clause.ifs:
-        raise context.error("a generator in a kernel has one `for` and no `if`", "nest two, or use `a if test else b`")
+    if others:
+        raise context.error("a generator in a kernel has one `for`", "nest two generators")
     source = items_of(context, evaluate(context, clause.iter))
     names = frozenset(part.id for part in ast.walk(clause.target) if isinstance(part, ast.Name))
     function = replace(context.frame.function, outside=context.frame, is_unsafe=context.frame.is_unsafe)
@@ -320,15 +313,33 @@ def _generator(context: Context, node: ast.GeneratorExp) -> Value:
         else:
             refuse(context, target)
 
-    def item(count: Value) -> Value:
+    def inside(given: Value, part: ast.expr, read: Callable[[Context, ast.expr], Value]) -> Value:
         context.frames.append(Frame(function, names, {}, function.is_unsafe))
         try:
-            bind_all(clause.target, source.item(count))
-            return evaluate(context, node.elt)
+            bind_all(clause.target, given)
+            return read(context, part)
         finally:
             context.frames.pop()
 
-    return replace(source, item=item)
+    def sift(given: Value, tests: Sequence[ast.expr], then: Callable[[Value], Value]) -> Value:
+        if not tests:
+            return then(inside(given, node.elt, evaluate))
+        passes = truth(context, inside(given, tests[0], condition))
+        return choose(context, passes, lambda: sift(given, tests[1:], then), lambda: NONE)
+
+    def no_item(_: Value) -> Value:
+        raise context.error(
+            "a generator with `if` has no known length", "give it to a loop, `sum`, `min`, `max` or `any`"
+        )
+
+    if not (clause.ifs or source.filtered):
+        return replace(source, is_range=False, item=lambda count: inside(source.item(count), node.elt, evaluate))
+    return replace(
+        source,
+        is_range=False,
+        item=no_item,
+        filtered=lambda count, then: source.visit(count, lambda given: sift(given, clause.ifs, then)),
+    )
 
 
 def _named(context: Context, node: ast.NamedExpr) -> Value:

@@ -67,7 +67,7 @@ def make_range(context: Context, first: Value, second: Value | None = None, step
     if wrong := [value for value in (start, stop, step) if not is_integer(value)]:
         raise context.error(f"`range` takes integers, not {describe(wrong[0])}", "use `//`, or `int(...)`")
     if step == _ONE:
-        return Items(start, stop, lambda count: count)
+        return Items(start, stop, lambda count: count, is_range=True)
     check(context, truth(context, step), "the step of a range is zero")
     return _stepped(context, start, stop, step)
 
@@ -127,8 +127,10 @@ def _from_zero(context: Context, value: Value, user: str) -> Items:
     items = items_of(context, value)
     if items.stride:
         raise context.error(f"`{user}` cannot take a thread's share of indices", "loop over the share itself")
+    if items.filtered:
+        raise context.error(f"`{user}` cannot take a generator with `if`", "use a loop")
     if items.start == _ZERO:
-        return items
+        return replace(items, is_range=False)
     counted = _stepped(context, items.start, items.stop, _ONE)
     return Items(_ZERO, counted.stop, lambda at: items.item(counted.item(at)), items.is_unrolled)
 

@@ -57,7 +57,7 @@ def for_loop(context: Context, items: Items, body: Callable[[Value], Value]) -> 
         )
 
     context.frame.variables[name] = start
-    cycle = _Cycle(context, test, lambda: body(items.item(counter())), advance)
+    cycle = _Cycle(context, test, lambda: items.visit(counter(), body), advance)
     cycle.expect(name, replace(start, ref=out.new_name()))
     exits = cycle.lower((start, stop))
     for edge in exits.ended + exits.broken:
@@ -69,7 +69,7 @@ def _unrolled(context: Context, items: Items, body: Callable[[Value], Value]) ->
     exits, outer = Exits(), context.level
     try:
         for count in constant_counts(context, items):
-            _round(context, lambda count=count: body(items.item(count)), exits.broken)  # type: ignore[misc]
+            _round(context, lambda count=count: items.visit(count, body), exits.broken)  # type: ignore[misc]
         exits.ended.append(context.edge())
     except Unreachable:
         context.level = outer

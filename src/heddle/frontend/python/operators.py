@@ -192,6 +192,8 @@ def compare(context: Context, symbol: str, left: Value, right: Value) -> Static 
     if isinstance(left, Static) and isinstance(right, Static):
         with suppress(TypeError):
             return Static(bool(test(left.value, right.value)))
+    if isinstance(left, Group) and isinstance(right, Group) and left.cls is right.cls is tuple:
+        return _compare_tuples(context, symbol, left, right)
     if not (is_integer(left) and is_integer(right)):
         predicate = "une" if symbol == "!=" else f"o{name}"
 
@@ -211,6 +213,14 @@ def compare(context: Context, symbol: str, left: Value, right: Value) -> Static 
     return Number(out.integer(f"icmp {sign}{name}", llvm_type(a.type), a.ref, b.ref), BOOL, level_of(a, b))
 
 
+def _compare_tuples(context: Context, symbol: str, left: Group, right: Group) -> Static | Number:
+    """The first items that differ decide."""
+    result: Value = Static(COMPARISONS[symbol](len(left.items), len(right.items)))
+    for a, b in reversed(list(zip(left.items, right.items, strict=False))):
+        result = select(context, compare(context, "==", a, b), result, compare(context, symbol, a, b))
+    return truth(context, result)
+
+
 def _compare_across_signs(context: Context, symbol: str, left: Value, right: Value) -> Static | Number:
     is_left_signed = as_number(context, left).type is not U64
     is_negative = compare(context, "<", convert(context, left if is_left_signed else right, I64), Static(0))
@@ -220,7 +230,11 @@ def _compare_across_signs(context: Context, symbol: str, left: Value, right: Val
 
 
 def select(context: Context, condition: Static | Number, chosen: Value, otherwise: Value) -> Value:
-    """Between numbers, with no branch."""
+    """Between numbers, or tuples of them, with no branch."""
+    if isinstance(chosen, Group) and isinstance(otherwise, Group) and len(chosen.items) == len(otherwise.items):
+        pairs = zip(chosen.items, otherwise.items, strict=True)
+        if chosen.cls is otherwise.cls:
+            return replace(chosen, items=tuple(select(context, condition, *pair) for pair in pairs))
     if isinstance(condition, Static) and isinstance(picked := chosen if condition.value else otherwise, Static):
         return picked
     if is_bool(chosen) and is_bool(otherwise):

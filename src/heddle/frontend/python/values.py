@@ -115,6 +115,13 @@ class Items:
     is_unrolled: bool = False
     stride: Value | None = None
     """Of a thread's share. It and `start` are in [0, 2**31)."""
+    is_range: bool = False
+    """Each item is its count."""
+    filtered: Callable[[Value, Callable[[Value], Value]], Value] | None = None
+    """Stands in for `item` where a count may have none. It calls its second argument with the item, if there is one."""
+
+    def visit(self, count: Value, then: Callable[[Value], Value]) -> Value:
+        return self.filtered(count, then) if self.filtered else then(self.item(count))
 
 
 @dataclass(frozen=True)
