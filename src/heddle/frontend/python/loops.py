@@ -6,7 +6,7 @@ back, until the forms of the variables, and the level at which threads stay toge
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -20,6 +20,7 @@ from heddle.language.marks import Level
 from heddle.language.scalars import BOOL, I32, I64
 
 Body = Callable[[], Value]
+Test = Callable[[], Static | Number]
 _MAX_TRIALS = 12
 _STALE_ARRAY = Unusable("is a local array from an earlier round of the loop", "make the arrays before the loop")
 
@@ -30,8 +31,9 @@ class Exits:
     broken: list[Edge] = field(default_factory=list)
 
 
-def while_loop(context: Context, test: Callable[[], Static | Number], body: Body) -> Exits:
-    return _Cycle(context, test, body, lambda: None).lower()
+def while_loop(context: Context, tests: Sequence[Test], body: Body) -> Exits:
+    """Each test has its own exit, so that LLVM does not work out the later ones early."""
+    return _Cycle(context, tests, body, lambda: None).lower()
 
 
 def for_loop(context: Context, items: Items, body: Callable[[Value], Value]) -> Exits:
@@ -57,7 +59,7 @@ def for_loop(context: Context, items: Items, body: Callable[[Value], Value]) -> 
         )
 
     context.frame.variables[name] = start
-    cycle = _Cycle(context, test, lambda: items.visit(counter(), body), advance)
+    cycle = _Cycle(context, [test], lambda: items.visit(counter(), body), advance)
     cycle.expect(name, replace(start, ref=out.new_name()))
     exits = cycle.lower((start, stop))
     for edge in exits.ended + exits.broken:
@@ -90,11 +92,9 @@ def _round(context: Context, body: Body, breaks: list[Edge]) -> None:
 
 
 class _Cycle:
-    def __init__(
-        self, context: Context, test: Callable[[], Static | Number], body: Body, advance: Callable[[], None]
-    ) -> None:
+    def __init__(self, context: Context, tests: Sequence[Test], body: Body, advance: Callable[[], None]) -> None:
         self._context = context
-        self._test, self._body, self._advance = test, body, advance
+        self._tests, self._body, self._advance = tests, body, advance
         self._entry = context.edge()
         self._level = context.level
         self._seen = {name: [value] for name, value in self._entry.variables.items()}
@@ -153,15 +153,16 @@ class _Cycle:
     def _trial(self) -> tuple[Exits, Edge | None]:
         context, out, exits, arrays = self._context, self._context.out, Exits(), self._context.local_arrays
         try:
-            test = self._test()
-            if isinstance(test, Number):
-                inside, outside = out.new_block(), out.new_block()
-                out.branch(test.ref, inside, outside)
-                out.block, context.level = outside, max(context.level, test.level)
-                exits.ended.append(context.edge())
-                out.block = inside
-            elif not test.value:
-                return Exits([context.edge()]), None
+            for test in (evaluate() for evaluate in self._tests):
+                if isinstance(test, Number):
+                    inside, outside = out.new_block(), out.new_block()
+                    out.branch(test.ref, inside, outside)
+                    out.block, context.level = outside, max(context.level, test.level)
+                    exits.ended.append(context.edge())
+                    out.block = inside
+                elif not test.value:
+                    exits.ended.append(context.edge())
+                    return exits, None
             _round(context, self._body, exits.broken)
         except Unreachable:
             return exits, None

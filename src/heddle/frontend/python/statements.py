@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from heddle.frontend.python import loops, memory
@@ -98,7 +99,12 @@ def _if(context: Context, node: ast.If) -> None:
 def _loop(context: Context, node: ast.For | ast.While) -> None:
     outer = context.level
     if isinstance(node, ast.While):
-        exits = loops.while_loop(context, lambda: condition(context, node.test), lambda: run(context, node.body))
+        parts = (
+            node.test.values if isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And) else [node.test]
+        )
+        exits = loops.while_loop(
+            context, [partial(condition, context, part) for part in parts], lambda: run(context, node.body)
+        )
     else:
 
         def body(item: Value) -> Value:
