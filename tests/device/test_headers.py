@@ -56,15 +56,9 @@ def test_vector_types_have_cudas_layout_in_host_languages(language, standard):
     assert execute([*host_toolchain().clang(), *flags], stdin=source).stderr == ""
 
 
-@pytest.mark.parametrize(
-    ("declaration", "name"),
-    [
-        ("__global__ void __cluster_dims__(2) f() {}", "__cluster_dims__"),
-    ],
-)
-def test_unsupported_qualifier_is_named(heddle, tmp_path, declaration, name):
-    (tmp_path / "app.cu").write_text(f"\n{declaration}\n")
+def test_a_cluster_size_needs_an_architecture_with_clusters(heddle, tmp_path):
+    (tmp_path / "app.cu").write_text("\n__global__ void __cluster_dims__(2) f() {}\n")
     result = heddle("cc", "-c", "app.cu", check=False)
     assert result.returncode
     assert "app.cu:2:" in result.stderr
-    assert f"does not support {name}" in result.stderr
+    assert "not supported for this GPU architecture" in result.stderr

@@ -34,8 +34,8 @@ def test_the_layout_is_as_documented():
     """Objects that users keep hold these bytes."""
     assert encode(FatBinary((KernelInfo("k", (Parameter(8, 4),), 64),))) == bytes.fromhex(
         "484544444c454642 01000000 01000000 4800000000000000"
-        "4b45524e bbb7b07b 1e00000000000000"
-        "02000000 01000000 01000000 6b00 40000000 01000000 08000000 04000000 0000"
+        "4b45524e b354d047 1e00000000000000"
+        "03000000 01000000 01000000 6b00 40000000 01000000 08000000 04000000 0000"
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from heddle.fatbin import (
+    KERNEL_ABI_VERSION,
     FatBinary,
     FatBinaryError,
     KernelInfo,
@@ -41,7 +42,7 @@ def test_scheduling(run, case, threads):
         ("deadlock", "kernel kernel(int*), in block [0,0,0], deadlocked"),
         ("another_processor", "built for x86-64-v9, but this processor is"),
         ("no_cpu_code", "rebuild it with cpu in HEDDLE_TARGETS"),
-        ("newer_object", "kernel ABI version 3, but this Heddle reads 2"),
+        ("newer_object", f"ABI version {KERNEL_ABI_VERSION + 1}, but this Heddle reads {KERNEL_ABI_VERSION}"),
         ("absent_symbols", "lost() is in the host code but not in the device code"),
     ],
 )
@@ -59,7 +60,7 @@ BAD = {
     "empty": b"",
     "foreign": b"\x7fELF" + GOOD[4:],
     "newer format": GOOD[:8] + container.words(2) + GOOD[12:],
-    "newer ABI": container.pack([container.Section(b"KERN", container.words(3, 0))]),
+    "newer ABI": container.pack([container.Section(b"KERN", container.words(KERNEL_ABI_VERSION + 1, 0))]),
     "cut short": GOOD[:-9],
     "flipped bit": GOOD[:56] + bytes([GOOD[56] ^ 1]) + GOOD[57:],
     "lying count": container.pack([container.Section(b"KERN", container.words(1, 2**32 - 1))]),

@@ -102,7 +102,9 @@ void meet_other_blocks(int* arrived, const HeddleBlock* block) {
 
 void trap_while_others_spin(int* arrived, const HeddleBlock* block) {
   meet_other_blocks(arrived, block);
-  if (block->index[0] == 1) __heddle_cpu_trap(HEDDLE_TRAP_INSTRUCTION);
+  // The first to get here traps: the loop below never yields, so a block that shares its worker would starve.
+  if (__atomic_fetch_add(arrived, 1, __ATOMIC_SEQ_CST) == int(block->grid[0]))
+    __heddle_cpu_trap(HEDDLE_TRAP_INSTRUCTION);
   while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST)) {
   }
 }
