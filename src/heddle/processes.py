@@ -9,13 +9,15 @@ import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from heddle.errors import HeddleError
 
 Command = Sequence[str | Path]
+_Result = TypeVar("_Result")
 
 command_log = logging.getLogger("heddle.commands")
 
@@ -79,6 +81,13 @@ def tool_pool() -> Iterator[ThreadPoolExecutor]:
         if not isinstance(error, Exception):
             _stop_tools(pool)
         raise
+
+
+def result_of(job: Future[_Result]) -> _Result:
+    """Waits in short spells: Python does not wake from a lock for a signal that another thread received."""
+    while not wait([job], timeout=0.2).done:
+        pass
+    return job.result()
 
 
 def _stop_tools(pool: ThreadPoolExecutor) -> None:

@@ -18,6 +18,7 @@ from heddle.compiler.python_kernels import build_key, compiling
 from heddle.errors import CompileError, Location
 from heddle.frontend.cuda.kernel_types import KernelSignature, ParameterType, kernel_signatures
 from heddle.paths import PACKAGE
+from heddle.processes import result_of
 
 _NAME = "source.cu"
 
@@ -99,7 +100,7 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
         with_types = pool.submit(run, "types", "-Xclang", "-debug-info-kind=standalone")
         try:
             llvm_ir, warnings = run("device")
-            kernels = kernel_signatures(with_types.result()[0])
+            kernels = kernel_signatures(result_of(with_types)[0])
         except ToolError as error:
             raise ClangError(str(error).replace(f"{scratch}/", "")) from None
         (folder / "device.ll").write_text(lower_references(apply_marks(llvm_ir)), "latin-1")

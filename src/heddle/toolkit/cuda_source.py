@@ -41,7 +41,7 @@ from heddle.frontend.cuda.retry import run_forgivingly
 from heddle.frontend.cuda.texture_references import lower_references, name_static_references
 from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.launches import LaunchShapes
-from heddle.processes import ToolError, run_tool
+from heddle.processes import ToolError, result_of, run_tool
 from heddle.toolkit import host_flags, openmp, search_paths
 from heddle.toolkit.absent import check_calls
 from heddle.toolkit.invocation import Invocation
@@ -139,7 +139,7 @@ class CudaSource:
         llvm_ir = {self._newest: self._device_ir("device")}
         if self._older_pass:
             try:
-                self._older_pass.result()
+                result_of(self._older_pass)
                 llvm_ir[self._oldest] = self._device_ir("older")
             except ToolError as error:
                 warn_of_older_cards(self._oldest, self._newest, error)
@@ -249,7 +249,7 @@ class CudaSource:
         outputs, failed = [], False
         for job in self._passes.values():
             try:
-                outputs.append(job.result())
+                outputs.append(result_of(job))
             except ToolError as error:
                 outputs.append(str(error))
                 failed = True

@@ -10,7 +10,7 @@ from heddle.frontend.cuda.arguments import TOOLCHAIN_MACROS
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE
-from heddle.processes import run_tool
+from heddle.processes import result_of, run_tool
 from heddle.toolkit import host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
 
@@ -46,7 +46,7 @@ class HostSource:
         self._job = pool.submit(run_tool, *self.commands())
 
     def finish(self) -> list[Path]:
-        sys.stderr.write(self._job.result())
+        sys.stderr.write(result_of(self._job))
         return [self._object]
 
     def dependencies(self) -> list[str]:
