@@ -65,6 +65,12 @@ def python_latencies(options: argparse.Namespace, folder: Path) -> None:
     print_latencies(options.device, folder)
 
 
+def library_gemm(options: argparse.Namespace, _: Path) -> None:
+    from benchmarks import gemm
+
+    gemm.on_cpu() if options.device == "cpu" else gemm.on_gpu(options.each_tile)
+
+
 def kernel_name(name: str) -> str:
     if name not in SUITE:
         raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
@@ -82,7 +88,9 @@ def parse_arguments() -> argparse.Namespace:
         command.set_defaults(action=action)
     python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
     latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
-    for command, action in [(python, python_kernels), (latency, python_latencies)]:
+    gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
+    gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")
+    for command, action in [(python, python_kernels), (latency, python_latencies), (gemm, library_gemm)]:
         command.set_defaults(action=action)
         command.add_argument("device", choices=("cpu", "cuda"))
     python.add_argument("--only", nargs="+", metavar="NAME", help="these kernels")

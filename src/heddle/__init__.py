@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from heddle.errors import CompileError, HeddleError, KernelError, LaunchError
 
 if TYPE_CHECKING:
+    from heddle import layout, library
     from heddle.host.buffer import DeviceBuffer
     from heddle.host.config import LaunchConfig
     from heddle.host.context import Context
@@ -95,6 +96,8 @@ __all__ = [
     "i32",
     "i64",
     "kernel",
+    "layout",
+    "library",
     "local_array",
     "matrix",
     "mbarrier",
@@ -142,6 +145,8 @@ _HOMES = {name: f"heddle.{module}" for module, names in _NAMES_BY_MODULE.items()
 if not TYPE_CHECKING:  # or it would take any misspelling for a name
 
     def __getattr__(name):
+        if name in ("layout", "library"):
+            return import_module(f"heddle.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'heddle' has no attribute '{name}'")
         home = import_module(_HOMES[name])

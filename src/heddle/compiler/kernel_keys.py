@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from heddle.compiler.cache import digest
 from heddle.language.annotations import OrNone, declared
-from heddle.language.captures import describe_method, is_fixed
+from heddle.language.captures import describe_method, is_fixed, is_of_layouts
 from heddle.language.marks import builtin_of
 from heddle.language.scalars import Scalar
 from heddle.language.source import own_text
@@ -58,7 +58,11 @@ class _Speller:
             return f"{type(item).__name__}({' '.join(map(self.spell, item))})"
         if isinstance(item, Enum):
             return f"{type(item).__qualname__}.{item.name}={self.spell(item.value)}"
-        if item is None or isinstance(item, str | int | float):
+        if (
+            item is None
+            or isinstance(item, str | int | float)
+            or (is_of_layouts(item) and dataclasses.is_dataclass(type(item)))
+        ):
             return repr(item)
         if isinstance(item, CodeType):
             return _code_digest(item, item.co_filename)

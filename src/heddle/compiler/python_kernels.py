@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,11 +34,11 @@ class Specialisation(NamedTuple):
     arguments: tuple[Type, ...]
     attributes: tuple[tuple[str, str], ...] = ()
 
-    def lower(self, name: str = "") -> KernelCode:
+    def lower(self, name: str = "", earlier_faults: Sequence[FaultSite] = ()) -> KernelCode:
         with compiling():
             from heddle.frontend.python import lower_kernel
 
-            return lower_kernel(self.function, self.arguments, dict(self.attributes), name)
+            return lower_kernel(self.function, self.arguments, dict(self.attributes), name, earlier_faults)
 
 
 class BuiltKernel(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
+from heddle.fatbin.plans import Plan, read_plan, write_plan
 
 # How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
 KERNEL_ABI_VERSION = 3
@@ -13,6 +14,7 @@ KERNEL_ABI_VERSION = 3
 _KERNELS = b"KERN"
 _PTX = b"PTX "
 _CPU = b"CPU "
+_PLAN = b"PLAN"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class FatBinary:
     kernels: tuple[KernelInfo, ...] = ()
     ptx: tuple[PtxImage, ...] = ()
     cpu: CpuImage | None = None
+    plans: tuple[Plan, ...] = ()
 
 
 def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
@@ -63,7 +66,7 @@ def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[
 def encode(binary: FatBinary) -> bytes:
     table = words(KERNEL_ABI_VERSION, len(binary.kernels)) + b"".join(map(_write_kernel, binary.kernels))
     images = (Section(_PTX, words(image.architecture) + text(image.text)) for image in binary.ptx)
-    sections = [Section(_KERNELS, table), *images]
+    sections = [Section(_KERNELS, table), *images, *(Section(_PLAN, write_plan(plan)) for plan in binary.plans)]
     if cpu := binary.cpu:
         sections.append(Section(_CPU, text(cpu.level) + words(len(cpu.shared_object)) + cpu.shared_object))
     return pack(sections)
@@ -72,7 +75,7 @@ def encode(binary: FatBinary) -> bytes:
 def decode(data: bytes) -> FatBinary:
     """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
     kernels: tuple[KernelInfo, ...] | None = None
-    ptx, cpu = [], None
+    ptx, cpu, plans = [], None, []
     for tag, payload in unpack(data):
         cursor = Cursor(payload)
         if tag == _KERNELS:
@@ -83,9 +86,11 @@ def decode(data: bytes) -> FatBinary:
             ptx.append(PtxImage(cursor.word(), cursor.text()))
         elif tag == _CPU:
             cpu = CpuImage(cursor.text(), cursor.take(cursor.word()))
+        elif tag == _PLAN:
+            plans.append(read_plan(cursor))
     if kernels is None:
         raise FatBinaryError.damaged("it has no table of kernels")
-    return FatBinary(kernels, tuple(ptx), cpu)
+    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans))
 
 
 def _write_kernel(kernel: KernelInfo) -> bytes:

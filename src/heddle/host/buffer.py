@@ -66,7 +66,7 @@ class DeviceBuffer:
         shape: Shape, dtype: Any, *, context: Context | None = None, stream: Stream | None = None
     ) -> DeviceBuffer:
         """Its contents are undefined. `dtype` is one of Heddle's scalars, a struct's class, or NumPy's."""
-        element, extents = _element(dtype), _extents(shape)
+        element, extents = element_named(dtype), _extents(shape)
         if any(extent < 0 for extent in extents):
             raise HeddleError(f"the shape {extents} has a negative extent")
         place = stream_on(context, stream) if context else Stream.borrow(stream) if stream else Stream.default()
@@ -94,7 +94,7 @@ class DeviceBuffer:
     @staticmethod
     def over(owner: object, address: int, size: int, dtype: Any, context: Context) -> DeviceBuffer:
         """Of `size` bytes that are on the device already, and that live as long as `owner`."""
-        element = _element(dtype)
+        element = element_named(dtype)
         count, rest = divmod(size, _size_of(element))
         if rest:
             raise HeddleError(f"{size} bytes are no whole number of {element_name(element)}")
@@ -254,7 +254,7 @@ def _size_of(element: Element) -> int:
     return element.size if isinstance(element, Scalar) else dtypes.dtype(element).itemsize
 
 
-def _element(dtype: Any) -> Element:
+def element_named(dtype: Any) -> Element:
     if type(dtype).__module__ == "torch":
         dtype = dtypes.BY_NUMPY_NAME.get(str(dtype).removeprefix("torch."), dtype)
     element = dtype if isinstance(dtype, Scalar) else element_of(dtypes.dtype(dtype))

@@ -124,6 +124,10 @@ class Context:
             message = f"{self} cannot allocate {size:,} bytes; {free:,} of its {total:,} are free"
             raise runtime.OutOfMemoryError(message) from None
 
+    def keep_freed_memory(self) -> None:
+        """Makes the default pool hold on to some, so that the next allocation is quick."""
+        _ = self._pool
+
     @cached_property
     def _pool(self) -> int:
         pool = runtime.create(self.ordinal, "cudaDeviceGetDefaultMemPool", self.ordinal)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from heddle.errors import HeddleError, LaunchError
 from heddle.host import runtime
@@ -63,7 +64,8 @@ def launch_error(status: int, kernel: LoadedKernel, config: LaunchConfig) -> Hed
     return error
 
 
-class Launch(NamedTuple):
+@dataclass
+class Launch:
     """It has passed every check."""
 
     kernel: LoadedKernel
@@ -110,8 +112,11 @@ class Launch(NamedTuple):
                 mark_written(use.view.owner)
         if self.kernel.prints:
             sys.stdout.flush()
-        with staged(self.staged_uses, stream) as places:
-            self._send(stream, record, places, waits or self.kernel.prints)
+        if lent := self.staged_uses:
+            with staged(lent, stream) as places:
+                self._send(stream, record, places, waits=False)
+        else:
+            self._send(stream, record, {}, waits or self.kernel.prints)
         if self.kernel.prints:
             ctypes.CDLL(None).fflush(None)
         for other in others:

@@ -31,8 +31,7 @@ def staged(uses: Sequence[Use], stream: Stream) -> Iterator[dict[int, int]]:
             begin, end = use.view.span
             if use.writes and begin < end:
                 copy(begin, places[use.slot], end - begin, runtime.DEVICE_TO_HOST)
-        if uses:
-            runtime.call(device, "cudaStreamSynchronize", stream.handle)
+        runtime.call(device, "cudaStreamSynchronize", stream.handle)
     finally:
         for block in blocks:
             runtime.status_of(device, "cudaFreeAsync", block, stream.handle)

@@ -17,8 +17,10 @@ from heddle.language.scalars import TENSOR_MAP, Scalar
 
 _TILING = struct.Struct("<IIQ5Q4Q5II")  # HeddleTensorTiling
 _MOST_RANK, _LARGEST_BOX, _CHUNK, _ALIGNMENT = 5, 256, 16, 64
-_SWIZZLES = (0, 32, 64, 128)
+SWIZZLES = (0, 32, 64, 128)
 _OWN_TYPES = {"i32": 3, "i64": 5, "f16": 6, "f32": 7, "f64": 8, "bf16": 9}  # CUtensorMapDataType
+TF32_CODE = 11
+"""Of f32 that is rounded as it is loaded."""
 _TYPES_BY_SIZE = {1: 0, 2: 1, 4: 2, 8: 4}
 
 
@@ -43,8 +45,8 @@ def tensor_map(array: object, box: Sequence[int], swizzle: int = 0, *, read_only
         raise LaunchError(
             f"an array of rank 1 to 5 takes a box of its rank, with extents to 256; got {view.shape}, {box}"
         )
-    if swizzle not in _SWIZZLES or box[-1] * size % _CHUNK or box[-1] * size > (swizzle or _LARGEST_BOX * size):
-        raise LaunchError(f"a box's row is a multiple of 16 bytes, and within a swizzle of {_SWIZZLES[1:]}")
+    if swizzle not in SWIZZLES or box[-1] * size % _CHUNK or box[-1] * size > (swizzle or _LARGEST_BOX * size):
+        raise LaunchError(f"a box's row is a multiple of 16 bytes, and within a swizzle of {SWIZZLES[1:]}")
     strides = view.strides or _dense_strides(view.shape, size)
     if strides[-1] != size or any(step < 0 or step % _CHUNK for step in (view.address, *strides[:-1])):
         raise LaunchError(f"a tensor's rows must be dense, and start at multiples of 16 bytes; got strides {strides}")
@@ -52,9 +54,8 @@ def tensor_map(array: object, box: Sequence[int], swizzle: int = 0, *, read_only
     def padded(numbers: Sequence[int], count: int) -> list[int]:
         return [*numbers[::-1], *[0] * (count - len(numbers))]
 
-    code = _OWN_TYPES.get(view.element.name, _TYPES_BY_SIZE[size])
-    layout = *padded(view.shape, 5), *padded(strides[:-1], 4), *padded(box, 5), _SWIZZLES.index(swizzle)
-    tiling = ctypes.create_string_buffer(_TILING.pack(code, rank, view.address, *layout))
+    layout = *padded(view.shape, 5), *padded(strides[:-1], 4), *padded(box, 5), SWIZZLES.index(swizzle)
+    tiling = ctypes.create_string_buffer(_TILING.pack(type_code(view.element), rank, view.address, *layout))
     space = ctypes.create_string_buffer(TENSOR_MAP.size + _ALIGNMENT)
     start = ctypes.addressof(space) + -ctypes.addressof(space) % _ALIGNMENT
     try:
@@ -63,6 +64,10 @@ def tensor_map(array: object, box: Sequence[int], swizzle: int = 0, *, read_only
         raise LaunchError(f"{context} refuses a map of {view.shape} in boxes of {tuple(box)}: {error}") from None
     pinned = view._replace(is_read_only=view.is_read_only or read_only, stream=view.stream or Stream.default(context))
     return EncodedTensorMap(pinned, ctypes.string_at(start, TENSOR_MAP.size))
+
+
+def type_code(element: Scalar) -> int:
+    return _OWN_TYPES.get(element.name, _TYPES_BY_SIZE[element.size])
 
 
 def _dense_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:

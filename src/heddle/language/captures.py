@@ -65,11 +65,18 @@ def is_fixed(value: object) -> bool:
     """Whether it is known when compiling, and has nothing in it that may change."""
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] in _FIXED_MODULES
+    if is_of_layouts(value):
+        return True
     if isinstance(value, PythonFunction):
         return builtin_of(value) is not None or value.__module__ == "dataclasses"
     return value is None or isinstance(
         value, str | type | Scalar | TypeVar | Enum | ConstInt | ConstFloat | BuiltinFunctionType
     )
+
+
+def is_of_layouts(value: object) -> bool:
+    """A layout, a swizzle or a fragment, or a function of theirs, which runs when compiling."""
+    return not isinstance(value, tuple) and str(getattr(value, "__module__", "")).startswith("heddle.layout.")
 
 
 def _is_namespace(value: object) -> bool:

@@ -24,10 +24,13 @@ def arrive(barrier: Pointer[int], expected_bytes: int | None = None) -> None:
 
 
 @builtin(unsafe=True)
-def arrive_in(barrier: Pointer[int], rank: int) -> None:
-    """At the barrier that lies at the same place in that block of the cluster."""
+def arrive_in(barrier: Pointer[int], rank: int, publishes: bool = True) -> None:
+    """At the barrier that lies at the same place in that block of the cluster.
+
+    Unless it `publishes` this thread's writes to that block, it needs no fence, and is much faster.
+    """
     there = ptx("mapa.shared::cluster.u32 %0, %1, %2;", barrier.shared_address, u32(rank), result=u32)
-    ptx("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];", there)
+    ptx(f"mbarrier.arrive{'.release.cluster' if publishes else ''}.shared::cluster.b64 _, [%0];", there)
 
 
 @builtin(unsafe=True)

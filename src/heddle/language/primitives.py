@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from heddle.language.marks import builtin
@@ -17,6 +17,15 @@ def ptx(template: str, *operands: Any, result: Any = None, updates: Any = None, 
 
     `result` is a type or a tuple of types. In its place, `updates` is a tuple of numbers that are read and written, as
     by `"+r"`, and whose new values are the result. A `pure` statement touches no memory and no other thread.
+    """
+    raise NotImplementedError
+
+
+@builtin(unsafe=True)
+def contained(function: Callable[..., _T], first: _T, /, *others: Any) -> _T:
+    """Calls it. If one of its checks fails, this gives `first`, and the fault is reported when the thread ends.
+
+    For a user's function in a kernel whose threads cannot do without each other.
     """
     raise NotImplementedError
 

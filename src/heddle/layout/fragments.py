@@ -65,6 +65,15 @@ class Fragment:
         return Place(row, rest % self.columns, rest // self.columns)
 
     @cached_property
+    def row_of(self) -> Layout:
+        """From (lane, element) to the row alone."""
+        return self.layout.with_strides(lambda step: step % self.rows)
+
+    @cached_property
+    def column_of(self) -> Layout:
+        return self.layout.with_strides(lambda step: step // self.rows % self.columns)
+
+    @cached_property
     def holders(self) -> dict[Place, tuple[int, int]]:
         """The lane and the element at each place."""
         return {self.place(*holder): holder for holder in product(range(self.lanes), range(self.elements))}

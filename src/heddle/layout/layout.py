@@ -10,7 +10,7 @@ A number may stand for the coordinates of any nested part. It counts through tha
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -56,6 +56,17 @@ class Layout:
         if isinstance(self.shape, int) or isinstance(self.stride, int):
             return (self,)
         return tuple(map(Layout, self.shape, self.stride))
+
+    @property
+    def flat(self) -> tuple[tuple[int, int], ...]:
+        """Each extent with its stride, first mode first."""
+        return tuple(zip(_leaves(self.shape), _leaves(self.stride), strict=True))
+
+    def with_strides(self, change: Callable[[int], int]) -> Layout:
+        def changed(nested: Nested) -> Nested:
+            return change(nested) if isinstance(nested, int) else tuple(map(changed, nested))
+
+        return Layout(self.shape, changed(self.stride))
 
     def __call__(self, *coordinate: Nested) -> int:
         return self._index(coordinate[0] if len(coordinate) == 1 else coordinate)

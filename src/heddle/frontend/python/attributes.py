@@ -27,6 +27,7 @@ from heddle.frontend.python.values import (
     static,
 )
 from heddle.language.annotations import field_names
+from heddle.language.captures import is_of_layouts
 from heddle.language.memory import Position
 from heddle.language.scalars import U32, U64, Scalar
 
@@ -44,6 +45,8 @@ def attribute(context: Context, value: Value, name: str) -> Value:
             found = _of_view(context, value, name)
         case Static(ModuleType() | str() | Scalar()) if not name.startswith("_") and hasattr(value.value, name):
             return static(getattr(value.value, name))
+        case Static(known) if is_of_layouts(known) and not name.startswith("_") and hasattr(known, name):
+            return static(getattr(known, name))
         case Static(type()):
             found = member(context, value.value, name, None)
         case _ if is_integer(value) and name in ("bit_count", "bit_length"):

@@ -18,7 +18,7 @@ from heddle.frontend.python.conversions import conform, convert
 from heddle.frontend.python.expressions import evaluate
 from heddle.frontend.python.merging import follow, merge
 from heddle.frontend.python.outside import builtin_closure
-from heddle.frontend.python.rules import RULES, structs
+from heddle.frontend.python.rules import RULES, layouts, structs
 from heddle.frontend.python.scopes import usable
 from heddle.frontend.python.syntax import Definition, local_names
 from heddle.frontend.python.values import (
@@ -35,9 +35,11 @@ from heddle.frontend.python.values import (
     static,
 )
 from heddle.language.annotations import Declared, OrNone, declared, field_names
+from heddle.language.captures import is_of_layouts
 from heddle.language.marks import Builtin, builtin_of, runs_when_compiling
 from heddle.language.scalars import Scalar
 from heddle.language.types import SliceType, StructType
+from heddle.layout import Layout, LayoutError, Swizzle, Swizzled
 
 _MAX_DEPTH = 32
 _UNPREFIXED = ("marks", "memory", "numerics", "primitives")
@@ -60,6 +62,10 @@ def call(context: Context, function: Value, arguments: Sequence[Value], keywords
             return _call_builtin(context, function, builtin, arguments, keywords)
         case Static(known) if callable(known) and known in RULES:
             return _apply(context, RULES[known], describe(function), arguments, keywords)
+        case Static(Layout() | Swizzle() | Swizzled() as layout) if not keywords:
+            return layouts.apply(context, layout, arguments)
+        case Static(known) if callable(known) and is_of_layouts(known):
+            return _call_now(context, known, arguments, keywords)
         case Static(type() as cls) if isinstance(named := declared(cls), Scalar):
             return call(context, Static(named), arguments, keywords)
         case Static(type() as cls) if field_names(cls):
@@ -90,13 +96,15 @@ def _call_now(context: Context, function: Any, arguments: Sequence[Value], keywo
             return value.value
         return tuple(map(known, structs.as_tuple(context, value).items))
 
-    if runs_when_compiling(function):
-        if any(numbers_in(Group(tuple(arguments)))):
-            raise context.error("this instruction's form must be known when compiling", "use literals or `hd.const`")
+    if runs_when_compiling(function) or is_of_layouts(function):
+        if any(numbers_in(Group((*arguments, *keywords.values())))):
+            raise context.error("this call's arguments must be known when compiling", "use literals or `hd.const`")
         try:
-            return static(function(*map(known, arguments)))
-        except (TypeError, ValueError) as error:
-            raise context.error(str(error), "the PTX manual lists the forms") from None
+            result = function(*map(known, arguments), **{name: known(value) for name, value in keywords.items()})
+        except (TypeError, ValueError, LayoutError) as error:
+            remedy = "docs/layouts.md has the rules" if is_of_layouts(function) else "the PTX manual lists the forms"
+            raise context.error(str(error), remedy) from None
+        return static(tuple(result) if isinstance(result, tuple) else result)
     with suppress(TypeError, ValueError, LookupError, AttributeError):
         if all(not isinstance(value, Number) for value in (*arguments, *keywords.values())):
             return static(function(*map(known, arguments), **{name: known(value) for name, value in keywords.items()}))

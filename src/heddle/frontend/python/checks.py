@@ -7,8 +7,10 @@ from typing import NoReturn
 
 from heddle.frontend.python.context import Context, Failure, Unreachable
 from heddle.frontend.python.conversions import as_number, convert
+from heddle.frontend.python.merging import follow, merge
 from heddle.frontend.python.values import Number, Static, Value, level_of
 from heddle.language.faults import FaultSite
+from heddle.language.marks import Level
 from heddle.language.scalars import BOOL, I32, I64
 
 _REGISTERS = [f"{name}.{axis}" for name in ("ctaid", "tid") for axis in "xyz"]
@@ -18,7 +20,9 @@ _NUMBERS_OFFSET = 32
 def fail(context: Context, message: str, numbers: Sequence[Value] = ()) -> NoReturn:
     """`message` has a `{}` for each of at most two integers."""
     first, second, *_ = [*(convert(context, number, I64).ref for number in numbers), "0", "0"]
-    context.failures.append(Failure(context.out.block, FaultSite(context.out.location, message), (first, second)))
+    out = context.out
+    site = context.sites.setdefault(FaultSite(out.location, message), len(context.sites) + 1)
+    context.failures.append(Failure(out.block, out.location, str(site), (first, second)))
     raise Unreachable
 
 
@@ -63,19 +67,59 @@ def check_index(context: Context, index: Value, extent: Value, message: str) -> 
     check(context, is_below(context, index, extent), message, (index, extent))
 
 
-def write_failures(context: Context, record: str) -> tuple[FaultSite, ...]:
+def prepare_to_defer(context: Context) -> None:
+    context.deferred = context.out.alloca(24, 8)
+    _defer(context, "0", ("0", "0"))
+
+
+def contained(context: Context, function: Value, first: Value, /, *others: Value) -> Value:
+    out, before, level = context.out, len(context.failures), context.level
+    guard, context.guard = context.guard, None
+    edges = follow(context, lambda: context.call(function, [first, *others]))
+    for failure in context.failures[before:]:
+        out.block = failure.block
+        _defer(context, failure.site, failure.numbers)
+        edges.append(context.edge(first)._replace(level=Level.THREAD))
+        context.defers = True
+    del context.failures[before:]
+    result = merge(context, edges)
+    context.guard, context.level = guard, level
+    return result
+
+
+def _deferred_fields(context: Context) -> list[tuple[str, str]]:
+    places = (context.out.value(f"getelementptr i8, ptr {context.deferred}, i64 {offset}") for offset in (0, 8, 16))
+    return list(zip(("i32", "i64", "i64"), places, strict=True))
+
+
+def _defer(context: Context, site: str, numbers: tuple[str, str]) -> None:
+    for (type, place), value in zip(_deferred_fields(context), (site, *numbers), strict=True):
+        context.out.do(f"store {type} {value}, ptr {place}")
+
+
+def end_thread(context: Context) -> None:
+    out = context.out
+    if context.defers:
+        site, first, second = (out.value(f"load {type}, ptr {place}") for type, place in _deferred_fields(context))
+        passed, failed = out.new_block(), out.new_block()
+        out.branch(out.integer("icmp eq", "i32", site, 0), passed, failed, is_likely=True)
+        context.failures.append(Failure(failed, out.location, site, (first, second)))
+        out.block = passed
+    out.do("ret void")
+
+
+def write_failures(context: Context, record: str) -> None:
     """All share one ending, which fills in `record` as `heddle.language.faults` lays it out."""
     out, failures = context.out, context.failures
-    sites = {site: number for number, site in enumerate(dict.fromkeys(f.site for f in failures), 1)}
     if not failures:
-        return ()
+        return
     look, claim, write, done = (out.new_block() for _ in range(4))
     for failure in failures:
-        out.block, out.location = failure.block, failure.site.location
+        out.block, out.location = failure.block, failure.location
         out.jump(look)
     out.block = look
     site, *numbers = (out.new_name() for _ in range(3))
-    out.phi(look, site, "i32", [(str(sites[failure.site]), failure.block) for failure in failures])
+    out.phi(look, site, "i32", [(failure.site, failure.block) for failure in failures])
     for column, name in enumerate(numbers):
         out.phi(look, name, "i64", [(failure.numbers[column], failure.block) for failure in failures])
     # For a card the record is in the host's memory, where a million atomics would take long.
@@ -93,4 +137,3 @@ def write_failures(context: Context, record: str) -> tuple[FaultSite, ...]:
     out.jump(done)
     out.block = done
     out.do("ret void")
-    return tuple(sites)

@@ -32,7 +32,9 @@ class Edge(NamedTuple):
 
 class Failure(NamedTuple):
     block: Block
-    site: FaultSite
+    location: Location
+    site: str
+    """Its number."""
     numbers: tuple[str, str]
 
 
@@ -67,6 +69,10 @@ class Context:
         self.level = Level.BLOCK
         """All these threads are sure to be here together."""
         self.failures: list[Failure] = []
+        self.sites: dict[FaultSite, int] = {}
+        self.deferred = ""
+        """Holds the site and the numbers of a failure after which the thread went on."""
+        self.defers = False
         self.requirements: dict[Requirement, str] = {}
         self.owners: dict[str, tuple[str, Location]] = {}
         """For each disjoint slice, how its elements are shared out, and the access that settled it."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from heddle.errors import Location
 from heddle.frontend.python import calls
-from heddle.frontend.python.checks import write_failures
+from heddle.frontend.python.checks import end_thread, prepare_to_defer, write_failures
 from heddle.frontend.python.context import Context, Unreachable
 from heddle.frontend.python.conversions import convert
 from heddle.frontend.python.emitter import Emitter
@@ -33,15 +33,21 @@ class KernelCode(NamedTuple):
 
 
 def lower_kernel(
-    function: FunctionType, arguments: Sequence[Type], attributes: Mapping[str, str] | None = None, name: str = ""
+    function: FunctionType,
+    arguments: Sequence[Type],
+    attributes: Mapping[str, str] | None = None,
+    name: str = "",
+    earlier_faults: Sequence[FaultSite] = (),
 ) -> KernelCode:
     """The parameters are the leaves of `function`, then of each argument, then the fault record. A bool is a byte.
 
-    `attributes` are LLVM's, such as `nvvm.maxntid`.
+    `attributes` are LLVM's, such as `nvvm.maxntid`. Kernels that share a record number their faults in one list.
     """
     code = function.code
     name = _symbol(name or code.co_name)
     context = Context(Emitter(name, Location(code.co_filename, code.co_firstlineno, 1)), calls.call)
+    context.sites = {site: number for number, site in enumerate(earlier_faults, 1)}
+    prepare_to_defer(context)
     parameters: list[str] = []
 
     def parameter(type: Scalar, view: SliceType | None) -> Number:
@@ -60,15 +66,15 @@ def lower_kernel(
     try:
         if calls.inline(context, closure, given) != NONE:
             raise context.error("a kernel cannot return a value", "write it to an `hd.DisjointSlice`")
-        context.out.do("ret void")
+        end_thread(context)
     except Unreachable:
         pass
     except RecursionError:
         raise context.error("this kernel nests too deeply", "give some of its parts names") from None
-    faults = write_failures(context, "%record")
+    write_failures(context, "%record")
     settings = " ".join(f'"{key}"="{value}"' for key, value in (attributes or {}).items())
     text = context.out.module([*parameters, "ptr %record"], f"convergent nounwind {settings}")
-    return KernelCode(name, text, context.requirements, faults)
+    return KernelCode(name, text, context.requirements, tuple(context.sites))
 
 
 def _symbol(name: str) -> str:

@@ -101,12 +101,7 @@ void launch_packed(Context& context, const HeddlePackedLaunch& launch, const cha
   if (!grid.x || !grid.y || !grid.z) return;
   LoadedKernel& loaded = find_kernel(context, launch.kernel);
   require(launch.parameter_bytes == loaded.info.parameter_bytes);
-  if (launch.shared_bytes > loaded.max_dynamic_shared_bytes) {
-    static Mutex granting;
-    Lock lock(granting);
-    if (launch.shared_bytes > loaded.max_dynamic_shared_bytes)
-      set_kernel_attribute(context, loaded, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_bytes);
-  }
+  grant_shared_bytes(context, loaded, launch.shared_bytes);
   std::vector<void*> arguments;
   arguments.reserve(loaded.info.parameters.size());
   for (const Parameter& parameter : loaded.info.parameters)

@@ -7,6 +7,7 @@
 #include "cuda_profiler_api.h"
 #include "cuda_runtime_api.h"
 #include "embedding.h"
+#include "heddle/plans.h"
 #include "support/failure.h"
 
 // What clang's host code calls after __heddle_register_module.

@@ -151,6 +151,11 @@ HEDDLE_PLAIN(__cudaUnregisterFatBinary)
 HEDDLE_PLAIN(__heddle_register_module)
 HEDDLE_PLAIN(__heddle_managed_address)
 
+// Launch plans
+HEDDLE_CALL(heddleGetPlan)
+HEDDLE_CALL(heddleDestroyPlan)
+HEDDLE_CALL(heddleRunPlan)
+
 // Embedding
 HEDDLE_QUERY(__heddle_call_on)
 HEDDLE_CALL(__heddle_launch_packed)

@@ -13,8 +13,9 @@ constexpr uint32_t tag(const char (&name)[5]) {
   return name[0] | name[1] << 8 | name[2] << 16 | name[3] << 24;
 }
 
-constexpr uint32_t format_version = 1;
-constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU ");
+constexpr uint32_t format_version = 1, plan_version = 1;
+constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU "),
+                   plan_tag = tag("PLAN");
 constexpr uint64_t max_parameter_bytes = 32764;
 
 [[noreturn]] void damaged(const char* detail) {
@@ -153,6 +154,24 @@ CpuImage FatBinary::cpu() const {
     return image;
   }
   return {};
+}
+
+PlanImage FatBinary::plan(const char* name) const {
+  for (const Section& section : sections_) {
+    if (section.tag != plan_tag) continue;
+    Cursor cursor = section.open();
+    check_version("plan", cursor.word(), plan_version);
+    PlanImage plan = {cursor.text(), cursor.word(), {}};
+    if (strcmp(plan.name, name)) continue;
+    for (uint32_t count = cursor.word(); count--;) {
+      PlanStep step = {cursor.word(), cursor.word<int64_t>(), {}, nullptr};
+      for (uint32_t operands = cursor.word(); operands--;) step.operands.push_back(cursor.word());
+      step.name = cursor.text();
+      plan.steps.push_back(std::move(step));
+    }
+    return plan;
+  }
+  fail(cudaErrorSymbolNotFound, "the module has no plan '%s'", name);
 }
 
 void FatBinary::verify() const {

@@ -34,6 +34,19 @@ struct CpuImage {
   const unsigned char* shared_object;
 };
 
+struct PlanStep {
+  uint32_t op;
+  int64_t number;
+  std::vector<uint32_t> operands;
+  const char* name;
+};
+
+struct PlanImage {
+  const char* name;
+  uint32_t arguments;
+  std::vector<PlanStep> steps;
+};
+
 // A view: the bytes must outlive it. A section is checked only when it is asked for, so that a program on the
 // CPU never pages in its PTX. Damaged or newer input fails with a message.
 class FatBinary {
@@ -44,6 +57,7 @@ class FatBinary {
   std::vector<PtxImage> ptx() const;
   bool has_ptx() const;
   CpuImage cpu() const;
+  PlanImage plan(const char* name) const;
   void verify() const;  // every section
 
  private:

@@ -51,6 +51,11 @@ class LoadedModule {
     return found;
   }
 
+  PlanImage plan(const char* name) const {
+    require(binary_ != nullptr, cudaErrorSymbolNotFound);
+    return binary_->plan(name);
+  }
+
   std::vector<Context*> contexts() {
     Lock lock(mutex_);
     std::vector<Context*> all;
@@ -161,6 +166,8 @@ KernelHandle module_kernel(ModuleHandle handle, const char* name) {
   if (!kernel) table().kernels[kernel = table().new_handle()] = {module, info};
   return kernel;
 }
+
+PlanImage module_plan(ModuleHandle handle, const char* name) { return table().find(handle)->plan(name); }
 
 Allocation module_variable(ModuleHandle handle, Context& context, const char* name) {
   return table().find(handle)->variable(context, &required(name));

@@ -2,6 +2,7 @@
 // stubs.
 #pragma once
 
+#include "fat_binary.h"
 #include "module_image.h"
 #include "modules.h"
 
@@ -20,6 +21,8 @@ bool is_library(ModuleHandle);
 
 // The same name always gives the same handle.
 KernelHandle module_kernel(ModuleHandle, const char* name);
+// It points into the module.
+PlanImage module_plan(ModuleHandle, const char* name);
 Allocation module_variable(ModuleHandle, Context&, const char* name);
 
 inline bool is_kernel_handle(const void* stub_or_handle) { return intptr_t(stub_or_handle) < 0; }

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from heddle.frontend.python import iteration
+from heddle.frontend.python.checks import contained
 from heddle.frontend.python.context import Context
 from heddle.frontend.python.conversions import as_number, convert, fits, is_bool, is_float, is_integer
 from heddle.frontend.python.emitter import Formula
@@ -126,6 +127,7 @@ def _owned_position(context: Context, owner: Value, row: Value, column: Value) -
 
 RULES: dict[object, Callable[..., Value]] = {
     primitives.ptx: _ptx,
+    primitives.contained: contained,
     primitives.intrinsic: _intrinsic,
     primitives.global_index: _global_index,
     primitives.owned_index: _owned_index,

@@ -6,6 +6,7 @@
 #include "api/streams.h"
 #include "entry_points.h"
 #include "graphs/capture.h"
+#include "support/threads.h"
 #include "textures/references.h"
 
 namespace heddle {
@@ -109,6 +110,14 @@ std::vector<void*> unpack_arguments(const KernelInfo& info, void** extra) {
   }
   require(bytes <= info.parameter_bytes, cudaErrorLaunchOutOfResources);  // even padding, as on a card
   return split_arguments(info, buffer, bytes);
+}
+
+void grant_shared_bytes(Context& context, LoadedKernel& loaded, size_t bytes) {
+  if (bytes <= loaded.max_dynamic_shared_bytes) return;
+  static Mutex granting;
+  Lock lock(granting);
+  if (bytes > loaded.max_dynamic_shared_bytes)
+    set_kernel_attribute(context, loaded, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
 
 void set_kernel_attribute(Context& context, LoadedKernel& loaded, cudaFuncAttribute attribute, int value) {

@@ -13,6 +13,8 @@ void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arg
 // Points to each argument in the buffer that `extra` names, in the form of cuLaunchKernel's last parameter.
 std::vector<void*> unpack_arguments(const KernelInfo&, void** extra);
 
+// Raises the kernel's limit to so many, if it is lower.
+void grant_shared_bytes(Context&, LoadedKernel&, size_t bytes);
 void set_kernel_attribute(Context&, LoadedKernel&, cudaFuncAttribute, int value);
 // How many blocks fit on one multiprocessor: none, if such a block could not be launched.
 int occupancy(const LoadedKernel&, int threads, size_t shared_bytes);
