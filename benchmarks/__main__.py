@@ -71,6 +71,12 @@ def library_gemm(options: argparse.Namespace, _: Path) -> None:
     gemm.on_cpu() if options.device == "cpu" else gemm.on_gpu(options.each_tile)
 
 
+def bank_conflicts(options: argparse.Namespace, _: Path) -> None:
+    from benchmarks import banks
+
+    banks.compare(options.ncu)
+
+
 def kernel_name(name: str) -> str:
     if name not in SUITE:
         raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
@@ -88,6 +94,9 @@ def parse_arguments() -> argparse.Namespace:
         command.set_defaults(action=action)
     python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
     latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
+    banks = commands.add_parser("banks", help="predicted bank conflicts against Nsight Compute's counters")
+    banks.add_argument("--ncu", default="ncu", help="default: %(default)s")
+    banks.set_defaults(action=bank_conflicts)
     gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
     gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")
     for command, action in [(python, python_kernels), (latency, python_latencies), (gemm, library_gemm)]:

@@ -110,3 +110,13 @@ def test_a_fault_is_told_to_one_who_waits_by_other_means(device):
 def test_arrays_of_two_devices_are_refused(device):
     with pytest.raises(hd.LaunchError, match="is on cuda:0, but `out` is on cpu"):
         scale[CONFIG](torch.ones(4, device="cuda"), 1.0, hd.DeviceBuffer.zeroed(4, hd.f32, context=hd.Context("cpu")))
+
+
+@on_card
+def test_cupy_arrays_are_used_in_place_and_in_order(device):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.asarray(torch.arange(COUNT, dtype=torch.float32).numpy())
+        out = cupy.zeros_like(x)
+        scale[CONFIG](x, 2.0, out)
+        assert (out.get() == 2 * x.get()).all()

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from heddle import __version__
+from heddle.cli import layout
 
 app = typer.Typer(
     help="A CUDA toolchain that needs no NVIDIA toolkit and no NVIDIA card.",
@@ -18,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+app.add_typer(layout.app, name="layout")
 
 # Flags that Typer does not know are nvcc's. It must not know `-h`, or it would find one in `-arch`.
 _WITH_NVCC_FLAGS = {"ignore_unknown_options": True}

@@ -1,5 +1,6 @@
-"""Which element of a matrix each lane holds in the tensor-core instructions (PTX manual, "Matrix Fragments").
+"""Which element of a matrix each lane holds in the tensor-core instructions.
 
+The sources are the PTX manual ("Matrix Fragments") and AMD's CDNA 2 and 3 instruction set manuals.
 This is the one table of these maps: the reader of PTX and the CPU engines work from it.
 """
 
@@ -14,7 +15,7 @@ from heddle.layout.layout import Layout
 
 ELEMENT_BITS = {
     **{"b1": 1, "s4": 4, "u4": 4},
-    **dict.fromkeys(("s8", "u8", "e4m3", "e5m2"), 8),
+    **dict.fromkeys(("s8", "u8", "e4m3", "e5m2", "fp8", "bf8"), 8),
     **dict.fromkeys(("b16", "f16", "bf16"), 16),
     **dict.fromkeys(("tf32", "f32", "s32"), 32),
     "f64": 64,
@@ -194,3 +195,44 @@ WGMMA: dict[str, Wgmma] = {
     if d != "s32" or n < 32 or n % 16 == 0
 }
 """Each `wgmma.mma_async`, by its shape and the types of D, A and B."""
+
+
+def _mfma(side: int, k: int, d_type: str, a_type: str, b_type: str) -> Mma:
+    """A wave's 64 lanes go along a side, and then again further along the depth, or down the result."""
+    groups = 64 // side
+    lanes, run = (side, groups), k // groups
+    a = Fragment(a_type, side, k, Layout((lanes, run), ((1, run * side), side)))
+    b = Fragment(b_type, k, side, Layout((lanes, run), ((k, run), 1)))
+    rows = 1 if d_type == "f64" else 4
+    held = Layout((lanes, (rows, side // groups // rows)), ((side, rows), (1, rows * groups)))
+    sums = Fragment(d_type, side, side, held)
+    return Mma(a, b, sums, sums)
+
+
+_FP8_PAIRS = [(f"_{a}_{b}", a, b) for a, b in product(("fp8", "bf8"), repeat=2)]
+_MFMA_FAMILIES = {  # The name's end, the types of A and B, that of C and D, and the depth of 16x16.
+    "gfx90a": [
+        *[(end, type, type, "f32", k) for end, type, k in (("f32", "f32", 4), ("f16", "f16", 16))],
+        *[(end, "bf16", "bf16", "f32", k) for end, k in (("bf16", 8), ("bf16_1k", 16))],
+        ("i8", "s8", "s8", "s32", 16),
+        ("f64", "f64", "f64", "f64", 4),
+    ],
+    "gfx942": [
+        *[(f"_{type}", type, type, "f32", k) for type, k in (("f32", 4), ("f16", 16), ("bf16", 16))],
+        *[(*pair, "f32", 32) for pair in _FP8_PAIRS],
+        ("_xf32", "tf32", "tf32", "f32", 8),
+        ("_i8", "s8", "s8", "s32", 32),
+        ("_f64", "f64", "f64", "f64", 4),
+    ],
+}
+
+MFMA: dict[str, dict[str, Mma]] = {
+    processor: {
+        f"v_mfma_{d.replace('s', 'i')}_{side}x{side}x{k}{end}": _mfma(side, k, d, a, b)
+        for end, a, b, d, depth in families
+        for side, k in ((16, depth), (32, depth // 2))
+        if side == 16 or d != "f64"
+    }
+    for processor, families in _MFMA_FAMILIES.items()
+}
+"""AMD's dense instructions of one block, by processor and name."""

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from types import FunctionType as PythonFunction
 from typing import Any, NamedTuple
 
@@ -32,6 +31,7 @@ from heddle.host.uses import Use, array_named, check_overlaps
 from heddle.language.scalars import BF16, E4M3, E5M2, F16, F32, F64, I8, I32, Scalar
 from heddle.language.types import Type, constant, leaves
 from heddle.library.matmul.plan import HOPPER_TILES, Families, Kind, gemm_operation
+from heddle.whole_files import write_whole
 
 _RESULTS = {F16: F16, BF16: BF16, F32: F32, F64: F64, I8: I32, E4M3: F32, E5M2: F32}
 """The types of factors, each with its product's usual type."""
@@ -142,15 +142,7 @@ def write_gemm(
     families = on_cards if "cuda" in options.targets else {}
     if "cpu" in options.targets:
         families["cpu"] = [replace(options, targets=("cpu",))]
-    built = gemm_operation(kind, families).build()
-    draft = Path(f"{path}.{os.getpid()}")
-    try:
-        draft.write_bytes(built.fat_binary)
-        draft.replace(path)
-    except OSError as error:
-        raise HeddleError(f"cannot write '{path}': {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, gemm_operation(kind, families).build().fat_binary)
 
 
 def _loaded(kind: Kind, context: Context, choice: Choice | None) -> LoadedKernel:

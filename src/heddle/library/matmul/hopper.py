@@ -162,7 +162,8 @@ def _multiply(ring: Ring, a: Source, b: Source, steps: int, first_row: int) -> t
     sums = totals = tuple(tiling.sum_type(0) for _ in range(tiling.columns // 2))
     before = ring
     with hd.unsafe():
-        for step in range(steps):
+        # A path around the loop would set the sums just before `wait`, and the card's compiler would not overlap any.
+        for step in range(max(steps, 1)):
             hd.mbarrier.wait(ring.barrier(FULL), ring.phase)
             sums = hd.wgmma.fence(sums)
             for k in hd.unroll(range(SPAN // _INSTRUCTION_BYTES)):
