@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.kernels import ONE_THREAD, floats
-from support.programs import execute
+from support.programs import REPOSITORY, execute
 
 import heddle as hd
 from heddle import f16, f32, i32, u64
@@ -162,10 +162,15 @@ def test_the_cpu_refuses_blackwells_instructions_by_name():
 
 
 @pytest.mark.parametrize("assembles", [False, pytest.param(True, marks=pytest.mark.gpu)])
-def test_blackwells_instructions_are_emitted(heddle, tmp_path, assembles):
-    heddle("build", BLACKWELL, "--arch", "sm_100a", "-o", "k.ptx", env={"HEDDLE_TARGETS": "cuda"})
+@pytest.mark.parametrize(
+    ("file", "own"),
+    [(BLACKWELL, "try_cancel"), (REPOSITORY / "examples/python/blackwell_gemm.py", "cp.async.bulk.tensor")],
+    ids=["instructions", "gemm"],
+)
+def test_blackwells_instructions_are_emitted(heddle, tmp_path, assembles, file, own):
+    heddle("build", file, "--arch", "sm_100a", "-o", "k.ptx", env={"HEDDLE_TARGETS": "cuda"})
     text = (tmp_path / "k.ptx").read_text()
-    for wanted in (".target sm_100a", ".reqnctapercluster 2, 1, 1", "tcgen05.mma.cta_group::2.kind::f16", "try_cancel"):
+    for wanted in (".target sm_100a", ".reqnctapercluster 2, 1, 1", "tcgen05.mma.cta_group::2.kind::f16", own):
         assert wanted in text
     if assembles:
         if not (ptxas := shutil.which("ptxas")):

@@ -195,7 +195,10 @@ int main(int, char** arguments) {
 
 
 @pytest.mark.parametrize("where", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
-def test_a_cpp_program_runs_the_same_plan(cuda, where, tmp_path):
+def test_a_cpp_program_runs_the_same_plan(cuda, where, tmp_path, monkeypatch):
+    if where is GPU:  # A machine with a card may have no linker.
+        monkeypatch.setenv("HEDDLE_TARGETS", "cuda")
     write_gemm(tmp_path / "gemm.fatbin", hd.f16, hd.f32)
+    monkeypatch.undo()
     result = cuda.build(CALLER, where, flags=["-lcuda"]).run(tmp_path / "gemm.fatbin")
     assert result.stdout == "0 wrong\n" + "cudaErrorInvalidValue\n" * 2
