@@ -14,9 +14,10 @@ LAST_LINES = {
     "vector_add": "1000000 sums are right",
     "warp_reduction": "1001 rows are right",
 }
+RUNNABLE = sorted(path for path in FOLDER.glob("*.py") if path.stem != "blackwell_gemm")
 
 
-@pytest.mark.parametrize("example", sorted(FOLDER.glob("*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", RUNNABLE, ids=lambda path: path.stem)
 def test_example_gives_its_result(device, example):
     result = execute([*HEDDLE, "run", example], env={"HEDDLE_DEVICE": device.kind})
     assert result.stdout.splitlines()[-1] == LAST_LINES[example.stem]

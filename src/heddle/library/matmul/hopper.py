@@ -37,16 +37,33 @@ class Tiling(NamedTuple):
 
 
 class Source(NamedTuple):
+    """TMA is slow to fill lines outside a tensor with zeros, and their products are never stored. So the last slab has
+    a shorter box, and is fetched again in place of any beyond it."""
+
     tensor: Any
+    last_tensor: Any
+    last_line: Any
+    """Where the last slab starts."""
+    last_bytes: Any
     is_along_depth: Any
     """Whether its memory runs along the depth."""
     batch_step: Any
     """0 if all batches share it."""
 
+    def bytes_in(self, first: int, count: int) -> Any:
+        lines = min(count, SLAB_LINES)
+        return sum(lines * SPAN if first + n < self.last_line else self.last_bytes for n in range(0, count, lines))
+
     def fetch(self, slab: Any, batch: int, line: int, depth: int, barrier: Any, blocks: int | None) -> None:
-        corner = (line, depth) if self.is_along_depth else (depth, line)
-        with hd.unsafe():
-            hd.tma.load(slab, self.tensor, (batch * self.batch_step, *corner), barrier, blocks)
+        def load(tensor: Any, start: int) -> None:
+            corner = (start, depth) if self.is_along_depth else (depth, start)
+            with hd.unsafe():
+                hd.tma.load(slab, tensor, (batch * self.batch_step, *corner), barrier, blocks)
+
+        if line < self.last_line:
+            load(self.tensor, line)
+        else:
+            load(self.last_tensor, self.last_line)
 
     def descriptor(self, slab: Any, instruction: int) -> int:
         step = _INSTRUCTION_BYTES if self.is_along_depth else 16 * SPAN
@@ -115,6 +132,9 @@ def hopper_gemm(
             own = Ring(tiling, thread, u32(0))
             hd.mbarrier.init(own.barrier(FULL), 1)
             hd.mbarrier.init(own.barrier(EMPTY), cluster_rows // WARP_ROWS)
+        elif thread == 32:
+            for tensor in hd.unroll((a.tensor, b.tensor)):
+                hd.ptx("prefetch.tensormap [%0];", tensor)
         hd.tma.fence()
         hd.cluster.sync() if tiling.cluster > 1 else hd.block.sync()
 
@@ -133,7 +153,7 @@ def hopper_gemm(
                 ring, sums = _multiply(ring, a, b, steps, warp // 4 * SLAB_LINES)
                 _deliver(tiling, sums, warp, out, target, has_target, *place(first))
                 first += stride
-            hd.tma.wait()
+            hd.tma.wait(only_read=True)
         if tiling.cluster > 1:  # The other block may still arrive at this one's barriers.
             hd.cluster.sync()
 
@@ -142,11 +162,12 @@ def hopper_gemm(
 def _fill(ring: Ring, a: Source, b: Source, steps: int, rank: int, batch: int, top: int, left: int) -> Ring:
     tiling = ring.tiling
     share, blocks = tiling.columns // tiling.cluster, (1 << tiling.cluster) - 1 if tiling.cluster > 1 else None
+    expected = a.bytes_in(top, tiling.rows) + b.bytes_in(left, tiling.columns)
     with hd.unsafe():
         for step in range(steps):
             full, depth = ring.barrier(FULL), step * (SPAN // a.tensor.dtype.size)
             hd.mbarrier.wait(ring.barrier(EMPTY), ring.phase ^ 1)
-            hd.mbarrier.arrive(full, (tiling.rows + tiling.columns) * SPAN)
+            hd.mbarrier.arrive(full, expected)
             for line in hd.unroll(range(0, tiling.rows, SLAB_LINES)):
                 a.fetch(ring.line(line), batch, top + line, depth, full, None)
             for own in hd.unroll(range(0, share, SLAB_LINES)):
@@ -198,7 +219,7 @@ def _deliver(
     width = min(SPAN // size, tiling.columns)
     held, swizzle = warpgroup_accumulator("f32", width), Swizzle((width * size // 32).bit_length(), 4, 3)
     places = tuple((held.row_of(lane, n), held.column_of(lane, n)) for n in range(held.elements))
-    word, pair = (hd.u8, hd.u16) if size == 1 else (hd.u16, hd.u32) if size == 2 else (hd.u32, hd.u64)
+    word, pair = (hd.u8, hd.u16) if size == 1 else (hd.u32, hd.u64)
     boxes = tiling.columns // width
     with hd.unsafe():
         for number in hd.unroll(range(boxes)):
@@ -207,9 +228,14 @@ def _deliver(
             values = out.finished(own, batch, tuple((top + row, start + column) for row, column in places))
             hd.tma.wait(min(boxes - 1, 1), only_read=True)
             hd.warp.sync()
-            for n in hd.unroll(range(0, held.elements, 2)):
-                both = pair(hd.bitcast(values[n], word)) | pair(hd.bitcast(values[n + 1], word)) << 8 * size
-                hd.pointer_cast(box + swizzle((places[n][0] * width + places[n][1]) * size), pair)[0] = both
+            if size == 2:
+                for n in hd.unroll(range(0, held.elements, 8)):
+                    four = tuple(hd.matrix.pack(values[at], values[at + 1]) for at in range(n, n + 8, 2))
+                    hd.matrix.store(box + swizzle((lane % 16 * width + lane // 16 * 8 + 2 * n) * size), four)
+            else:
+                for n in hd.unroll(range(0, held.elements, 2)):
+                    both = pair(hd.bitcast(values[n], word)) | pair(hd.bitcast(values[n + 1], word)) << 8 * size
+                    hd.pointer_cast(box + swizzle((places[n][0] * width + places[n][1]) * size), pair)[0] = both
             hd.tma.fence()
             hd.warp.sync()
             if not has_target:

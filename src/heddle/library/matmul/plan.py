@@ -21,8 +21,15 @@ _LARGEST_EXTENT = 2**31 - 4096
 _ALIGNMENT = 16
 _HOPPER_SHARED_BYTES, _BARRIER_BYTES, _MOST_STAGES = 227 << 10, 256, 16
 
-HOPPER_TILES = {(128, 256, 2): 530, (128, 128, 1): 310, (128, 64, 1): 230, (64, 64, 1): 150, (64, 32, 1): 115}
-"""Rows, columns and blocks in a cluster, with the cycles that a stage takes."""
+HOPPER_TILES = {
+    (128, 256, 2): 530,
+    (128, 128, 1): 310,
+    (128, 64, 1): 230,
+    (64, 128, 1): 225,
+    (64, 64, 1): 150,
+    (64, 32, 1): 115,
+}
+"""Rows, columns and blocks in a cluster, with about the cycles that a stage takes."""
 _HOPPER_TILE_START = 3
 """What a tile costs besides, in stages."""
 
@@ -240,20 +247,18 @@ class _Planner:
         self._launch(when, "hopper", hopper.hopper_gemm, shape, *arguments, **attributes)
 
     def _source(self, when: Term, matrix: _Matrix, lines: int) -> hopper.Source:
-        depth, code = (
-            hopper.SPAN // matrix.element.size,
-            TF32_CODE if matrix.element is F32 else type_code(matrix.element),
-        )
-        sizes, box = (
-            ((self._k, matrix.extent), (depth, lines))
-            if matrix.is_along_depth
-            else ((matrix.extent, self._k), (lines, depth))
-        )
-        return hopper.Source(
-            self._map(when, matrix, code, sizes, box), matrix.is_along_depth, number(matrix.batch_stride > 0, I32)
-        )
+        depth = hopper.SPAN // matrix.element.size
+        code = TF32_CODE if matrix.element is F32 else type_code(matrix.element)
+        last_line = (matrix.extent - 1) // lines * lines
+        last_lines = matrix.extent - last_line if matrix.is_along_depth else self._plan.term(lines)
+        if matrix.is_along_depth:
+            maps = [self._map(when, matrix, code, (self._k, matrix.extent), (depth, n)) for n in (lines, last_lines)]
+        else:
+            maps = [self._map(when, matrix, code, (matrix.extent, self._k), (lines, depth))] * 2
+        last = number(last_line, I32), number(last_lines * hopper.SPAN, I32)
+        return hopper.Source(maps[0], maps[1], *last, matrix.is_along_depth, number(matrix.batch_stride > 0, I32))
 
-    def _map(self, when: Term, matrix: _Matrix, code: int, sizes: tuple[Term, Term], box: tuple[int, int]) -> Any:
+    def _map(self, when: Term, matrix: _Matrix, code: int, sizes: tuple[Term, Term], box: tuple[int, Operand]) -> Any:
         size = matrix.element.size
         strides = matrix.leading * size, (matrix.batch_stride * size).at_least(_ALIGNMENT)
         extents = *sizes, (matrix.batch_stride > 0).choose(self._batches, 1)
