@@ -100,7 +100,7 @@ def _race(torch: Any, dtype: Any, shape: tuple[int, ...], is_layer: bool, choice
 def _microseconds(torch: Any, call: Callable[..., object], weights: Sequence[Any]) -> float:
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     time.sleep(0.05)  # Otherwise each inherits the heat of the one before.
-    torch.cuda._sleep(5_000_000)  # The launches queue up behind this, so the host's time does not count.
+    torch.cuda._sleep(20_000_000)  # The launches queue up behind this, so the host's time does not count.
     start.record()
     for repeat in range(GPU_REPEATS):
         call(weights[repeat % len(weights)])

@@ -50,17 +50,20 @@ class Source(NamedTuple):
     batch_step: Any
     """0 if all batches share it."""
 
+    def is_whole(self, first: int, count: int) -> Any:
+        return (first + count) * hd.i64(SPAN) <= self.last_line * hd.i64(SPAN) + self.last_bytes
+
     def bytes_in(self, first: int, count: int) -> Any:
         lines = min(count, SLAB_LINES)
         return sum(lines * SPAN if first + n < self.last_line else self.last_bytes for n in range(0, count, lines))
 
-    def fetch(self, slab: Any, batch: int, line: int, depth: int, barrier: Any, blocks: int | None) -> None:
+    def fetch(self, slab: Any, batch: int, line: int, depth: int, barrier: Any, blocks: Any, is_inner: bool) -> None:
         def load(tensor: Any, start: int) -> None:
             corner = (start, depth) if self.is_along_depth else (depth, start)
             with hd.unsafe():
                 hd.tma.load(slab, tensor, (batch * self.batch_step, *corner), barrier, blocks)
 
-        if line < self.last_line:
+        if is_inner or line < self.last_line:
             load(self.tensor, line)
         else:
             load(self.last_tensor, self.last_line)
@@ -160,6 +163,16 @@ def hopper_gemm(
 
 @hd.device
 def _fill(ring: Ring, a: Source, b: Source, steps: int, rank: int, batch: int, top: int, left: int) -> Ring:
+    # One thread barely keeps up with small tiles, so those with only whole slabs get a loop without tests.
+    if a.is_whole(top, ring.tiling.rows) & b.is_whole(left, ring.tiling.columns):
+        return _fill_steps(ring, a, b, steps, rank, batch, top, left, True)
+    return _fill_steps(ring, a, b, steps, rank, batch, top, left, False)
+
+
+@hd.device
+def _fill_steps(
+    ring: Ring, a: Source, b: Source, steps: int, rank: int, batch: int, top: int, left: int, is_inner: bool
+) -> Ring:
     tiling = ring.tiling
     share, blocks = tiling.columns // tiling.cluster, (1 << tiling.cluster) - 1 if tiling.cluster > 1 else None
     expected = a.bytes_in(top, tiling.rows) + b.bytes_in(left, tiling.columns)
@@ -169,10 +182,10 @@ def _fill(ring: Ring, a: Source, b: Source, steps: int, rank: int, batch: int, t
             hd.mbarrier.wait(ring.barrier(EMPTY), ring.phase ^ 1)
             hd.mbarrier.arrive(full, expected)
             for line in hd.unroll(range(0, tiling.rows, SLAB_LINES)):
-                a.fetch(ring.line(line), batch, top + line, depth, full, None)
+                a.fetch(ring.line(line), batch, top + line, depth, full, None, is_inner)
             for own in hd.unroll(range(0, share, SLAB_LINES)):
                 line = rank * share + own
-                b.fetch(ring.line(tiling.rows + line), batch, left + line, depth, full, blocks)
+                b.fetch(ring.line(tiling.rows + line), batch, left + line, depth, full, blocks, is_inner)
             ring = ring.advanced()
     return ring
 
