@@ -90,6 +90,16 @@ def test_dividing_by_modes_gives_blocks():
         assert blocks((row % 3, column % 4), (row // 3, column // 4)) == matrix(row, column)
 
 
+def test_a_swizzled_layout_divides_too():
+    matrix = compose(Swizzle(2, 1, 2), Layout((8, 8), (8, 1)))
+    assert values(algebra.divide(matrix, (2, 4))) == values(matrix)
+    assert algebra.zipped_divide(matrix, (2, 4))((1, 2), (3, 1)) == matrix(7, 6)
+
+
+def test_numpys_integers_are_integers():
+    assert Layout((np.int64(4), 8), (8, 1))(np.int32(1), 2) == 10
+
+
 def test_a_product_is_copies_that_do_not_overlap():
     for tile, count in cases(injective, lambda chance: chance.randint(1, 3)):
         whole = algebra.product(tile, count * algebra.complement(tile).size)
@@ -124,7 +134,8 @@ def test_a_swizzle_is_its_own_inverse():
 
 def test_a_layout_reads_back_as_it_prints():
     for (layout,) in cases(any_layout):
-        assert values(parse(str(layout))) == values(layout)
+        assert parse(str(layout)) == layout and parse(str(concatenate(layout))) == concatenate(layout)
+    assert parse("Sw<3,3,3> o _0 o (_8,_64):(_64,_1)") == parse("Sw<3,3,3> o (8,64):(64,1)")
     assert parse(" Sw<3, 3, 3> o (8, 64):(64, 1)") == compose(Swizzle(3, 3, 3), Layout((8, 64), (64, 1)))
 
 

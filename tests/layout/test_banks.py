@@ -1,5 +1,6 @@
 import copy
 import random
+from itertools import chain
 
 import pytest
 
@@ -57,6 +58,14 @@ def test_a_swizzle_costs_no_space():
     assert found == compose(Swizzle(3, 3, 3), tile.padded())
 
 
+def test_a_formula_is_repeated_until_it_fills_the_tile():
+    tile = Tile(128, 4, 4)
+    requests = tile.requests(Access("ld.b32", "2 * l + 1, 2"))
+    assert sorted(chain(*requests)) == [(row, column) for row in range(128) for column in range(4)]
+    with pytest.raises(LayoutError, match=r"a copy at \(32, 0\) sticks out"):
+        Tile(48, 32, 4).requests(Access("ld.b32", "l, 0"))
+
+
 def test_the_least_padding():
     tile = Tile(32, 32, 4)
     assert search(tile, [Access("st.b32", "rows"), Access("ld.b32", "columns")], swizzles=False) == tile.padded(1)
@@ -92,6 +101,8 @@ CERTIFICATE = {
 
 def test_a_certificate_of_version_1_holds_and_no_altered_one_does():
     verify(CERTIFICATE)
+    with pytest.raises(LayoutError, match="added or removed"):
+        verify(CERTIFICATE | {"note": None})
     paths = [(key,) for key in CERTIFICATE] + [("tile", key) for key in CERTIFICATE["tile"]]
     for *parents, key in paths + [("accesses", 1, key) for key in CERTIFICATE["accesses"][1]]:
         for value in (None, 32, "rows", "(16,16):(16,1)", [], {}, False, 1.0):

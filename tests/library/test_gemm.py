@@ -136,6 +136,21 @@ def test_an_epilogue_is_checked_like_any_kernel(device):
         gemm(a, a, epilogue=lambda value, row, column: value + bias[column])
 
 
+def test_blocks_of_one_array_may_lie_side_by_side(device):
+    whole = np.arange(64, dtype=np.float32).reshape(8, 8)
+    expected = whole.copy()
+    expected[4:, 4:] -= whole[4:, :4] @ whole[:4, 4:]
+    gemm(whole[4:, :4], whole[:4, 4:], whole[4:, 4:], alpha=-1, beta=1)
+    np.testing.assert_array_equal(whole, expected)
+    with pytest.raises(hd.LaunchError, match="`out` overlaps `a`"):
+        gemm(whole[4:, 1:5], whole[:4, 4:], whole[4:, 4:])
+
+
+def test_an_epilogue_must_return():
+    with pytest.raises(hd.CompileError, match="`<lambda>` must return a number"):
+        gemm(ONES, ONES, epilogue=lambda value: None)
+
+
 ONES = np.ones((4, 4), np.float32)
 
 
@@ -151,6 +166,7 @@ ONES = np.ones((4, 4), np.float32)
         ((ONES, ONES, ONES), {}, "overlap"),
         ((ONES, ONES, ONES.astype(np.int32)), {}, "goes into"),
         ((np.stack([ONES] * 2), np.stack([ONES] * 3)), {}, "2 batches"),
+        ((ONES, ONES), {"beta": ONES}, "`beta` must be"),
         ((ONES, ONES), {"beta": 1}, "there is none"),
         ((ONES, ONES), {"epilogue": lambda value, row: value}, "must be a function of"),
     ],
@@ -187,6 +203,8 @@ int main(int, char** arguments) {
   }
   printf("%d wrong\n", wrong);
   puts(cudaGetErrorName(heddleRunPlan(plan, values, 15, 0)));
+  values[4] = 2;  // Both batches would write the same matrix.
+  puts(cudaGetErrorName(heddleRunPlan(plan, values, 16, 0)));
   values[1] = -1;
   puts(cudaGetErrorName(heddleRunPlan(plan, values, 16, 0)));
   return heddleDestroyPlan(plan);
@@ -201,4 +219,4 @@ def test_a_cpp_program_runs_the_same_plan(cuda, where, tmp_path, monkeypatch):
     write_gemm(tmp_path / "gemm.fatbin", hd.f16, hd.f32)
     monkeypatch.undo()
     result = cuda.build(CALLER, where, flags=["-lcuda"]).run(tmp_path / "gemm.fatbin")
-    assert result.stdout == "0 wrong\n" + "cudaErrorInvalidValue\n" * 2
+    assert result.stdout == "0 wrong\n" + "cudaErrorInvalidValue\n" * 3

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias, overload
+from typing import SupportsIndex, TypeAlias, TypeVar, overload
 
 from heddle.layout.layout import Layout, LayoutError
 from heddle.layout.swizzle import Swizzle, Swizzled
 
 Tiler: TypeAlias = "Layout | int | tuple[Tiler, ...]"
 """A number `n` stands for `n:1`. A tuple applies to a layout mode by mode."""
+_Either = TypeVar("_Either", Layout, Swizzled)
 
 
 def concatenate(*modes: Layout) -> Layout:
@@ -86,16 +87,20 @@ def complement(layout: Layout, size: int | None = None) -> Layout:
     return _of(_merged([*found, (max(-(-(size or 1) // covered), 1), covered)]))
 
 
-def divide(layout: Layout, tiler: Tiler) -> Layout:
+def divide(layout: _Either, tiler: Tiler) -> _Either:
     """The same elements, as (within a tile, which tile). If the tiles do not fit, the last one overhangs."""
+    if isinstance(layout, Swizzled):
+        return Swizzled(layout.swizzle, divide(layout.layout, tiler))
     if isinstance(tiler, tuple):
         return _by_mode(divide, layout, tiler)
     tile = _as_layout(tiler)
     return compose(layout, concatenate(tile, complement(tile, _checked(layout).size)))
 
 
-def zipped_divide(layout: Layout, tiler: Tiler) -> Layout:
+def zipped_divide(layout: _Either, tiler: Tiler) -> _Either:
     """As `divide`, but for a tuple it gathers the modes too: ((within tiles...), (which tiles...))."""
+    if isinstance(layout, Swizzled):
+        return Swizzled(layout.swizzle, zipped_divide(layout.layout, tiler))
     if not isinstance(tiler, tuple):
         return divide(layout, tiler)
     modes = _by_mode(zipped_divide, layout, tiler).modes
@@ -144,7 +149,7 @@ def left_inverse(layout: Layout) -> Layout:
     for position, (extent, stride, unit) in enumerate(modes):
         following = modes[position + 1][1] if position + 1 < len(modes) else extent * stride
         if stride <= 0 or following % stride or following < extent * stride:
-            raise LayoutError(f"{layout} has no left inverse that is a layout: see its stride {stride}")
+            raise LayoutError(f"no left inverse: in {layout}, the mode of stride {stride} must fit in the next, evenly")
         found.append((following // stride, unit))
     return _of(_merged(found))
 
@@ -188,7 +193,7 @@ def _by_mode(apply: Callable[[Layout, Tiler], Layout], layout: Layout, tilers: t
 
 
 def _as_layout(tiler: Tiler) -> Layout:
-    return Layout(tiler) if isinstance(tiler, int) else _checked(tiler)
+    return Layout(tiler) if isinstance(tiler, SupportsIndex) else _checked(tiler)
 
 
 def _checked(layout: object) -> Layout:

@@ -18,7 +18,7 @@ FORMAT, VERSION = "heddle-layout-certificate", 1
 
 
 def certify(tile: Tile, accesses: Sequence[Access], layout: Layout | Swizzled) -> dict[str, Any]:
-    """Counts lane by lane, and shares no counting with the search."""
+    """Counts lane by lane, which the search does not."""
     if not 0 < len(accesses) <= MOST_ACCESSES:
         raise LayoutError(f"a certificate has from 1 to {MOST_ACCESSES} accesses, not {len(accesses)}")
     costs = [tile.conflicts(layout, access) for access in accesses]
@@ -48,7 +48,9 @@ def verify(certificate: Any) -> None:
     except (KeyError, TypeError):
         raise LayoutError("the certificate's tile, layout or accesses are missing or malformed") from None
     truth = certify(tile, accesses, layout)
-    for key in truth | certificate:
+    if odd := truth.keys() ^ certificate.keys():
+        raise LayoutError(f"the certificate fails: the key {min(map(str, odd))!r} was added or removed")
+    for key in truth:
         claimed, found = _spelled(certificate.get(key)), _spelled(truth.get(key))
         if claimed != found:
             fault = "it was altered" if key == "sha256" else f"it gives {key} as {claimed}, but that is {found}"

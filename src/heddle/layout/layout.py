@@ -13,6 +13,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import TypeAlias
 
 from heddle.errors import HeddleError
@@ -31,6 +32,7 @@ class Layout:
 
     def __init__(self, shape: Nested, stride: Nested | None = None) -> None:
         """Without a stride, the layout is compact, first mode fastest."""
+        shape, stride = _plain(shape), None if stride is None else _plain(stride)
         if any(extent < 1 for extent in _leaves(shape)):
             raise LayoutError(f"the shape {_text(shape)} has an extent below 1")
         stride = _compact(shape, 1) if stride is None else stride
@@ -69,7 +71,7 @@ class Layout:
         return Layout(self.shape, changed(self.stride))
 
     def __call__(self, *coordinate: Nested) -> int:
-        return self._index(coordinate[0] if len(coordinate) == 1 else coordinate)
+        return self._index(_plain(coordinate[0] if len(coordinate) == 1 else coordinate))
 
     def _index(self, coordinate: Nested) -> int:
         if isinstance(coordinate, tuple) and len(coordinate) == len(self.modes):
@@ -84,6 +86,13 @@ class Layout:
 
     def __str__(self) -> str:
         return f"{_text(self.shape)}:{_text(self.stride)}"
+
+
+def _plain(nested: Nested) -> Nested:
+    """NumPy's integers become Python's."""
+    if isinstance(nested, tuple):
+        return tuple(map(_plain, nested))
+    return int(nested) if isinstance(nested, Integral) else nested
 
 
 def _leaves(nested: Nested) -> Iterator[int]:

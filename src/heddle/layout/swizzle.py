@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import final
 
 from heddle.layout.layout import Layout, LayoutError, Nested
 
@@ -32,6 +33,7 @@ class Swizzle:
         return f"Sw<{self.bits},{self.base},{self.shift}>"
 
 
+@final
 @dataclass(frozen=True)
 class Swizzled:
     """A layout, and then a swizzle."""

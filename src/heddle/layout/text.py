@@ -12,7 +12,7 @@ from heddle.layout.layout import Layout, LayoutError, Nested
 from heddle.layout.swizzle import Swizzle, Swizzled
 
 LONGEST_TEXT, LARGEST_NUMBER = 300, 2**62
-_SWIZZLE = re.compile(r"\s*Sw<\s*(\d+)\s*,\s*(\d+)\s*,\s*(\d+)\s*>\s*o(.*)", re.DOTALL)
+_SWIZZLE = re.compile(r"\s*Sw<\s*(\d+)\s*,\s*(\d+)\s*,\s*(\d+)\s*>\s*o(?:\s*_?0\s*o)?(.*)", re.DOTALL)
 _OPERATORS: Mapping[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -31,7 +31,9 @@ _OPERATORS: Mapping[type, Callable[[int, int], int]] = {
 def parse(text: str) -> Layout | Swizzled:
     """The inverse of `str`. Without a stride, the layout is compact."""
     swizzled = _SWIZZLE.fullmatch(_short(text))
-    parts = (swizzled[4] if swizzled else text).split(":")
+    # CuTe marks constants with an underscore, and brackets make a tuple even of one.
+    parts = (swizzled[4] if swizzled else text).replace("_", "").split(":")
+    parts = [re.sub(r"([\d)])\s*(?=\))", r"\1,", part) for part in parts]
     try:
         if len(parts) > 2:
             raise LayoutError("it has several colons")
@@ -45,7 +47,10 @@ def parse(text: str) -> Layout | Swizzled:
 
 def formula(text: str, *names: str) -> Callable[..., tuple[int, ...]]:
     """A function of the names that gives the numbers between the commas. `/` rounds down."""
-    tree = _tree(_short(text))
+    try:
+        tree = _tree(_short(text))
+    except LayoutError as error:
+        raise LayoutError(f"{text[:LONGEST_TEXT]!r} is not a formula: {error}") from None
 
     def evaluate(*values: int) -> tuple[int, ...]:
         try:
@@ -68,7 +73,7 @@ def _tree(text: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError):
-        raise LayoutError(f"{text.strip()!r} is malformed") from None
+        raise LayoutError("its brackets, commas or operators are malformed") from None
 
 
 def _value(node: ast.expr, names: Mapping[str, int]) -> Nested:

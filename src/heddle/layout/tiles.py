@@ -20,7 +20,7 @@ class Access(NamedTuple):
     instruction: str
     pattern: str
     """Lanes go along the "rows" or down the "columns". Or a formula gives the row and the column of lane `l`, and
-    what that covers is repeated over the tile."""
+    copies of that must fill the tile."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,20 @@ class Tile:
             if len(place) != 2 or place[0] not in range(self.rows) or place[1] not in range(0, self.columns, width):
                 wanted = f"a row below {self.rows} and a column below {self.columns} that is a multiple of {width}"
                 raise LayoutError(f"{access.pattern!r} gives lane {lane} {place}, not {wanted}")
-        down, across = max(place[0] for place in first) + 1, max(place[1] for place in first) + width
-        corners = product(range(0, self.rows - down + 1, down), range(0, self.columns - across + 1, across))
-        return [[(top + row, left + column) for row, column in first] for top, left in corners]
+        return self._repeated([(row, column) for row, column in first], access)
+
+    def _repeated(self, first: Request, access: Access) -> list[Request]:
+        """A copy starts at each place that the copies before it leave out."""
+        least, found, covered = min(first), [], set[tuple[int, int]]()
+        for top, left in product(range(self.rows), range(0, self.columns, self.width(access))):
+            if (top, left) not in covered:
+                found.append([(top + row - least[0], left + column - least[1]) for row, column in first])
+                covered.update(found[-1])
+                if not all(row < self.rows and 0 <= column < self.columns for row, column in found[-1]):
+                    raise LayoutError(
+                        f"{access.pattern!r} does not fill the tile: a copy at ({top}, {left}) sticks out"
+                    )
+        return found
 
     def indices(self, layout: Layout | Swizzled) -> list[list[int]]:
         """Of each element, by row."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import index
 from typing import NamedTuple, TypeAlias
 
 from heddle.layout.fragments import Fragment, Place
@@ -52,10 +53,10 @@ def _table(users: Map, fragment: Fragment) -> _Places:
     if callable(users):
         users = [[users(lane, n) for n in range(fragment.elements)] for lane in range(fragment.lanes)]
     try:
-        table = [[Place(*place) for place in lane] for lane in users]
+        table = [[Place(*map(index, place)) for place in lane] for lane in users]
     except TypeError:
         table = []
-    if not table or not all(isinstance(number, int) for lane in table for place in lane for number in place):
+    if not table:
         raise LayoutError("a map must give each element of each lane a row and a column, as integers")
     return table
 

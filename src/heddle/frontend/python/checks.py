@@ -8,7 +8,7 @@ from typing import NoReturn
 from heddle.frontend.python.context import Context, Failure, Unreachable
 from heddle.frontend.python.conversions import as_number, convert
 from heddle.frontend.python.merging import follow, merge
-from heddle.frontend.python.values import Number, Static, Value, level_of
+from heddle.frontend.python.values import Closure, Number, Static, Value, describe, is_number, level_of
 from heddle.language.faults import FaultSite
 from heddle.language.marks import Level
 from heddle.language.scalars import BOOL, I32, I64
@@ -75,7 +75,15 @@ def prepare_to_defer(context: Context) -> None:
 def contained(context: Context, function: Value, first: Value, /, *others: Value) -> Value:
     out, before, level = context.out, len(context.failures), context.level
     guard, context.guard = context.guard, None
-    edges = follow(context, lambda: context.call(function, [first, *others]))
+
+    def call() -> Value:
+        found = context.call(function, [first, *others])
+        if is_number(first) and not is_number(found):
+            name = f"`{function.name}`" if isinstance(function, Closure) else "the function"
+            raise context.error(f"{name} must return a number, but gives {describe(found)}", "return the new value")
+        return found
+
+    edges = follow(context, call)
     for failure in context.failures[before:]:
         out.block = failure.block
         _defer(context, failure.site, failure.numbers)

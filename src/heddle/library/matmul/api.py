@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ from heddle.host.modules import LoadedKernel, LoadedModule
 from heddle.host.numbers import checked_number, struct_code
 from heddle.host.plans import PlanLaunch, loaded_plan
 from heddle.host.streams import Stream
-from heddle.host.uses import Use, array_named, check_overlaps
+from heddle.host.uses import Use, array_named, check_overlaps, spans_meet
 from heddle.language.scalars import BF16, E4M3, E5M2, F16, F32, F64, I8, I32, Scalar
 from heddle.language.types import Type, constant, leaves
 from heddle.library.matmul.plan import HOPPER_TILES, Families, Kind, gemm_operation
@@ -60,6 +61,24 @@ class _Matrix(NamedTuple):
     batch_stride: int
     is_by_rows: bool
 
+    def may_meet(self, other: _Matrix) -> bool:
+        """Blocks side by side in one array do not: their lines take different parts of each period of addresses."""
+        if not spans_meet(self.view.span, other.view.span):
+            return False
+        strides = (stride * each.view.itemsize for each in (self, other) for stride in each.steps)
+        if not (period := math.gcd(*strides)):
+            return True
+        return not self.line_bytes <= (other.view.address - self.view.address) % period <= period - other.line_bytes
+
+    @property
+    def steps(self) -> tuple[int, int]:
+        """Between lines and between batches, or 0 where there is only one."""
+        return self.leading * ((self.rows if self.is_by_rows else self.columns) > 1), self.batch_stride
+
+    @property
+    def line_bytes(self) -> int:
+        return (self.columns if self.is_by_rows else self.rows) * self.view.itemsize
+
     def transposed(self) -> _Matrix:
         return _Matrix(
             self.view, self.batches, self.columns, self.rows, self.leading, self.batch_stride, not self.is_by_rows
@@ -90,7 +109,7 @@ def gemm(
     element, shape = _product_of(left, right)
     place = None if stream is None else Stream.borrow(stream)
     if out is None:
-        if beta:
+        if checked_number("beta", beta, F64):
             raise LaunchError("`beta` scales the old `out`, but there is none")
         out = _new_array(a if left.view.stream or not right.view.stream else b, shape, _result_type(element, out_dtype))
     target = _matrix("out", out, transposed=False)
@@ -110,7 +129,13 @@ def gemm(
     binding.values += [checked_number("alpha", alpha, kind.scale_type), checked_number("beta", beta, kind.scale_type)]
     if epilogue is not None:
         kind = Kind(*kind[:5], *_described(epilogue, binding), is_transposed)
-    check_overlaps(binding.uses)
+    for name, factor in zip(names, (left, right), strict=True):
+        if factor.may_meet(target):
+            raise LaunchError(f"`out` overlaps `{name}`\nnote: pass a copy")
+    check_overlaps(binding.uses[2:])
+    for use in binding.uses[3:]:
+        for factor_use in binding.uses[:2]:
+            check_overlaps([factor_use, use])
     plan = _loaded(kind, choose_context(binding.uses, place), choice)
     PlanLaunch(plan, _NO_SHAPE, binding.values, binding.uses).run(place)
     return out

@@ -117,6 +117,10 @@ class _Planner:
             plan.require(~(stride < 0), "a stride is negative")
         left = (self._m > 0) & (self._n > 0) & (self._batches > 0)
         plan.require(~left | (self._m < 2) | ~(self._c[1] < self._n), "the output's rows overlap")
+        _, pitch, between = self._c
+        follow = ~(between < (self._m - 1) * pitch + self._n)
+        interleave = ~(between < self._n) & ~(pitch < (self._batches - 1) * between + self._n)
+        plan.require(~left | (self._batches < 2) | follow | interleave, "the output's batches overlap")
         is_cpu, architecture = plan.step(Op.IS_CPU), plan.step(Op.ARCHITECTURE)
         has_depth = self._k > 0
         choices = {
