@@ -15,7 +15,7 @@ CODES = {  # The bits of 0, 1, 2 and 3.
     "e4m3": [0, 0x38, 0x40, 0x44],
 }
 WHOLE = {"f32": np.float32, "f64": np.float64, "s32": np.int32}
-# The other types of each width have the same maps. fp8 with a depth of 16 or sums in f16 needs a newer driver.
+# The other types of each width have the same maps.
 FORMS = [
     form
     for form, mma in MMA.items()
