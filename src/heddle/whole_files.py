@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 from heddle.errors import HeddleError
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
-    target = Path(os.path.realpath(path))
-    draft = Path(f"{target}.{os.getpid()}")
+def write_whole(
+    path: str | os.PathLike[str], data: bytes, mode: int | None = None, replaces_link: bool = False
+) -> None:
+    """It writes through a symbolic link, unless it `replaces_link`, as a compiler does."""
+    target = Path(path if replaces_link else os.path.realpath(path))
+    draft = target.parent / f".heddle-{os.getpid()}-{threading.get_ident()}"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # A device or a pipe must not be replaced.
             Path(path).write_bytes(data)
         else:
             draft.write_bytes(data)
+            if mode is not None:
+                draft.chmod(mode)
             draft.replace(target)
     except OSError as error:
         raise HeddleError(f"cannot write '{path}': {error.strerror}") from None

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from stat import S_IMODE
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from heddle.errors import HeddleError
 from heddle.toolkit.invocation import Invocation
+from heddle.whole_files import write_whole
 
 STANDARD_INPUT = STANDARD_OUTPUT = "-"
 
@@ -101,16 +102,4 @@ def install(product: Path, output: str) -> None:
     if output in _STANDARD_OUTPUTS:
         sys.stdout.buffer.write(product.read_bytes())
         return
-    destination = Path(output)
-    draft = destination.with_name(f".heddle-{os.getpid()}")
-    try:
-        if destination.exists() and not destination.is_file():
-            destination.write_bytes(product.read_bytes())  # /dev/null must stay a device.
-            return
-        try:
-            shutil.copy(product, draft)
-            draft.replace(destination)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise HeddleError(f"cannot write '{output}': {error.strerror}") from None
+    write_whole(output, product.read_bytes(), S_IMODE(product.stat().st_mode), replaces_link=True)

@@ -132,10 +132,9 @@ def gemm(
     for name, factor in zip(names, (left, right), strict=True):
         if factor.may_meet(target):
             raise LaunchError(f"`out` overlaps `{name}`\nnote: pass a copy")
-    check_overlaps(binding.uses[2:])
-    for use in binding.uses[3:]:
-        for factor_use in binding.uses[:2]:
-            check_overlaps([factor_use, use])
+    a_use, b_use, out_use, *captured = binding.uses
+    check_overlaps([out_use, *captured])
+    check_overlaps([a_use, b_use, *captured])
     plan = _loaded(kind, choose_context(binding.uses, place), choice)
     PlanLaunch(plan, _NO_SHAPE, binding.values, binding.uses).run(place)
     return out
