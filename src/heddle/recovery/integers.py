@@ -1,0 +1,188 @@
+"""Heddle IR's integer ops, on polynomials and conditions. An op that has no such result raises a `Refusal`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from math import gcd
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from heddle.ir.fold import FOLDABLE, evaluate
+from heddle.ir.nodes import Instr
+from heddle.ir.types import I1
+from heddle.recovery.conditions import Condition, is_zero, truth
+from heddle.recovery.ledger import Ledger, wrapped
+from heddle.recovery.obligations import unsupported
+from heddle.recovery.polynomials import ONE, ZERO, Poly, divided, known, quotient, remainder, shared_bits
+from heddle.recovery.symbols import OF_LOOP
+
+Number: TypeAlias = Poly | Condition
+
+_RING: dict[str, Callable[[Any, Any], Any]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_BITWISE: dict[str, Callable[[Any, Any], Any]] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
+_UNCHANGED = frozenset({"trunc", "ptrtoint", "inttoptr", "shared_offset"})
+INTEGER_OPS = FOLDABLE | _UNCHANGED | {"offset", "shared_pointer"}
+# LLVM trims a mask to the bits that it knows may be set. One as wide as this is taken not to cut anything off.
+_WIDE_MASK = 1 << 20
+
+
+def compute(ledger: Ledger, instr: Instr, operands: Sequence[Any]) -> Number:
+    op, bits = instr.op, instr.args[-1].type.bits
+    if bits > 64 or instr.type.bits > 64:
+        raise unsupported("an index is wider than 64 bits")
+    if op == "select":
+        return selected(ledger, *operands)
+    if isinstance(operands[0], Condition):
+        return _on_conditions(ledger, instr, *operands)
+    if op in _RING:
+        return _tidied(_RING[op](*operands))
+    if op == "offset":
+        index = operands[1] if bits == 64 else ledger.exact(operands[1], bits, True)
+        return _tidied(operands[0] + index * instr.attrs["scale"])
+    if op == "trunc" and instr.type is I1:
+        return Condition(_masked(ledger, operands[0], 1, bits) - 1)
+    if op == "shared_pointer":
+        return operands[0].mapped(lambda factor: wrapped(factor, 32))  # type: ignore[no-any-return]
+    if op in _UNCHANGED:
+        return operands[0]  # type: ignore[no-any-return]
+    if all(operand.is_known for operand in operands):
+        result = _on_known(instr, [operand.constant for operand in operands], bits)
+        return truth(result) if op == "icmp" else known(result)
+    return _on_unknown(ledger, instr, [operand.among(ledger.active) for operand in operands], bits)
+
+
+def _tidied(value: Poly) -> Poly:
+    """Keeps Python's integers to what NumPy's can meet."""
+    return value.mapped(lambda factor: wrapped(factor, 64))
+
+
+def _on_known(instr: Instr, numbers: list[Any], bits: int) -> Any:
+    op = instr.op
+    if not any(isinstance(number, np.ndarray) for number in numbers):
+        return wrapped(evaluate(op, numbers, bits, instr.attrs), 64)
+    if op in _BITWISE:
+        return _BITWISE[op](*numbers)
+    x, y = (wrapped(number, bits) for number in (numbers[0], numbers[-1]))
+    if op == "sext":
+        return x
+    if np.min(x) >= 0 and np.min(y) >= 0:  # Then signs do not matter.
+        if op == "zext":
+            return x
+        if op == "icmp":
+            return getattr(operator, instr.attrs["predicate"][-2:])(x, y)
+        if op in ("shl", "lshr", "ashr") and np.max(y) < bits:
+            return x << y if op == "shl" else x >> y
+        if op[1:] in ("div", "rem") and np.min(y) > 0:
+            return x // y if op[1:] == "div" else x % y
+    lanes = zip(*(lane.tolist() for lane in np.broadcast_arrays(*numbers)), strict=True)
+    return np.array([wrapped(evaluate(op, lane, bits, instr.attrs), 64) for lane in lanes], np.int64)
+
+
+def _on_conditions(ledger: Ledger, instr: Instr, first: Condition, second: Any = None) -> Number:
+    op = instr.op
+    if op in ("zext", "sext"):
+        return selected(ledger, first, ONE if op == "zext" else -ONE, ZERO)
+    if op in ("and", "or"):
+        return first & second if op == "and" else first | second  # type: ignore[no-any-return]
+    if op == "xor" and second.is_known and second.bound.is_uniform:
+        return ~first if second.bound.constant >= 0 else first
+    numbers = [ledger.decide(condition).astype(np.int64) for condition in (first, second)]
+    return truth(_on_known(instr, numbers, 1) & 1)
+
+
+def selected(ledger: Ledger, condition: Condition, chosen: Any, otherwise: Any) -> Number:
+    if isinstance(chosen, Condition):
+        return (condition & chosen) | (~condition & otherwise)  # type: ignore[no-any-return]
+    if condition.is_known or condition.kinds & OF_LOOP or not condition.is_alike_in(ledger.active):
+        return blended(ledger.decide(condition), chosen, otherwise, ledger.active)
+    return _tidied(otherwise + condition.in_all(ledger.active) * (chosen - otherwise))
+
+
+def blended(threads: Any, chosen: Poly, otherwise: Poly, active: Any) -> Poly:
+    if not (active & ~threads).any():
+        return chosen
+    if not threads.any():
+        return otherwise
+    monomials = dict.fromkeys([*chosen.terms, *otherwise.terms])
+    return Poly({m: np.where(threads, chosen.terms.get(m, 0), otherwise.terms.get(m, 0)) for m in monomials})
+
+
+def _on_unknown(ledger: Ledger, instr: Instr, operands: list[Poly], bits: int) -> Number:
+    op, x, y = instr.op, operands[0], operands[-1]
+    if op in ("zext", "sext"):
+        return ledger.exact(x, bits, op == "sext")
+    if op == "icmp":
+        return _compared(ledger, instr.attrs["predicate"], x, y, bits)
+    if op[1:] in ("min", "max"):
+        is_less = _compared(ledger, op[0] + "lt", x, y, bits)
+        return selected(ledger, is_less, *((x, y) if op[1:] == "min" else (y, x)))
+    if op in _BITWISE:
+        both = _common_bits(ledger, *((y, x) if x.is_known else (x, y)), bits)
+        return _tidied(both if op == "and" else x + y - both * (1 if op == "or" else 2))
+    if op in ("shl", "lshr", "ashr") and y.is_known and y.low >= 0 and y.high < bits - (op != "shl" and bits == 64):
+        if op == "shl":
+            return _tidied(x * known(wrapped(1 << y.constant, 64)))
+        if y.is_uniform:
+            return _split(ledger.exact(x, bits, op == "ashr"), 1 << y.constant)[0]
+    if op[1:] in ("div", "rem"):
+        x, y = (ledger.exact(operand, bits, op[0] == "s") for operand in (x, y))
+        if ledger.assume_below(x, 2**63) and ledger.assume_below(y - 1, 2**63) and y.is_uniform:
+            if y.is_known:
+                return _split(x, y.constant)[op[1:] == "rem"]
+            if x.is_uniform:
+                return quotient(x, y) if op[1:] == "div" else remainder(x, y)
+    raise unsupported(f"an index uses `{op}` in a way that does not split into a block's part and a thread's")
+
+
+def _compared(ledger: Ledger, predicate: str, x: Poly, y: Poly, bits: int) -> Condition:
+    x, y = (ledger.exact(operand, bits, predicate[0] != "u") for operand in (x, y))
+    if predicate in ("eq", "ne"):
+        return is_zero(x - y) if predicate == "eq" else ~is_zero(x - y)
+    difference = x - y if predicate[1] == "g" else y - x
+    return Condition(difference - (predicate[2] == "t"))
+
+
+def _split(value: Poly, divisor: int) -> tuple[Poly, Poly]:
+    if both := divided(value, divisor):
+        return both
+    raise unsupported("an index divides a number in which a block's part and a thread's overlap")
+
+
+def _common_bits(ledger: Ledger, x: Poly, y: Poly, bits: int) -> Poly:
+    if y.is_known and y.is_uniform:
+        mask = wrapped(y.constant, bits)
+        return _masked(ledger, x, mask, bits) if mask >= 0 else x - _masked(ledger, x, ~mask, bits)
+    x, y = (ledger.exact(operand, bits, False) for operand in (x, y))
+    for large, small in ((x, y), (y, x)):
+        unit = gcd(large.part(bool).divisor, 1 << 62)
+        if small.low >= 0 and small.high < unit:
+            low = large.constant % unit
+            if small.is_known or not np.any(low):
+                return known(low & small.constant)
+    unit = gcd(x.part(bool).divisor, y.part(bool).divisor, 1 << 62)
+    (x, x_low), (y, y_low) = _split(x, unit), _split(y, unit)
+    x, y = x.among(ledger.active), y.among(ledger.active)
+    if not (x.is_uniform and y.is_uniform):
+        raise unsupported("an index mixes the bits of a block's part and a thread's")
+    return shared_bits(x, y) * unit + known(x_low.constant & y_low.constant)
+
+
+def _masked(ledger: Ledger, value: Poly, mask: int, bits: int) -> Poly:
+    """Each run of ones is a quotient and a remainder."""
+    value = value.mapped(lambda factor: wrapped(factor, bits)).among(ledger.active)
+    ledger.sized.update(each for each in value.atoms() if each.kind == "integer")
+    total = ZERO
+    while mask:
+        start = mask & -mask
+        end = (mask + start) & -(mask + start)
+        mask &= ~(end - 1)
+        above = _split(value, start)[0].among(ledger.active) if start > 1 else value
+        if end >= _WIDE_MASK and ledger.assume_below(value, end):
+            total += above * start
+        elif end < 2**63:
+            total += _split(above, end // start)[1] * start
+        else:
+            raise unsupported("a 64-bit index wraps around")
+    return total
