@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from heddle import fatbin
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import DeviceOptions
+from heddle.compiler.pipeline import Recoverer, compile_device, dump_stage, recover_nothing
 from heddle.compiler.side_process import side_process
 from heddle.errors import HeddleError
 from heddle.launches import LaunchShapes
@@ -30,29 +31,25 @@ class DeviceCode:
     def newest(self) -> str:
         return self.llvm_ir[self.options.architecture]
 
-    def object(self, module_symbol: str) -> bytes:
-        from heddle.compiler.pipeline import compile_device
-
+    def object(self, module_symbol: str, recoverer: Recoverer = recover_nothing) -> bytes:
         with self._older_ptx() as older:
-            return compile_device(self.newest, self.options, module_symbol, self.launch_shapes, older)
+            return compile_device(self.newest, self.options, module_symbol, self.launch_shapes, older, recoverer)
 
-    def fat_binary(self) -> bytes:
+    def fat_binary(self, recoverer: Recoverer = recover_nothing) -> bytes:
         from heddle.compiler.loadable import loadable_module
 
         with self._older_ptx() as older:
-            binary = fatbin.decode(loadable_module(self.newest, self.options, self.launch_shapes))
+            binary = fatbin.decode(loadable_module(self.newest, self.options, self.launch_shapes, recoverer))
             return fatbin.encode(replace(binary, ptx=(*binary.ptx, *older())))
 
-    def ptx(self) -> bytes:
+    def ptx(self, recoverer: Recoverer = recover_nothing) -> bytes:
         from heddle.compiler.loadable import as_ptx_text
 
         options = replace(self.options, targets=tuple(sorted({*self.options.targets, "cuda"})))
-        return as_ptx_text(replace(self, options=options).fat_binary()).encode("utf-8", "surrogateescape")
+        return as_ptx_text(replace(self, options=options).fat_binary(recoverer)).encode("utf-8", "surrogateescape")
 
     @contextmanager
     def _older_ptx(self) -> Iterator[Callable[[], Sequence[fatbin.PtxImage]]]:
-        from heddle.compiler.pipeline import dump_stage
-
         oldest = min(self.llvm_ir)
         if oldest == self.options.architecture or "cuda" not in self.options.targets:
             yield tuple

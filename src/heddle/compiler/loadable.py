@@ -19,7 +19,7 @@ from heddle import fatbin
 from heddle.backend.cpu import codegen
 from heddle.backend.cpu.target import CpuTarget, resolve
 from heddle.compiler.options import DeviceOptions
-from heddle.compiler.pipeline import compile_apart
+from heddle.compiler.pipeline import Recoverer, compile_apart, recover_nothing
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import zig
 from heddle.launches import LaunchShapes
@@ -35,9 +35,14 @@ _ELF_SYMBOL = struct.Struct("<I2xH16x")  # offset of the name, section
 _ELF_SYMBOL_TABLE = 2
 
 
-def loadable_module(llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes] = dict) -> bytes:
+def loadable_module(
+    llvm_ir: str,
+    options: DeviceOptions,
+    launch_shapes: Callable[[], LaunchShapes] = dict,
+    recoverer: Recoverer = recover_nothing,
+) -> bytes:
     """A fat binary that holds all that each of `options.targets` needs."""
-    portable, code = compile_apart(llvm_ir, options, _MODULE, launch_shapes)
+    portable, code = compile_apart(llvm_ir, options, _MODULE, launch_shapes, recoverer)
     if code is None:
         return portable
     target = resolve(options.cpu)

@@ -23,7 +23,7 @@ from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
 from heddle.ir.verify import verify
 from heddle.launches import LaunchShapes
-from heddle.llvm.nvptx import optimise_for_all_targets
+from heddle.llvm.nvptx import optimise_for_all_targets, uses_tensor_cores
 from heddle.llvm.reader import ModuleReader
 from heddle.passes.bulk_memory import expand_bulk_memory, forward_parameters
 from heddle.passes.call_graph import remove_unused_symbols
@@ -39,6 +39,13 @@ _CPU_UNROLL_LIMIT = 500
 
 OlderPtx = Callable[[], Sequence[fatbin.PtxImage]]
 """Waits for the same code's PTX for lower architectures."""
+
+Recoverer = Callable[[str, DeviceOptions, LaunchShapes], fatbin.FatBinary]
+"""From the stage `llvm`, a fat binary with only recoveries and their libraries."""
+
+
+def recover_nothing(*_: object) -> fatbin.FatBinary:
+    return fatbin.FatBinary()
 
 
 def _each_function(run: Callable[[Function], None], kernels_only: bool = False) -> Callable[[Module], None]:
@@ -70,8 +77,15 @@ _PASSES: tuple[Callable[[Module], None], ...] = (
 class _Build:
     """Each property is a stage, run when first wanted. A stage may change the module of the one before."""
 
-    def __init__(self, llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes]) -> None:
+    def __init__(
+        self,
+        llvm_ir: str,
+        options: DeviceOptions,
+        launch_shapes: Callable[[], LaunchShapes],
+        recoverer: Recoverer = recover_nothing,
+    ) -> None:
         self.launch_shapes = launch_shapes
+        self.recoverer = recoverer
         self.source = llvm_ir
         self.options = options
         self.target = resolve(options.cpu)
@@ -130,6 +144,12 @@ class _Build:
         settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug, options.specific)
         return side_process(lambda: emit_ptx(text, library.read_text, settings))
 
+    @cached_property
+    def recovered(self) -> fatbin.FatBinary:
+        if not uses_tensor_cores(self.llvm):
+            return fatbin.FatBinary()
+        return self.recoverer(self.llvm, self.options, self.launch_shapes())
+
     def fat_binary(self, ptx: str, older: Sequence[fatbin.PtxImage] = ()) -> bytes:
         kernels = tuple(
             fatbin.KernelInfo(
@@ -140,13 +160,14 @@ class _Build:
             for signature in ModuleReader(self.llvm).kernel_signatures()
         )
         images = (fatbin.PtxImage(self.options.architecture, ptx), *older) if ptx else ()
-        return fatbin.encode(fatbin.FatBinary(kernels, images))
+        return fatbin.encode(replace(self.recovered, kernels=kernels, ptx=images))
 
     def object(self, module_symbol: str, older_ptx: OlderPtx = tuple) -> bytes:
         on_cpu = "cpu" in self.options.targets
         with self.ptx() if "cuda" in self.options.targets else nullcontext(str) as ptx:
             module = self.gangs if on_cpu else Module()
             kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
+            _ = self.recovered
             portable = ptx()
             if not on_cpu:  # whose back end would have said the same, with a line number
                 check_symbols_are_defined(portable)
@@ -177,22 +198,29 @@ def compile_device(
     module_symbol: str,
     launch_shapes: Callable[[], LaunchShapes] = dict,
     older_ptx: OlderPtx = tuple,
+    recoverer: Recoverer = recover_nothing,
 ) -> bytes:
     """A relocatable object with the CPU kernels, the fat binary, and the record named `module_symbol`.
 
     `launch_shapes` is called as late as can be, since it may wait for the host pass.
     """
-    return _Build(llvm_ir, options, launch_shapes).object(module_symbol, older_ptx)
+    return _Build(llvm_ir, options, launch_shapes, recoverer).object(module_symbol, older_ptx)
 
 
 def compile_apart(
-    llvm_ir: str, options: DeviceOptions, module_symbol: str, launch_shapes: Callable[[], LaunchShapes] = dict
+    llvm_ir: str,
+    options: DeviceOptions,
+    module_symbol: str,
+    launch_shapes: Callable[[], LaunchShapes] = dict,
+    recoverer: Recoverer = recover_nothing,
 ) -> tuple[bytes, bytes | None]:
     """The fat binary, and an object like `compile_device`'s but with no PTX, if the CPU is a target."""
     build = _Build(llvm_ir, options, launch_shapes)
     with build.ptx() if "cuda" in options.targets else nullcontext(str) as ptx:
         build.options = replace(options, targets=("cpu",))
         code = build.object(module_symbol) if "cpu" in options.targets else None
+        if uses_tensor_cores(build.llvm):  # Only now, so that the object does not carry a copy.
+            build.recovered = recoverer(build.llvm, options, launch_shapes())
         return build.fat_binary(ptx()), code
 
 

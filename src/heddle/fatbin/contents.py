@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
 from heddle.fatbin.plans import Plan, read_plan, write_plan
+from heddle.fatbin.recoveries import Recovery, read_recovery, write_recovery
 
 # How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
 KERNEL_ABI_VERSION = 3
@@ -15,6 +16,8 @@ _KERNELS = b"KERN"
 _PTX = b"PTX "
 _CPU = b"CPU "
 _PLAN = b"PLAN"
+_RECOVERY = b"RECV"
+_LIBRARY = b"LIBR"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class FatBinary:
     ptx: tuple[PtxImage, ...] = ()
     cpu: CpuImage | None = None
     plans: tuple[Plan, ...] = ()
+    recoveries: tuple[Recovery, ...] = ()
+    libraries: tuple[tuple[str, bytes], ...] = ()
+    """The fat binaries of the recovered kernels' GEMMs, by name."""
 
 
 def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
@@ -69,13 +75,15 @@ def encode(binary: FatBinary) -> bytes:
     sections = [Section(_KERNELS, table), *images, *(Section(_PLAN, write_plan(plan)) for plan in binary.plans)]
     if cpu := binary.cpu:
         sections.append(Section(_CPU, text(cpu.level) + words(len(cpu.shared_object)) + cpu.shared_object))
+    sections += (Section(_RECOVERY, write_recovery(recovery)) for recovery in binary.recoveries)
+    sections += (Section(_LIBRARY, text(name) + words(len(data)) + data) for name, data in binary.libraries)
     return pack(sections)
 
 
 def decode(data: bytes) -> FatBinary:
     """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
     kernels: tuple[KernelInfo, ...] | None = None
-    ptx, cpu, plans = [], None, []
+    ptx, cpu, plans, recoveries, libraries = [], None, [], [], []
     for tag, payload in unpack(data):
         cursor = Cursor(payload)
         if tag == _KERNELS:
@@ -88,9 +96,13 @@ def decode(data: bytes) -> FatBinary:
             cpu = CpuImage(cursor.text(), cursor.take(cursor.word()))
         elif tag == _PLAN:
             plans.append(read_plan(cursor))
+        elif tag == _RECOVERY:
+            recoveries.append(read_recovery(cursor))
+        elif tag == _LIBRARY:
+            libraries.append((cursor.text(), cursor.take(cursor.word())))
     if kernels is None:
         raise FatBinaryError.damaged("it has no table of kernels")
-    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans))
+    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans), tuple(recoveries), tuple(libraries))
 
 
 def _write_kernel(kernel: KernelInfo) -> bytes:

@@ -17,7 +17,7 @@ PLAN_VERSION = 1
 Op = IntEnum(
     "Op",
     "CONSTANT ARGUMENT IS_CPU ARCHITECTURE MULTIPROCESSORS ADD SUBTRACT MULTIPLY DIVIDE REMAINDER LESS EQUAL AND OR "
-    "SELECT REQUIRE SCRATCH TENSOR_MAP LAUNCH",
+    "SELECT REQUIRE SCRATCH TENSOR_MAP LAUNCH YIELD",
     start=0,
 )
 
@@ -164,6 +164,11 @@ class PlanBuilder:
     ) -> None:
         """A parameter of under eight bytes is the low bytes of its value."""
         self.step(Op.LAUNCH, when, blocks, 1, 1, threads, 1, 1, shared_bytes, *parameters, name=kernel)
+
+    def yielding(self, *results: Operand) -> Plan:
+        """For a plan that only computes."""
+        self.step(Op.YIELD, *results)
+        return self.finished()
 
     def finished(self) -> Plan:
         return Plan(self._name, self._arguments, tuple(self._steps))

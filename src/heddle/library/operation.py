@@ -51,7 +51,9 @@ class BuiltOperation(NamedTuple):
 
 
 class Operation:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, linked: str = "") -> None:
+        """`linked` is LLVM IR that defines functions which the kernels call."""
+        self._linked = linked
         self.plan = PlanBuilder(name)
         self._kernels: dict[str, Specialisation] = {}
         self._images: dict[DeviceOptions, list[str]] = defaultdict(list)
@@ -80,7 +82,7 @@ class Operation:
     def build(self) -> BuiltOperation:
         plan = self.plan.finished()
         images = (build_key(options, *names) for options, names in self._images.items())
-        key = cache.digest(repr(plan), spell(tuple(self._kernels.values())), *images)
+        key = cache.digest(repr(plan), self._linked, spell(tuple(self._kernels.values())), *images)
         if not (folder := cache.find("operations", key)):
             try:
                 with compiling():
@@ -103,7 +105,7 @@ class Operation:
             texts[name], faults = code.llvm_ir, code.faults
         whole = fatbin.FatBinary(plans=(self.plan.finished(),))
         for options, names in self._images.items():
-            llvm_ir = link_llvm([texts[name] for name in names], options.architecture)
+            llvm_ir = link_llvm([*(texts[name] for name in names), *filter(None, [self._linked])], options.architecture)
             part = fatbin.decode(loadable_module(llvm_ir, options, lambda: dict.fromkeys(texts, ((32, 1),))))
             kernels = tuple(dict.fromkeys(whole.kernels + part.kernels))
             whole = replace(whole, kernels=kernels, ptx=whole.ptx + part.ptx, cpu=whole.cpu or part.cpu)

@@ -9,6 +9,7 @@ from heddle.llvm.machine import LlvmModule, Machine, set_options
 from heddle.llvm.syntax import NAME
 
 _FLOAT_TO_INT = re.compile(rf"^  (%{NAME}) = (fpto[su]i) (half|bfloat|float|double) (\S+) to i(\d+)(.*)$", re.MULTILINE)
+_PRODUCT = re.compile(r"mma\.(?:sync|mma|aligned|row|col|m\d|sp)")
 _SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 # Like nvcc, inline nearly everything: it is what frees structs and arrays from memory.
 _INLINING_THRESHOLD = 2000
@@ -28,6 +29,11 @@ def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unrol
     set_options({"unroll-runtime": False, "unroll-allow-partial": False, "pragma-unroll-threshold": unroll_limit})
     module.optimise(None if debug else _INLINING_THRESHOLD)
     return str(module)
+
+
+def uses_tensor_cores(llvm_ir: str) -> bool:
+    """It may be wrong only by saying yes."""
+    return "mma." in llvm_ir and bool(_PRODUCT.search(llvm_ir))
 
 
 def without_debug_info(text: str) -> str:

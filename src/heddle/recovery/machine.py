@@ -21,7 +21,7 @@ from heddle.passes.pointers import strip_constant_offsets
 from heddle.recovery.conditions import Condition, truth
 from heddle.recovery.integers import INTEGER_OPS, blended, compute
 from heddle.recovery.ledger import Ledger, wrapped
-from heddle.recovery.memory import Memory
+from heddle.recovery.memory import Memory, spaces_of
 from heddle.recovery.obligations import Obligation, Refusal, require, unsupported
 from heddle.recovery.polynomials import Array, Atom, Poly, known, of, remainder
 from heddle.recovery.products import Products
@@ -156,6 +156,13 @@ class Machine:
             return known((*self.shape, 1)[index] if name == "ntid" else thread % WARP_SIZE)
         return self.junk(unsupported(f"it uses `%{instr.attrs['name']}`"), instr.type)
 
+    def _in_space(self, instr: Instr) -> Held:
+        address = self[instr.args[0]]
+        spaces = spaces_of(address.among(self.ledger.active)) if isinstance(address, Poly) else set()
+        if len(spaces) != 1 or instr.attrs["space"] == "cluster":
+            return self.junk(unsupported("it asks which space an unknown address is in"), instr.type)
+        return truth(instr.attrs["space"] in spaces)
+
     def _read(self, pointer: Value, size: int, alignment: int, by_whole_warp: bool = False) -> Array:
         try:
             return self.memory.read(self.number(pointer, "an address"), size, alignment, by_whole_warp)
@@ -274,6 +281,7 @@ def _matrix_bytes(count: int, is_transposed: bool) -> Array:
 _ACTIONS: dict[str, Callable[[Machine, Instr], Held]] = {
     "special": Machine._special,
     "alloca": lambda machine, instr: machine.memory.addresses[instr],
+    "in_space": Machine._in_space,
     "load": Machine._load,
     "store": Machine._store,
     "copy": Machine._copy,

@@ -109,5 +109,11 @@ class Memory:
             yield variable.key[0], threads, (span.start + own)[:, None] + np.arange(size)
 
 
+def spaces_of(address: Poly) -> set[str]:
+    """A kernel's pointer parameters are to global memory."""
+    starts = (each for monomial in address.terms for each in monomial if each.kind in ("region", "pointer"))
+    return {each.key[0] if each.kind == "region" else "global" for each in starts}
+
+
 def _is_in_region(address: Poly) -> bool:
     return any(each.kind == "region" for monomial in address.terms for each in monomial)

@@ -44,6 +44,7 @@ from heddle.launches import LaunchShapes
 from heddle.processes import ToolError, result_of, run_tool
 from heddle.toolkit import host_flags, openmp, search_paths
 from heddle.toolkit.absent import check_calls
+from heddle.toolkit.gemms import recover_gemms
 from heddle.toolkit.invocation import Invocation
 
 if TYPE_CHECKING:  # What is needed only after clang is imported while it runs.
@@ -111,7 +112,7 @@ class CudaSource:
         device_object = self._scratch / "device.o"
         try:
             if self._passes["device"].exception() is None:
-                device_object.write_bytes(self._device_code().object(self._module_symbol))
+                device_object.write_bytes(self._device_code().object(self._module_symbol, recover_gemms))
         except HeddleError:
             self._report()
             raise

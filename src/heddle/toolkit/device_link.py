@@ -19,6 +19,7 @@ from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import Unit
 from heddle.frontend.cuda.tools import clang
 from heddle.processes import run_tool
+from heddle.toolkit.gemms import recover_gemms
 from heddle.toolkit.link import join_objects
 from heddle.toolkit.object_files import ObjectFile, read_objects
 
@@ -34,7 +35,7 @@ def write_object(modules: Sequence[tuple[DeviceCode, list[str]]], output: Path) 
     parts, aliases = [], {}
     for index, (code, (symbol, *others)) in enumerate(modules):
         parts.append(output.with_name(f"linked-{index}.o"))
-        parts[-1].write_bytes(code.object(symbol))
+        parts[-1].write_bytes(code.object(symbol, recover_gemms))
         aliases.update(dict.fromkeys(others, symbol))
     if parts:
         join_objects(parts, output, aliases)

@@ -17,6 +17,7 @@ from heddle.processes import ToolError, tool_pool
 from heddle.toolkit import absent, host_flags, link
 from heddle.toolkit.cuda_source import CudaSource
 from heddle.toolkit.files import Input, check_output, checked_inputs, discard_output, install
+from heddle.toolkit.gemms import recover_gemms
 from heddle.toolkit.host_source import HostSource
 from heddle.toolkit.invocation import Invocation, Phase
 from heddle.toolkit.make_rules import make_rule, rule_files
@@ -140,7 +141,7 @@ class _Job:
         return [source.device_code(self._pool) for source in self.sources.values() if isinstance(source, CudaSource)]
 
     def _loadable(self, code: DeviceCode) -> Path:
-        return self.file(code.ptx() if self._invocation.phase == Phase.PTX else code.fat_binary())
+        return self.file((code.ptx if self._invocation.phase == Phase.PTX else code.fat_binary)(recover_gemms))
 
     def _objects(self) -> dict[int, list[Path]]:
         for source in self.sources.values():

@@ -23,6 +23,8 @@ class Blocking(NamedTuple):
     """Of a stretch."""
     columns: hd.Const[int]
     """Of B, packed at a time."""
+    cuts_to_tf32: hd.Const[bool]
+    """As a tensor core does, which ignores the low bits of a factor."""
 
 
 @hd.device
@@ -57,13 +59,22 @@ def cpu_gemm(
                 length, kept = min(blocking.depth, depth - start), totals + lane
                 hd.block.sync()
                 _pack(
-                    a, along_depth[0], batch, top, rows, start, length, lines, lambda line, k: line * blocking.depth + k
+                    blocking,
+                    a,
+                    along_depth[0],
+                    batch,
+                    top,
+                    rows,
+                    start,
+                    length,
+                    lines,
+                    lambda line, k: line * blocking.depth + k,
                 )
                 for first in range(0, columns, blocking.columns):
                     width = min(blocking.columns, columns - first)
                     hd.block.sync()
                     _pack(
-                        b, along_depth[1], batch, left + first, width, start, length, strips,
+                        blocking, b, along_depth[1], batch, left + first, width, start, length, strips,
                         lambda line, k: (line // LANES * blocking.depth + k) * LANES + line % LANES,
                     )  # fmt: skip
                     hd.block.sync()
@@ -85,6 +96,7 @@ def cpu_gemm(
 
 @hd.device
 def _pack(
+    blocking: Blocking,
     factor: Factor,
     is_along_depth: bool,
     batch: int,
@@ -103,7 +115,10 @@ def _pack(
                 inner = part * LANES + lane
                 line, k = (outer, inner) if is_along_depth else (inner, outer)
                 if (line < count) & (k < length):
-                    packed[at(line, k)] = packed.dtype(factor.address(batch, first + line, start + k)[0])
+                    element = packed.dtype(factor.element(batch, first + line, start + k))
+                    if blocking.cuts_to_tf32:
+                        element = hd.bitcast(hd.bitcast(element, u32) >> 13 << 13, hd.f32)
+                    packed[at(line, k)] = element
 
 
 @hd.device

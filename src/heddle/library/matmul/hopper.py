@@ -15,7 +15,7 @@ import heddle as hd
 from heddle import i32, u32
 from heddle.layout import Swizzle
 from heddle.layout.fragments import warpgroup_accumulator
-from heddle.library.matmul.parts import Output, pieces, tile_at
+from heddle.library.matmul.parts import Addend, Output, pieces, tile_at
 
 SLAB_LINES, SPAN = hd.const(64), hd.const(128)
 WARP_ROWS = hd.const(16)
@@ -153,6 +153,9 @@ def hopper_gemm(
             # The shuffle tells the card's compiler that this is the same for the whole warp.
             warp = hd.warp.shuffle(thread // 32 - 4, 0)
             while first < tiles:
+                for addend in hd.unroll(out.addends):
+                    if addend.is_matrix:
+                        _prefetch(tiling, addend, warp, out, *place(first))
                 ring, sums = _multiply(ring, a, b, steps, warp // 4 * SLAB_LINES)
                 _deliver(tiling, sums, warp, out, target, has_target, *place(first))
                 first += stride
@@ -224,6 +227,18 @@ def _multiply(ring: Ring, a: Source, b: Source, steps: int, first_row: int) -> t
 
 
 @hd.device
+def _prefetch(tiling: Tiling, addend: Addend, warp: int, out: Output, batch: int, top: int, left: int) -> None:
+    """All blocks reach their epilogues together, and would wait for memory together."""
+    width = SPAN // addend.data.dtype.size
+    across = -(-tiling.columns // width)
+    with hd.unsafe():
+        for first in hd.unroll(range(0, WARP_ROWS * across, 32)):
+            down, along = divmod(first + hd.warp.lane(), across)
+            if out.has(row := top + i32(warp) * WARP_ROWS + down, column := left + along * width):
+                hd.ptx("prefetch.L2 [%0];", addend.address(batch, row, column))
+
+
+@hd.device
 def _deliver(
     tiling: Tiling, sums: Any, warp: int, out: Output, target: Any, has_target: bool, batch: int, top: int, left: int
 ) -> None:
@@ -234,11 +249,19 @@ def _deliver(
     places = tuple((held.row_of(lane, n), held.column_of(lane, n)) for n in range(held.elements))
     word, pair = (hd.u8, hd.u16) if size == 1 else (hd.u32, hd.u64)
     boxes = tiling.columns // width
+    is_inside = out.has(top + WARP_ROWS - 1, left + tiling.columns - 1)
+
+    def placed(number: int) -> Any:
+        return tuple((top + row, left + number * width + column) for row, column in places)
+
     with hd.unsafe():
+        inputs = out.inputs(batch, placed(0), is_inside)
         for number in hd.unroll(range(boxes)):
             box, start = outbox(tiling, warp, number % 2), left + number * width
             own = sums[number * held.elements : (number + 1) * held.elements]
-            values = out.finished(own, batch, tuple((top + row, start + column) for row, column in places))
+            values = out.finished(own, inputs, batch, placed(number))
+            if number + 1 < boxes:  # so that they arrive while this box leaves
+                inputs = out.inputs(batch, placed(number + 1), is_inside)
             hd.tma.wait(min(boxes - 1, 1), only_read=True)
             hd.warp.sync()
             if size == 2:

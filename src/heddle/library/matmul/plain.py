@@ -54,10 +54,9 @@ def copy_factor(source: Factor, target: Factor, along_depth: Any, depth: i32) ->
         for side, factor in hd.unroll(enumerate((source, target))):
             for part in hd.unroll(range(0, COPY_TILE * COPY_TILE, THREADS)):
                 line, k = _spread(along_depth[side], part + hd.thread.x(), COPY_TILE, COPY_TILE)
-                place = factor.address(batch, top + line, start + k)
                 is_inside = (top + line < factor.extent) & (start + k < depth)
                 if side == 0:
-                    held[line, k] = type(place[0] if is_inside else factor.data.dtype(0))
+                    held[line, k] = type(factor.element(batch, top + line, start + k)) if is_inside else type(0)
                 elif is_inside:
-                    place[0] = held[line, k]
+                    factor.address(batch, top + line, start + k)[0] = held[line, k]
             hd.block.sync()

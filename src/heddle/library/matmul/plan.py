@@ -13,10 +13,10 @@ from heddle.host.tensor_maps import SWIZZLES, TF32_CODE, type_code
 from heddle.language.scalars import BOOL, E4M3, E5M2, F16, F32, F64, I32, I64, U32, Scalar
 from heddle.language.types import Type, constant, leaves
 from heddle.library.matmul import ampere, cpu, hopper, plain
-from heddle.library.matmul.parts import Factor, Output
+from heddle.library.matmul.parts import Addend, Factor, Output
 from heddle.library.operation import Operation, Passed, mapped, number, pointer
 
-_PTX_NAMES = {"f16": "f16", "bf16": "bf16", "f32": "tf32", "i8": "s8", "f8e4m3": "e4m3", "f8e5m2": "e5m2"}
+_PTX_NAMES = {"f16": "f16", "bf16": "bf16", "f32": "tf32", "i8": "s8", "u8": "u8", "f8e4m3": "e4m3", "f8e5m2": "e5m2"}
 _LARGEST_EXTENT = 2**31 - 4096
 _ALIGNMENT = 16
 _HOPPER_SHARED_BYTES, _BARRIER_BYTES, _MOST_STAGES = 227 << 10, 256, 16
@@ -34,6 +34,21 @@ _HOPPER_TILE_START = 3
 """What a tile costs besides, in stages."""
 
 
+class Linked(NamedTuple):
+    """Scalar functions that stand in for alpha, beta and `epilogue`, and through which the factors are read.
+
+    The plan then takes four more arguments for each addend, and one for each scalar.
+    """
+
+    llvm_ir: str
+    epilogue: str
+    addends: tuple[tuple[Scalar, int | None, int | None], ...]
+    """The type of each, and its strides between rows and between columns where those are known."""
+    scalars: tuple[Scalar, ...]
+    conversions: tuple[tuple[str, Scalar] | None, ...]
+    """For each factor, the function's name, and the type that it takes."""
+
+
 class Kind(NamedTuple):
     """All that a GEMM is compiled for."""
 
@@ -45,6 +60,7 @@ class Kind(NamedTuple):
     epilogue: Type = constant(None)
     coordinates: int = 0
     is_transposed: bool = False
+    linked: Linked | None = None
 
     @property
     def sum_type(self) -> Scalar:
@@ -72,12 +88,15 @@ class _Matrix(NamedTuple):
     batch_stride: Term
     element: Scalar
     is_along_depth: bool
+    conversion: tuple[str, Scalar] | None = None
 
     def passed(self) -> Factor:
         leading = number(self.leading, I64)
         line, depth = (leading, 1) if self.is_along_depth else (1, leading)
+        name, stored = self.conversion or ("", self.element)
+        extent, between = number(self.extent, I32), number(self.batch_stride, I64)
         return Factor(
-            pointer(self.address, self.element), number(self.extent, I32), line, depth, number(self.batch_stride, I64)
+            pointer(self.address, stored), extent, line, depth, between, (name, self.element) if name else None
         )
 
     def is_aligned(self) -> Term:
@@ -94,19 +113,21 @@ def gemm_operation(
 
 class _Planner:
     def __init__(self, kind: Kind, families: Families, tiles: Sequence[tuple[int, int, int]]) -> None:
-        self.operation = Operation("gemm")
+        linked = kind.linked or Linked("", "", (), (), (None, None))
+        self.operation = Operation("gemm", linked.llvm_ir)
         self._kind, self._families, self._plan = kind, families, self.operation.plan
         plan = self._plan
         self._record, self._m, self._n, self._k, self._batches = (plan.argument() for _ in range(5))
         a, b, self._c = ([plan.argument() for _ in range(3)] for _ in range(3))
-        self._a = _Matrix(a[0], self._m, a[1], a[2], kind.element, kind.a_along_depth)
-        self._b = _Matrix(b[0], self._n, b[1], b[2], kind.element, kind.b_along_depth)
+        self._a = _Matrix(a[0], self._m, a[1], a[2], kind.element, kind.a_along_depth, linked.conversions[0])
+        self._b = _Matrix(b[0], self._n, b[1], b[2], kind.element, kind.b_along_depth, linked.conversions[1])
         alpha, beta = (number(plan.argument(), kind.scale_type) for _ in range(2))
         epilogue = Passed(kind.epilogue, tuple(plan.argument() for _ in leaves(kind.epilogue)))
         shape = number(self._m, I32), number(self._n, I32), number(self._c[1], I64), number(self._c[2], I64)
-        self._out = Output(
-            pointer(self._c[0], kind.result), *shape, alpha, beta, epilogue, kind.coordinates, kind.is_transposed
-        )
+        addends = tuple(self._addend(*addend) for addend in linked.addends)
+        scalars = tuple(number(plan.argument(), scalar) for scalar in linked.scalars)
+        ending = alpha, beta, epilogue, kind.coordinates, kind.is_transposed, linked.epilogue or None, addends, scalars
+        self._out = Output(pointer(self._c[0], kind.result), *shape, *ending)
         self._depth, self._multiprocessors = number(self._k, I32), plan.step(Op.MULTIPROCESSORS)
 
         for extent in (self._m, self._n, self._k, self._batches):
@@ -135,6 +156,14 @@ class _Planner:
                 left = left & ~suits
         plan.require(~left, "this module has no kernel for this device")
 
+    def _addend(self, element: Scalar, row_stride: int | None, column_stride: int | None) -> Addend:
+        address, down, across, between = (self._plan.argument() for _ in range(4))
+        strides = (
+            number(given, I64) if known is None else known
+            for given, known in ((down, row_stride), (across, column_stride))
+        )
+        return Addend(pointer(address, element), *strides, number(between, I64), column_stride == 1 and row_stride != 0)  # type: ignore[call-arg]
+
     def _tiles(self, rows: Operand, columns: Operand) -> Term:
         return self._m.pieces(rows) * self._n.pieces(columns) * self._batches
 
@@ -154,7 +183,10 @@ class _Planner:
         vector_bytes, size = resolve(self._families["cpu"][0].cpu).vector_bytes, kind.sum_type.size
         registers_for_sums = 24 if vector_bytes == 64 else 12
         blocking = cpu.Blocking(
-            max(registers_for_sums * vector_bytes // (cpu.LANES * size), 1), 384, 64 * vector_bytes // size // 4
+            max(registers_for_sums * vector_bytes // (cpu.LANES * size), 1),
+            384,
+            64 * vector_bytes // size // 4,
+            kind.tf32 and kind.linked is not None,
         )
         # The fewest tiles that scratch memory allows, and then enough to give every worker as many, near to square.
         down, across = self._m.pieces(cpu.MOST_ROWS), self._n.pieces(cpu.MOST_COLUMNS)
@@ -180,7 +212,7 @@ class _Planner:
 
     def _readied(self, when: Term, family: str, matrix: _Matrix, element: Scalar, is_along_depth: bool) -> _Matrix:
         """The factor with that type and order, in aligned lines. It is copied unless it is so already."""
-        fits = (matrix.element, matrix.is_along_depth) == (element, is_along_depth)
+        fits = (matrix.element, matrix.is_along_depth, matrix.conversion) == (element, is_along_depth, None)
         copies = when & ~matrix.is_aligned() if fits else when
         inner, outer = (self._k, matrix.extent) if is_along_depth else (matrix.extent, self._k)
         leading, is_shared = inner.rounded_up(hopper.SPAN // element.size), matrix.batch_stride.equals(0)
@@ -233,7 +265,7 @@ class _Planner:
             (rows + columns) * hopper.SPAN,
         )
         stages = min((_HOPPER_SHARED_BYTES - besides) // stage_bytes, _MOST_STAGES)
-        form = f"m64n{columns}k{32 // kind.element.size}.{'s32' if name == 's8' else 'f32'}.{name}.{name}"
+        form = f"m64n{columns}k{32 // kind.element.size}.{'s32' if kind.element.is_integer else 'f32'}.{name}.{name}"
         tiling = hopper.Tiling(rows, columns, cluster, stages, form, kind.sum_type, kind.element in (E4M3, E5M2))
         sources = self._source(when, a, hopper.SLAB_LINES), self._source(when, b, min(columns, hopper.SLAB_LINES))
 
@@ -252,7 +284,8 @@ class _Planner:
 
     def _source(self, when: Term, matrix: _Matrix, lines: int) -> hopper.Source:
         depth = hopper.SPAN // matrix.element.size
-        code = TF32_CODE if matrix.element is F32 else type_code(matrix.element)
+        # A recovered kernel's tensor cores cut their factors short, as these do; any rounding is in its conversions.
+        code = TF32_CODE if matrix.element is F32 and not self._kind.linked else type_code(matrix.element)
         last_line = (matrix.extent - 1) // lines * lines
         last_lines = matrix.extent - last_line if matrix.is_along_depth else self._plan.term(lines)
         if matrix.is_along_depth:

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "abi.h"
+#include "recovery/launch.h"
 #include "support/arithmetic.h"
 #include "support/failure.h"
 
@@ -13,9 +14,9 @@ constexpr uint32_t tag(const char (&name)[5]) {
   return name[0] | name[1] << 8 | name[2] << 16 | name[3] << 24;
 }
 
-constexpr uint32_t format_version = 1, plan_version = 1;
+constexpr uint32_t format_version = 1, plan_version = 1, recovery_version = 1;
 constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU "),
-                   plan_tag = tag("PLAN");
+                   plan_tag = tag("PLAN"), recovery_tag = tag("RECV"), library_tag = tag("LIBR");
 constexpr uint64_t max_parameter_bytes = 32764;
 
 [[noreturn]] void damaged(const char* detail) {
@@ -123,6 +124,7 @@ std::vector<KernelInfo> FatBinary::kernels() const {
       }
       kernels.push_back(std::move(kernel));
     }
+    attach_recoveries(*this, kernels);
     return kernels;
   }
   damaged("it has no table of kernels");
@@ -156,22 +158,61 @@ CpuImage FatBinary::cpu() const {
   return {};
 }
 
+PlanImage FatBinary::read_plan(Cursor& cursor) {
+  check_version("plan", cursor.word(), plan_version);
+  PlanImage plan = {cursor.text(), cursor.word(), {}};
+  for (uint32_t count = cursor.word(); count--;) {
+    PlanStep step = {cursor.word(), cursor.word<int64_t>(), {}, nullptr};
+    for (uint32_t operands = cursor.word(); operands--;) step.operands.push_back(cursor.word());
+    step.name = cursor.text();
+    plan.steps.push_back(std::move(step));
+  }
+  return plan;
+}
+
 PlanImage FatBinary::plan(const char* name) const {
   for (const Section& section : sections_) {
     if (section.tag != plan_tag) continue;
     Cursor cursor = section.open();
-    check_version("plan", cursor.word(), plan_version);
-    PlanImage plan = {cursor.text(), cursor.word(), {}};
-    if (strcmp(plan.name, name)) continue;
-    for (uint32_t count = cursor.word(); count--;) {
-      PlanStep step = {cursor.word(), cursor.word<int64_t>(), {}, nullptr};
-      for (uint32_t operands = cursor.word(); operands--;) step.operands.push_back(cursor.word());
-      step.name = cursor.text();
-      plan.steps.push_back(std::move(step));
-    }
-    return plan;
+    if (PlanImage plan = read_plan(cursor); !strcmp(plan.name, name)) return plan;
   }
   fail(cudaErrorSymbolNotFound, "the module has no plan '%s'", name);
+}
+
+std::vector<RecoveryImage> FatBinary::recoveries() const {
+  std::vector<RecoveryImage> images;
+  for (const Section& section : sections_) {
+    if (section.tag != recovery_tag) continue;
+    Cursor cursor = section.open();
+    if (cursor.word() > recovery_version) continue;
+    RecoveryImage image = {cursor.text(),
+                           cursor.text(),
+                           cursor.text(),
+                           cursor.word(),
+                           cursor.word(),
+                           cursor.word(),
+                           cursor.word(),
+                           cursor.word(),
+                           {},
+                           {}};
+    for (uint32_t count = cursor.word(); count--;)
+      image.fields.push_back({cursor.word(), cursor.word(), cursor.word()});
+    for (int i = 0; i < 3 && !*image.refusal; i++) image.plans.push_back(read_plan(cursor));
+    images.push_back(std::move(image));
+  }
+  return images;
+}
+
+std::vector<unsigned char> FatBinary::library(const char* name) const {
+  for (const Section& section : sections_) {
+    if (section.tag != library_tag || strcmp(Cursor(section.payload, section.size).text(), name)) continue;
+    Cursor cursor = section.open();
+    cursor.text();
+    const uint32_t size = cursor.word();
+    const unsigned char* bytes = cursor.take(size);
+    return {bytes, bytes + size};
+  }
+  damaged("a recovered kernel's GEMM is missing");
 }
 
 void FatBinary::verify() const {

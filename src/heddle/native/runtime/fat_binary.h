@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <memory>
 #include <vector>
 
 namespace heddle {
@@ -13,11 +14,14 @@ struct Parameter {
   uint32_t size;
 };
 
+class RecoveredKernel;
+
 struct KernelInfo {
   const char* name;
   uint32_t max_threads;  // from __launch_bounds__; 0 if there is no bound
   uint32_t parameter_bytes;
   std::vector<Parameter> parameters;
+  std::shared_ptr<RecoveredKernel> recovered = {};  // null unless recovery was tried on it
 
   // Lays a launch's arguments out in a buffer of parameter_bytes.
   void pack(void* const* arguments, char* buffer) const;
@@ -47,6 +51,17 @@ struct PlanImage {
   std::vector<PlanStep> steps;
 };
 
+struct RecoveryImage {
+  struct Field {
+    uint32_t parameter, offset, size;
+  };
+
+  const char *kernel, *refusal, *library;
+  uint32_t tile_rows, tile_columns, element_bytes, format, precision;
+  std::vector<Field> fields;
+  std::vector<PlanImage> plans;
+};
+
 // A view: the bytes must outlive it. A section is checked only when it is asked for, so that a program on the
 // CPU never pages in its PTX. Damaged or newer input fails with a message.
 class FatBinary {
@@ -58,6 +73,9 @@ class FatBinary {
   bool has_ptx() const;
   CpuImage cpu() const;
   PlanImage plan(const char* name) const;
+  // Those of a newer version are left out, so that their kernels run as they are.
+  std::vector<RecoveryImage> recoveries() const;
+  std::vector<unsigned char> library(const char* name) const;
   void verify() const;  // every section
 
  private:
@@ -70,6 +88,8 @@ class FatBinary {
 
     Cursor open() const;
   };
+
+  static PlanImage read_plan(Cursor&);
 
   std::vector<Section> sections_;
 };

@@ -1,4 +1,5 @@
-// Interprets launch plans. fatbin/plans.py writes them, and docs/fat-binary.md says what each step means.
+#include "plans.h"
+
 #include <string.h>
 
 #include <deque>
@@ -6,12 +7,9 @@
 
 #include "api/kernels.h"
 #include "entry_points.h"
-#include "loaded_modules.h"
-
-struct HeddlePlan {
-  heddle::PlanImage image;
-  std::vector<heddle::KernelHandle> kernels;  // by step
-};
+#include "graphs/capture.h"
+#include "pools/pool.h"
+#include "pools/pools.h"
 
 namespace heddle {
 namespace {
@@ -19,7 +17,7 @@ namespace {
 // clang-format off
 enum Op : uint32_t {
   constant, argument, is_cpu, architecture, multiprocessors, add, subtract, multiply, divide, remainder, less, equal,
-  bit_and, bit_or, choice, requirement, scratch, tensor_map, launch
+  bit_and, bit_or, choice, requirement, scratch, tensor_map, launch, yield
 };
 // clang-format on
 
@@ -37,75 +35,93 @@ bool is_sound(const PlanStep& step, size_t position, uint32_t arguments) {
                            : step.op < launch && count == (step.op == choice ? 3 : 1);
 }
 
+// A step up to `choice`. Its result wraps.
+inline int64_t computed(const PlanStep& step, const int64_t* values, const int64_t* arguments, Device& device,
+                        bool& overflowed) {
+  switch (step.op) {
+    case constant:
+      return step.number;
+    case argument:
+      return arguments[step.number];
+    case is_cpu:
+      return device.is_cpu();
+    case architecture:
+      return 10 * device.attribute(cudaDevAttrComputeCapabilityMajor) +
+             device.attribute(cudaDevAttrComputeCapabilityMinor);
+    case multiprocessors:
+      return device.attribute(cudaDevAttrMultiProcessorCount);
+  }
+  const int64_t a = values[step.operands[0]], b = values[step.operands[1]];
+  int64_t result;
+  switch (step.op) {
+    case add:
+      overflowed |= __builtin_add_overflow(a, b, &result);
+      return result;
+    case subtract:
+      overflowed |= __builtin_sub_overflow(a, b, &result);
+      return result;
+    case multiply:
+      overflowed |= __builtin_mul_overflow(a, b, &result);
+      return result;
+    case divide:
+      return b > 0 ? a / b : 0;
+    case remainder:
+      return b > 0 ? a % b : 0;
+    case less:
+      return a < b;
+    case equal:
+      return a == b;
+    case bit_and:
+      return a & b;
+    case bit_or:
+      return a | b;
+    default:
+      return a ? b : values[step.operands[2]];
+  }
+}
+
 class Run {
  public:
-  Run(const HeddlePlan& plan, const int64_t* arguments, cudaStream_t stream)
-      : plan_(plan), arguments_(arguments), stream_(stream) {
+  Run(const HeddlePlan& plan, Context& context, StreamObject& stream)
+      : plan_(plan), context_(context), stream_(stream) {
     values_.reserve(plan.image.steps.size());
   }
   Run(const Run&) = delete;
   ~Run() {
-    for (void* memory : scratch_) ::cudaFreeAsync(memory, stream_);
+    try {
+      for (char* memory : scratch_) release(memory);
+    } catch (const Failure&) {  // The device has failed, and will say so.
+    }
   }
 
-  void perform() {
-    for (const PlanStep& step : plan_.image.steps) values_.push_back(value_of(step));
+  const char* perform(const int64_t* arguments) {
+    bool overflowed = false;
+    for (const PlanStep& step : plan_.image.steps) {
+      int64_t value = 0;
+      if (step.op <= choice) {
+        value = computed(step, values_.data(), arguments, context_.device, overflowed);
+      } else if (const int64_t first = values_[step.operands[0]]) {
+        if (step.op == scratch) value = allocate(first);
+        if (step.op == tensor_map) value = encode(step);
+        if (step.op == launch) enqueue(step);
+      } else if (step.op == requirement) {
+        return step.name;
+      }
+      values_.push_back(value);
+    }
+    return nullptr;
   }
 
  private:
-  int64_t value_of(const PlanStep& step) {
-    const auto operand = [&](size_t n) { return n < step.operands.size() ? values_[step.operands[n]] : 0; };
-    const int64_t a = operand(0), b = operand(1);
-    Device& device = context_.device;
-    switch (Op(step.op)) {
-      case constant:
-        return step.number;
-      case argument:
-        return arguments_[step.number];
-      case is_cpu:
-        return device.is_cpu();
-      case architecture:
-        return 10 * device.attribute(cudaDevAttrComputeCapabilityMajor) +
-               device.attribute(cudaDevAttrComputeCapabilityMinor);
-      case multiprocessors:
-        return device.attribute(cudaDevAttrMultiProcessorCount);
-      case add:
-        return uint64_t(a) + b;
-      case subtract:
-        return uint64_t(a) - b;
-      case multiply:
-        return uint64_t(a) * b;
-      case divide:
-        return b > 0 ? a / b : 0;
-      case remainder:
-        return b > 0 ? a % b : 0;
-      case less:
-        return a < b;
-      case equal:
-        return a == b;
-      case bit_and:
-        return a & b;
-      case bit_or:
-        return a | b;
-      case choice:
-        return a ? b : operand(2);
-      case requirement:
-        if (!a) fail(cudaErrorInvalidValue, "%s: %s", plan_.image.name, step.name);
-        return 0;
-      case scratch:
-        return a ? allocate(a) : 0;
-      case tensor_map:
-        return a ? encode(step) : 0;
-      case launch:
-        if (a) enqueue(step);
-    }
-    return 0;
+  int64_t allocate(size_t bytes) {
+    void* memory = stream_.records ? capture_allocation(stream_, context_, bytes)
+                                   : scratch_pool(context_)->take(bytes, &stream_);
+    return intptr_t(scratch_.emplace_back(static_cast<char*>(memory)));
   }
 
-  int64_t allocate(size_t bytes) {
-    void* memory;
-    api::cudaMallocAsync(&memory, bytes, stream_);
-    return intptr_t(scratch_.emplace_back(memory));
+  void release(char* memory) {
+    if (stream_.records) return capture_free(stream_, memory);
+    scratch_pool(context_)->give_back(memory, end_of(stream_), stream_.id);
   }
 
   int64_t encode(const PlanStep& step) {
@@ -149,15 +165,55 @@ class Run {
   }
 
   const HeddlePlan& plan_;
-  const int64_t* const arguments_;
-  const cudaStream_t stream_;
-  Context& context_ = active_context();
+  Context& context_;
+  StreamObject& stream_;
   std::vector<int64_t> values_;
-  std::vector<void*> scratch_;
+  std::vector<char*> scratch_;
   std::deque<CUtensorMap> maps_;
 };
 
 }  // namespace
+
+Calculation::Calculation(PlanImage image, size_t arguments, size_t results) : image_(std::move(image)) {
+  const std::vector<PlanStep>& steps = image_.steps;
+  bool is_whole = image_.arguments == arguments && !steps.empty() && steps.back().op == yield &&
+                  (results == any_number || steps.back().operands.size() == results);
+  for (size_t i = 0; is_whole && i + 1 < steps.size(); i++)
+    is_whole = steps[i].op <= requirement && is_sound(steps[i], i, arguments);
+  for (size_t i = 0; is_whole && i < this->results(); i++)
+    is_whole = steps.back().operands[i] + 1 < steps.size();
+  if (!is_whole) fail(cudaErrorInvalidKernelImage, "the plan '%s' is damaged; rebuild it", image_.name);
+}
+
+const char* Calculation::run(Device& device, const int64_t* arguments, int64_t* results) const {
+  constexpr size_t usual_steps = 512;
+  const size_t count = image_.steps.size() - 1;
+  int64_t few[usual_steps];
+  const std::unique_ptr<int64_t[]> many(count > usual_steps ? new int64_t[count] : nullptr);
+  int64_t* const values = many ? many.get() : few;
+  bool overflowed = false;
+  for (size_t i = 0; i < count; i++) {
+    const PlanStep& step = image_.steps[i];
+    values[i] = step.op == requirement ? 0 : computed(step, values, arguments, device, overflowed);
+    if (step.op == requirement && !values[step.operands[0]]) return step.name;
+  }
+  for (uint32_t position : image_.steps.back().operands) *results++ = values[position];
+  return overflowed ? "the guards' own arithmetic fits in 64 bits" : nullptr;
+}
+
+bool Calculation::reads(size_t wanted) const {
+  for (const PlanStep& step : image_.steps) {
+    for (uint32_t operand : step.operands) {
+      if (image_.steps[operand].op == argument && size_t(image_.steps[operand].number) == wanted) return true;
+    }
+  }
+  return false;
+}
+
+const char* run_plan(const HeddlePlan& plan, const int64_t* arguments, Context& context,
+                     StreamObject& stream) {
+  return Run(plan, context, stream).perform(arguments);
+}
 
 void api::heddleGetPlan(HeddlePlan** result, CUmod_st* module, const char* name) {
   std::unique_ptr<HeddlePlan> plan(new HeddlePlan{module_plan(module, &required(name)), {}});
@@ -177,7 +233,9 @@ void api::heddleRunPlan(const HeddlePlan* plan, const int64_t* arguments, size_t
   if (count != image.arguments || !arguments)
     fail(cudaErrorInvalidValue, "the plan '%s' takes %u arguments, not %zu", image.name, image.arguments,
          count);
-  Run(*plan, arguments, stream).perform();
+  Context& context = active_context();
+  if (const char* unmet = run_plan(*plan, arguments, context, *find_stream(stream)))
+    fail(cudaErrorInvalidValue, "%s: %s", image.name, unmet);
 }
 
 }  // namespace heddle

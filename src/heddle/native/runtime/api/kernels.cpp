@@ -6,6 +6,7 @@
 #include "api/streams.h"
 #include "entry_points.h"
 #include "graphs/capture.h"
+#include "recovery/launch.h"
 #include "support/threads.h"
 #include "textures/references.h"
 
@@ -85,13 +86,20 @@ Launch checked_launch(Context& context, const LoadedKernel& loaded, const Launch
 
 void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,
                    cudaStream_t stream) {
-  const auto place = find_stream(stream);
-  require(&place->context == &context, cudaErrorInvalidResourceHandle);
+  launch_kernel(context, loaded, shape, arguments, *find_stream(stream));
+}
+
+void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,
+                   StreamObject& place) {
+  require(&place.context == &context, cudaErrorInvalidResourceHandle);
   refresh_texture_references(context);
   try {
-    place->stream->launch(checked_launch(context, loaded, shape, arguments));
+    const Launch launch = checked_launch(context, loaded, shape, arguments);
+    // A graph keeps the kernel that the program knows, and decides when it runs.
+    if (loaded.info.recovered && !place.records) return launch_recovered(launch, place);
+    place.stream->launch(launch);
   } catch (const Failure&) {
-    if (place->records) invalidate_capture(*place);  // The graph would lack this kernel.
+    if (place.records) invalidate_capture(place);  // The graph would lack this kernel.
     throw;
   }
 }

@@ -1,6 +1,7 @@
 // What the driver API and graphs need of launches: the same checks, for a kernel that is already loaded.
 #pragma once
 
+#include "api/streams.h"
 #include "modules.h"
 
 namespace heddle {
@@ -9,6 +10,7 @@ namespace heddle {
 Launch checked_launch(Context&, const LoadedKernel&, const LaunchShape&, void** arguments);
 // The kernel was loaded on this context, and the stream must belong to it too.
 void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arguments, cudaStream_t);
+void launch_kernel(Context&, const LoadedKernel&, const LaunchShape&, void** arguments, StreamObject&);
 
 // Points to each argument in the buffer that `extra` names, in the form of cuLaunchKernel's last parameter.
 std::vector<void*> unpack_arguments(const KernelInfo&, void** extra);

@@ -1,6 +1,7 @@
 #include "graphs/plan.h"
 
 #include "graphs/memory.h"
+#include "recovery/launch.h"
 #include "support/arithmetic.h"
 
 namespace heddle {
@@ -11,8 +12,14 @@ bool is_device_work(cudaGraphNodeType type) {
          type == cudaGraphNodeTypeMemset;
 }
 
-// A card may read a batch's pageable sources before the work ahead of it has ended.
+bool is_recovered(const Work& work) {
+  return work.type == cudaGraphNodeTypeKernel && work.as<KernelWork>().launch.info.recovered;
+}
+
+// A card may read a batch's pageable sources before the work ahead of it has ended. A GEMM may need scratch
+// memory, which only a stream can lend.
 bool is_batchable(const Work& work) {
+  if (is_recovered(work)) return !takes_gemm(work.as<KernelWork>().launch, *work.context);
   return is_device_work(work.type) &&
          !(work.type == cudaGraphNodeTypeMemcpy && work.as<CopyWork>().copy.from_pageable);
 }
@@ -175,6 +182,10 @@ void Plan::submit(Step& step, Route& route) {
   const Work& work = *step.work;
   if (!step.enabled || is_passive(work.type)) return;
   if (work.type == cudaGraphNodeTypeGraph) return step.bodies[0].submit(route);
+  if (is_recovered(work) && work.context == &route.home().context) {
+    route.to(work.context);
+    return launch_recovered(work.as<KernelWork>().launch, route.home());
+  }
   if (work.type != cudaGraphNodeTypeConditional) return work.submit(route.to(work.context));
 
   const auto& conditional = work.as<ConditionalWork>();

@@ -13,6 +13,7 @@ class Route {
   void begin(StreamObject& home);
   // A stream of that device, or with null of any, which comes after all that was submitted so far.
   Stream& to(Context*);
+  StreamObject& home() const { return *home_; }
   bool has_visited(const Context& context) const { return stops_.count(&context); }
 
  private:

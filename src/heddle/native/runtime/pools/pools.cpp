@@ -14,7 +14,7 @@ auto& handles() { return immortal<HandleTable<cudaMemPool_t, Pool, cudaErrorInva
 
 struct DevicePools {
   cudaMemPool_t default_pool, current;
-  std::shared_ptr<Pool> for_graphs;
+  std::shared_ptr<Pool> for_graphs, for_scratch;
   std::vector<std::shared_ptr<Pool>> all;  // A destroyed pool stays until its memory has gone.
 
   std::shared_ptr<Pool> add(Context& context, size_t max_bytes = 0) {
@@ -37,6 +37,10 @@ auto with_pools(Context& context, Use use) {
   if (pools.all.empty()) {
     pools.current = pools.default_pool = handles().add(pools.add(context));
     pools.for_graphs = pools.add(context);
+    pools.for_scratch = pools.add(context);
+    // On the CPU it is bounded by the number of workers, and new pages cost as much as a small product.
+    pools.for_scratch->set_attribute(cudaMemPoolAttrReleaseThreshold,
+                                     context.device.is_cpu() ? UINT64_MAX : 256 << 20);
     any_pool = true;
   }
   return use(pools);
@@ -79,6 +83,10 @@ bool is_switch(cudaMemPoolAttr attribute) { return attribute < cudaMemPoolAttrRe
 
 std::shared_ptr<Pool> graph_pool(Context& context) {
   return with_pools(context, [](DevicePools& pools) { return pools.for_graphs; });
+}
+
+std::shared_ptr<Pool> scratch_pool(Context& context) {
+  return with_pools(context, [](DevicePools& pools) { return pools.for_scratch; });
 }
 
 Context& pool_context(const cudaMemPoolProps& properties) {

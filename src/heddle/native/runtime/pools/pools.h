@@ -9,6 +9,8 @@ class Pool;
 
 // Where the allocations of graphs come from.
 std::shared_ptr<Pool> graph_pool(Context&);
+// For launch plans. A program cannot see it.
+std::shared_ptr<Pool> scratch_pool(Context&);
 // The device that these properties name.
 Context& pool_context(const cudaMemPoolProps&);
 // Lets the device that `access` names reach the memory of `owner`.

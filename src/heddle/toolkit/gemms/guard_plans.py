@@ -1,0 +1,224 @@
+"""Writes a recovered GEMM's guards as launch plans. docs/fat-binary.md says what each plan takes and gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_, mul, or_
+
+from heddle.fatbin.plans import Op, Operand, Plan, PlanBuilder, Term
+from heddle.fatbin.recoveries import Field, Format, Recovery
+from heddle.ir.nodes import Function
+from heddle.ir.types import F16
+from heddle.recovery.polynomials import ZERO, Atom, Poly, known, of
+from heddle.recovery.recover import Gemm
+from heddle.recovery.symbols import BLOCK, GRID, ROUND
+from heddle.recovery.tiling import Matrix
+from heddle.toolkit.gemms.retarget import Retargeting
+from heddle.toolkit.gemms.wording import Wording
+
+LEAST_TERMS = {"cpu": 1 << 15, "hopper": 1 << 26}
+"""Of all the sums together. With fewer, the exact kernel is about as fast."""
+
+_PRECISIONS = {Format.F16: 8, Format.BF16: 6, Format.F32: 12, Format.F64: 36}
+_NARROW_SUMS, _FP8_SUMS = 5, 7
+
+
+def recovery_of(kernel: Function, target: Retargeting, library: str) -> Recovery:
+    gemm, wording = target.gemm, Wording(kernel)
+    plans = _Plans(target, wording)
+    size, format = gemm.tiling.matrices[2].size, _format(gemm)
+    factors, sums = gemm.claim.types
+    limit = _NARROW_SUMS if sums == "f16" else _FP8_SUMS if factors.startswith("e") else 64
+    return Recovery(
+        kernel.name,
+        "",
+        library,
+        (gemm.claim.rows, gemm.claim.columns),
+        size,
+        format,
+        min(_PRECISIONS.get(format, 0), limit),
+        tuple(Field(*each.key) for each in plans.parameters),
+        (plans.for_launch(), plans.for_block(), plans.for_arguments()),
+    )
+
+
+def guard_texts(kernel: Function, target: Retargeting) -> list[str]:
+    plans = _Plans(target, Wording(kernel))
+    steps = (step for plan in (plans.for_launch(), plans.for_block(), plans.for_arguments()) for step in plan.steps)
+    return list(dict.fromkeys(step.name for step in steps if step.op == Op.REQUIRE))
+
+
+def _format(gemm: Gemm) -> Format:
+    """A guess from the last op, which only `verify` relies on."""
+    last, size = gemm.claim.epilogue[-1].operation, gemm.tiling.matrices[2].size
+    if gemm.claim.types[1] == "s32":
+        return Format.BITS
+    if size == 1 or any(step.operation.op in ("fptosi", "fptoui") for step in gemm.claim.epilogue[-4:]):
+        return Format.STEPS
+    is_half = last.type is F16 or any(step.operation.type is F16 for step in gemm.claim.epilogue[-4:])
+    return {2: Format.F16 if is_half else Format.BF16, 4: Format.F32, 8: Format.F64}[size]
+
+
+class _Builder:
+    """A plan whose first arguments are the launch's."""
+
+    def __init__(self, name: str, parameters: Sequence[Atom]) -> None:
+        self.plan = plan = PlanBuilder(name)
+        self.values = {each: plan.argument() for each in GRID}
+        self.block, self.shared_bytes, self.is_forced = (
+            [plan.argument() for _ in range(3)],
+            plan.argument(),
+            plan.argument(),
+        )
+        self.values |= {each: plan.argument() for each in parameters}
+
+    def term(self, value: Poly) -> Term:
+        total = None
+        for monomial, factor in value.sorted_terms():
+            factors = [*map(self._atom, monomial), *[self.plan.term(factor)] * (factor != 1 or not monomial)]
+            total = reduce(mul, factors) if total is None else total + reduce(mul, factors)
+        return self.plan.term(0) if total is None else total
+
+    def _atom(self, each: Atom) -> Term:
+        if each.kind == "flag":
+            return self.holds(each.operands[0])
+        op = {"div": Op.DIVIDE, "mod": Op.REMAINDER, "and": Op.AND}.get(each.kind)
+        return self.values[each] if op is None else self.plan.step(op, *map(self.term, each.operands))
+
+    def holds(self, bound: Poly) -> Term:
+        return self.term(bound) > -1
+
+    def all_of(self, conditions: Iterable[Term]) -> Term:
+        return reduce(and_, conditions, self.plan.term(1))
+
+
+class _Plans:
+    def __init__(self, target: Retargeting, wording: Wording) -> None:
+        self._target, self._gemm, self._wording = target, target.gemm, wording
+        gemm, claim = self._gemm, self._gemm.claim
+        used = [
+            *(part for matrix in gemm.tiling.matrices for part in matrix[:4]),
+            *gemm.tiling.origin,
+            *(guard.value for guard in gemm.guards),
+            *(number for number, _ in claim.scalars),
+            *(claim.depth, claim.continues or ZERO, *claim.leaves),
+            *map(of, gemm.sizes),
+        ]
+        found = {each for value in used for each in value.atoms() if each.kind in ("integer", "pointer")}
+        self.parameters = sorted(found, key=lambda each: (each.key, each.kind))
+
+    def for_launch(self) -> Plan:
+        gemm, target, wording, build = self._gemm, self._target, self._wording, _Builder("launch", self.parameters)
+        plan, is_cpu = build.plan, build.plan.step(Op.IS_CPU)
+        is_better = is_cpu.choose(int(target.on_cpu), plan.step(Op.ARCHITECTURE).equals(90) & int(target.on_hopper))
+        plan.require(
+            is_better,
+            "the device is "
+            + " or ".join(["the CPU"] * target.on_cpu + ["a Hopper card"] * target.on_hopper or ["none"]),
+        )
+        shape = (*gemm.block, 1)
+        plan.require(build.all_of(map(Term.equals, build.block, shape)), f"blockDim is {shape}")
+        if least := gemm.needs.shared_bytes:
+            plan.require(build.shared_bytes > least - 1, f"there are {least} bytes of dynamic shared memory")
+        for each in gemm.sizes:
+            size = build.values[each]
+            plan.require((size > -1) & (size < each.high + 1), f"0 <= {wording.bound(known(each.high) - of(each))}")
+        if lengths := gemm.lengths:
+            size, span = build.values[lengths.parameter], lengths.unit * lengths.period
+            is_covered = reduce(or_, ((size % span).equals(lengths.unit * residue) for residue in lengths.residues))
+            plan.require(is_covered & (size > lengths.unit * lengths.least - 1), wording.lengths(lengths))
+        if gemm.grid_tests is None or gemm.tiling.axes is None:
+            return plan.yielding(0, 0, 0, 0)
+        axes, sizes = gemm.tiling.axes, (gemm.claim.rows, gemm.claim.columns, 1)
+        unused = (build.values[GRID[axis]].equals(1) for axis in range(3) if axis not in axes)
+        is_regular = build.all_of([*unused, *(build.holds(test.value) for test in gemm.grid_tests)])
+        return plan.yielding(
+            is_regular,
+            *(
+                size if axis is None else build.values[GRID[axis]] * size
+                for axis, size in zip(axes, sizes, strict=True)
+            ),
+        )
+
+    def for_block(self) -> Plan:
+        gemm, build = self._gemm, _Builder("block", self.parameters)
+        plan, claim = build.plan, gemm.claim
+        build.values |= {each: plan.argument() for each in (*BLOCK, ROUND)}
+        has_left = plan.term(0)
+        for stage, leaves in enumerate([*claim.leaves, ZERO]):
+            for guard in gemm.guards:
+                if guard.stage == stage:
+                    place = f" ({guard.location})" if guard.location else ""
+                    plan.require(has_left | build.holds(guard.value), self._wording.bound(guard.value) + place)
+            has_left = has_left | build.term(leaves)
+        return plan.yielding(has_left, *map(build.term, (*gemm.tiling.origin, claim.continues or ZERO)))
+
+    def for_arguments(self) -> Plan:
+        gemm, wording, build = self._gemm, self._wording, _Builder("arguments", self.parameters)
+        plan = build.plan
+        top, left, first_batch, rows, columns, batches = (plan.argument() for _ in range(6))
+        depth, zero = build.term(gemm.claim.depth), plan.term(0)
+        least = plan.step(Op.IS_CPU).choose(LEAST_TERMS["cpu"], LEAST_TERMS["hopper"])
+        is_large = (rows * columns * batches).at_most(least) * depth > least - 1
+        plan.require(build.is_forced | is_large, "the product is large enough to gain")
+
+        shapes = [((top, zero), (rows, depth)), ((zero, left), (depth, columns))]
+        shapes += [((top, left), (rows, columns))] * (len(gemm.tiling.matrices) - 2)
+        a, b, out, *addends = placed = [
+            _Placed(build, matrix, (*origin, first_batch), (*extents, batches))
+            for matrix, (origin, extents) in zip(gemm.tiling.matrices, shapes, strict=True)
+        ]
+        for each, alignment in zip(placed, gemm.needs.alignments, strict=True):
+            name, unit = wording.pointer(each.matrix), max(alignment, each.matrix.size)
+            plan.require(each.is_aligned(unit), f"{name} and its strides are positive multiples of {unit} bytes")
+            if each not in addends:
+                plan.require(each.has_room(), f"the lines of {name} do not overlap each other")
+            if each is not out:
+                is_apart = ~(each.start < out.end) | ~(out.start < each.end)
+                is_in_place = each.is_same(out) if each in addends else plan.term(0)
+                alternative = ", or is the same matrix" * (each in addends)
+                plan.require(
+                    is_apart | is_in_place, f"{name} does not overlap {wording.pointer(out.matrix)}{alternative}"
+                )
+
+        flip = self._target.is_transposed
+        arguments: list[Operand] = [0, *((columns, rows) if flip else (rows, columns)), depth, batches]
+        for each in (b, a, out) if flip else (a, b, out):
+            arguments += [each.start, each.leading // each.matrix.size, each.steps[2] // each.matrix.size]
+        arguments += [0, 0]
+        for each in addends:
+            down, across, between = (step // each.matrix.size for step in each.steps)
+            arguments += [each.start, *((across, down) if flip else (down, across)), between]
+        return plan.yielding(*arguments, *(build.term(number) for number, _ in gemm.claim.scalars))
+
+
+class _Placed:
+    """A matrix as one launch has it. The axes are rows, columns and batches, and all is in bytes."""
+
+    def __init__(self, build: _Builder, matrix: Matrix, origin: Sequence[Term], extents: Sequence[Term]) -> None:
+        self.matrix, self._build, self._extents = matrix, build, extents
+        self.steps = [build.term(step) for step in matrix[1:4]]
+        moving = [axis for axis in range(3) if matrix[1 + axis] != ZERO]
+        self.start = sum((origin[axis] * self.steps[axis] for axis in moving), build.term(matrix.address))
+        self.end = sum(((extents[axis] - 1) * self.steps[axis] for axis in moving), self.start + matrix.size)
+        self._dense = int(matrix.column_step == known(matrix.size))
+        self.leading = self.steps[1 - self._dense]
+
+    def is_aligned(self, unit: int) -> Term:
+        steps = [
+            step
+            for step, value in zip(self.steps, self.matrix[1:4], strict=True)
+            if value not in (ZERO, known(self.matrix.size))
+        ]
+        bits = reduce(or_, steps, self.start)
+        return (bits > -1) & (bits % unit).equals(0)
+
+    def has_room(self) -> Term:
+        return ~(self.leading < self._extents[self._dense] * self.matrix.size)
+
+    def is_same(self, other: _Placed) -> Term:
+        pairs = zip((self.start, *self.steps), (other.start, *other.steps), strict=True)
+        return self._build.all_of(left.equals(right) for left, right in pairs) & int(
+            self.matrix.size == other.matrix.size
+        )
