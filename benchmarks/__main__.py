@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, overheads, tensor_cores
+from benchmarks import BenchmarkError, compilers, overheads, recovery, tensor_cores
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -50,6 +50,18 @@ def fixed_costs(options: argparse.Namespace, folder: Path) -> None:
 
 def emulated_tensor_cores(_: argparse.Namespace, folder: Path) -> None:
     tensor_cores.print_rates(folder)
+    print()
+    program = compilers.heddle().build(compilers.PROGRAMS / "guard_cost.cu", folder / "guard_cost")
+    recovery.print_guard_cost(program, "cpu")
+
+
+def recovered_on_gpu(options: argparse.Namespace, folder: Path) -> None:
+    binaries = (options.prebuilt or options.prebuild or folder).absolute()
+    if not options.prebuilt:
+        binaries.mkdir(parents=True, exist_ok=True)
+        recovery.build(options.nvcc, binaries)
+    if not options.prebuild:
+        recovery.race(options.nvcc, binaries, folder)
 
 
 def python_kernels(options: argparse.Namespace, folder: Path) -> None:
@@ -92,6 +104,8 @@ def parse_arguments() -> argparse.Namespace:
     tensor = commands.add_parser("tensor", help="mma.sync and wmma on the CPU, against OpenBLAS")
     for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs), (tensor, emulated_tensor_cores)]:
         command.set_defaults(action=action)
+    recovered = commands.add_parser("recovery", help="recovered GEMMs against nvcc and cuBLAS, on a Hopper card")
+    recovered.set_defaults(action=recovered_on_gpu)
     python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
     latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
     banks = commands.add_parser("banks", help="predicted bank conflicts against Nsight Compute's counters")
@@ -106,7 +120,7 @@ def parse_arguments() -> argparse.Namespace:
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
-    for command in (gpu, costs):
+    for command in (gpu, costs, recovered):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
 
     cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
@@ -116,9 +130,10 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    step = gpu.add_mutually_exclusive_group()
-    step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
-    step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
+    for command in (gpu, recovered):
+        step = command.add_mutually_exclusive_group()
+        step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
+        step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
 
     costs.add_argument("--only-heddle", action="store_true", help="leave out the build times")
     return parser.parse_args()

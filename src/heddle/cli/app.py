@@ -58,12 +58,14 @@ def cc(command_line: CommandLine) -> None:
 
 @app.command(context_settings=_WITH_NVCC_FLAGS)
 def explain(
-    command_line: CommandLine, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    command_line: CommandLine,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    smtlib: Annotated[str | None, typer.Option(metavar="FILE", help="Write what Z3 proved of recovered GEMMs.")] = None,
 ) -> None:
-    """Say how each kernel runs on the CPU, and what slows it."""
+    """Say how each kernel runs on the CPU, what slows it, and which GEMM it was proved to be."""
     from heddle.cli.explain import main
 
-    main(command_line, as_json=json)
+    main(command_line, as_json=json, smtlib=smtlib)
 
 
 @app.command(context_settings=_WITH_NVCC_FLAGS)

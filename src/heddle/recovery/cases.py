@@ -84,6 +84,9 @@ def run_cases(graph: Graph, shape: tuple[int, int], budget: Budget) -> Cases:
             "its K loop ends after a few steps, however large K is",
             survey.loop.latches[0].terminator.location,
         )
+    if walker.machine.ledger.has_cut_corners:  # They would do, but make for narrower guards.
+        walker = Walker(Machine(graph.kernel, shape, {}, 0), graph, budget)
+        walker.run()
     claim, needs = claim_of(walker, 0)
     return Cases(claim, None, [Case({}, claim, needs, walker.machine.ledger)])
 

@@ -149,7 +149,8 @@ class _Reader:
         rows, columns, initial = (
             np.stack([getattr(each.lineage, field) for each in sums]) for field in ("rows", "columns", "initial")
         )
-        warp, row, column = np.unravel_index(places_of(wholes), initial.shape[1:4])
+        line, column = np.divmod(places_of(wholes), columns.shape[2])
+        warp, row = np.divmod(line, rows.shape[2])
         self._rows, self._columns = rows[which, warp, row], columns[which, warp, column]
 
         assert products.types

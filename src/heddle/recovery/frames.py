@@ -51,7 +51,7 @@ class Frames:
         self._by_anchor: dict[Poly, Frame] = {}
 
     def of(self, tag: int) -> Frame:
-        return self.all[numbers_of_frames(tag)]
+        return self.all[int(numbers_of_frames(tag))]
 
     def tags(self, address: Poly, active: Array, size: int, alignment: int) -> Array:
         address, starts = address.among(active), np.zeros(len(active), np.int64)

@@ -102,7 +102,8 @@ class Induction:
             factor.frame.advance = self._advances[numbers_of_frames(factor.corner)] = (
                 self._rhythm.depth * factor.depth_step
             )
-        junk, renewed = machine.tags.junk_tag(_STALE, machine.ledger.location), {}
+        junk = machine.tags.junk_tag(_STALE, machine.ledger.location)
+        renewed: dict[int, int] = {}
 
         def carried(earlier: Array, later: Array) -> Array:
             tags = np.where(self._follows(earlier, later) | (kinds_of(later) == JUNK), later, junk)

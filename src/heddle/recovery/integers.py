@@ -95,7 +95,9 @@ def _on_conditions(ledger: Ledger, instr: Instr, first: Condition, second: Any =
 def selected(ledger: Ledger, condition: Condition, chosen: Any, otherwise: Any) -> Number:
     if isinstance(chosen, Condition):
         return (condition & chosen) | (~condition & otherwise)  # type: ignore[no-any-return]
-    if condition.is_known or condition.kinds & OF_LOOP or not condition.is_alike_in(ledger.active):
+    is_guess = ledger.is_survey and condition.kinds == {"integer"}
+    ledger.has_cut_corners |= is_guess
+    if is_guess or condition.is_known or condition.kinds & OF_LOOP or not condition.is_alike_in(ledger.active):
         return blended(ledger.decide(condition), chosen, otherwise, ledger.active)
     return _tidied(otherwise + condition.in_all(ledger.active) * (chosen - otherwise))
 

@@ -31,7 +31,7 @@ class Bound(NamedTuple):
 def sample(each: Atom, periods: int = 0) -> int:
     """The first block of a large launch."""
     if each.kind == "pointer":
-        return (1 + each.key[0] * 4096 + each.key[1]) << 32
+        return int(1 + each.key[0] * 4096 + each.key[1]) << 32
     if each.kind == "integer":
         return SAMPLE_SIZE if each.high >= SAMPLE_SIZE else 1
     return {"grid": 32, "periods": periods, "region": 1}.get(each.kind, 0)
@@ -62,6 +62,9 @@ class Ledger:
         self.sized: set[Atom] = set()
         """The parameters whose range has been relied on."""
         self.decisions: list[Poly] = []
+        self.is_survey = False
+        """Then even a choice between two numbers goes the sample's way, since any parameter may be the loop's."""
+        self.has_cut_corners = False
         self._periods = periods
 
     def sample(self, each: Atom) -> int:

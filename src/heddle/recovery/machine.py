@@ -182,9 +182,10 @@ class Machine:
         self._write(instr.args[0], self._tags(instr.args[1]), instr.attrs["align"])
 
     def _copy(self, instr: Instr) -> None:
-        size, align = unsigned(instr.args[2]), instr.attrs["align"]
+        size = unsigned(instr.args[2])
         if not size or size > 1 << 13:
             raise unsupported("it copies or fills memory of a size that is unknown or large")
+        align = size & -size  # A card may move it in one piece, whatever the compiler was told.
         is_fill = instr.op == "fill"
         tags = self._tags(instr.args[1]).repeat(size, axis=1) if is_fill else self._read(instr.args[1], size, align)
         self._write(instr.args[0], tags, align)
@@ -275,7 +276,7 @@ def _matrix_bytes(count: int, is_transposed: bool) -> Array:
     fragment = matrix_rows(count, is_transposed)
     places = [fragment.place(lane, element) for lane in range(WARP_SIZE) for element in range(2 * count)]
     starts = np.array([(8 * matrix + row) * 16 + 2 * column for row, column, matrix in places])
-    return (starts[:, None] + np.arange(2)).ravel()
+    return np.stack([starts, starts + 1], axis=1).ravel()
 
 
 _ACTIONS: dict[str, Callable[[Machine, Instr], Held]] = {

@@ -46,22 +46,25 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
     """One for each shape of block that it is proved for. Raises a `Refusal` if there is none."""
     graph, budget = Graph(kernel), Budget(WORK_LIMIT)
     stated = sorted((x, y) for x, y in launched if x and y)[:_MOST_SHAPES]
-    gemms, refusals = [], []
-    for shape in stated or _guessed_shapes(kernel, launched):
+    gemms: list[Gemm] = []
+    refusals: list[tuple[int, int, Refusal]] = []
+    is_open = not launched or any(None in shape for shape in launched)
+    for shape in dict.fromkeys([*stated, *(_guessed_shapes(kernel) if is_open else ())]):
+        if gemms and shape not in stated:
+            break
         spent = budget.left
         try:
             gemms.append(_recovered(graph, shape, budget))
         except Refusal as refusal:
             refusal.location = refusal.location or kernel.location
-            refusals.append(((spent - budget.left) // (prod(shape) + 256), len(refusals), refusal))
-        if gemms and not stated:
-            break
+            progress = WORK_LIMIT if shape in stated else (spent - budget.left) * 64 // (prod(shape) + 256) // 100
+            refusals.append((progress, -len(refusals), refusal))
     if not gemms:
         raise max(refusals)[2]  # the one that got furthest
     return gemms
 
 
-def _guessed_shapes(kernel: Function, launched: Collection[BlockShape]) -> Iterator[tuple[int, int]]:
+def _guessed_shapes(kernel: Function) -> Iterator[tuple[int, int]]:
     """The largest first, since too many threads soon collide, while too few may just make a smaller tile."""
     limit = kernel.attrs.get("max_threads") or _USUAL_THREADS[0]
     names = {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}

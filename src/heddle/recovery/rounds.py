@@ -34,7 +34,7 @@ class Rounds:
         self._threads = int(machine.alive.sum())
         firsts = {phi: machine[phi] for phi in phis}
         machine.values.update({phi: machine.junk(_CARRIED, phi.type) for phi in phis})
-        previous = {}
+        previous: dict[Value, Poly] = {}
         for phi, first in firsts.items():
             if (step := step_of(self.loop, phi)) and isinstance(first, Poly):
                 machine.values[phi] = ZERO

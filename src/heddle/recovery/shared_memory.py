@@ -15,6 +15,7 @@ from heddle.recovery.obligations import Obligation, Refusal, require
 from heddle.recovery.polynomials import Array
 
 _NOBODY, _BEYOND = -1, 1 << 14
+_UNWRITTEN = Refusal(Obligation.ARRIVAL, "it uses shared memory that nothing wrote")
 
 
 class _Readers:
@@ -36,7 +37,8 @@ class SharedMemory:
 
     def __init__(self, size: int, junk: Callable[[Refusal], int]) -> None:
         self._junk = junk
-        self.tags = np.full(size, junk(Refusal(Obligation.ARRIVAL, "it uses shared memory that nothing wrote")))
+        self._unwritten = junk(_UNWRITTEN)
+        self.tags = np.full(size, self._unwritten)
         self.used = 0
         self._writer = np.full(size, _NOBODY, np.int16)  # until a barrier has shown the byte to all
         self._warp_has_seen = np.zeros(size, bool)
@@ -47,6 +49,8 @@ class SharedMemory:
         self.used = max(self.used, int(places.max()) + 1)
         self._note_readers(places, threads, by_whole_warp)
         tags = self.tags[places]
+        if (is_unwritten := tags == self._unwritten).any():
+            tags[is_unwritten] = self._junk(_UNWRITTEN)  # now with this line
         if (self._writer[places] != _NOBODY).any():
             in_flight = self._commits[places] >= 0
             for is_early, reason in (

@@ -51,6 +51,7 @@ class Survey:
         self._machine, self._rounds = walker.machine, walker.rounds
         walker.at_header, walker.at_exit_test = self._at_header, self._at_exit_test
         self._machine.memory.observe = self._observe
+        self._machine.ledger.is_survey = True
         self.loop: Loop | None = None
         self._exit_tests: list[Poly] = []
         self._headers: dict[int, _Header] = {}

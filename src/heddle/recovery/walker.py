@@ -113,9 +113,7 @@ class Walker:
             if target in self._waiting:
                 others, theirs = self._waiting[target]
                 machine.ledger.active = threads | others
-                held = [
-                    machine.blend(threads, *pair, phi.type)
-                    for phi, *pair in zip(target.phis, held, theirs, strict=True)
-                ]
+                pairs = zip(held, theirs, target.phis, strict=True)
+                held = [machine.blend(threads, own, other, phi.type) for own, other, phi in pairs]
                 threads = threads | others
             self._waiting[target] = threads, held

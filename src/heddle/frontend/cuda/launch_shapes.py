@@ -33,7 +33,7 @@ _MAX_CALL_DEPTH = 3
 
 
 def find_launch_shapes(host_ir: str) -> dict[str, frozenset[BlockShape]]:
-    """By kernel name. A kernel that the file never launches, or whose address it takes, is left out."""
+    """By kernel name. A kernel that the file never launches is left out. One whose address it takes may have any shape."""
     names = dict(re.findall(r'^(@[\w.]+) = private .* c"([^"\\]+)\\00"', host_ir, re.MULTILINE))
     stubs = dict(re.findall(r"@__cudaRegisterFunction\(ptr %\d+, ptr (@[\w.$]+), ptr (@[\w.]+)", host_ir))
     if not stubs or _LAUNCH not in host_ir:
@@ -51,7 +51,9 @@ def find_launch_shapes(host_ir: str) -> dict[str, frozenset[BlockShape]]:
                 shapes[callee].update(product(width or [None], height or [None]))
     # Every stub is a pointer twice: where it is registered, and in its own call of cudaLaunchKernel.
     counts = Counter(re.findall(r"ptr (@\w*__device_stub__[\w.$]*)", host_ir))
-    return {names[stubs[s]]: frozenset(found) for s, found in shapes.items() if counts[s] <= 2 and stubs[s] in names}
+    for stub, found in shapes.items():
+        found.update([(None, None)] if counts[stub] > 2 else ())
+    return {names[stubs[stub]]: frozenset(found) for stub, found in shapes.items() if stubs[stub] in names}
 
 
 def _either(first: _Word, second: _Word) -> _Word:

@@ -17,16 +17,17 @@ from heddle.recovery.tiling import Matrix
 from heddle.toolkit.gemms.retarget import Retargeting
 from heddle.toolkit.gemms.wording import Wording
 
-LEAST_TERMS = {"cpu": 1 << 15, "hopper": 1 << 26}
-"""Of all the sums together. With fewer, the exact kernel is about as fast."""
+# Below these the exact kernel is about as fast. On a card, the library takes 5 µs longer to start, and the kernel's
+# time goes by how deep each multiprocessor must go; one that does not fetch ahead takes three times as long a step.
+_LEAST_TERMS_ON_CPU = 1 << 15
+_ELEMENTS_IN_WAVE, _LEAST_DEPTH, _LEAST_DEPTH_FETCHING_AHEAD = 128 * 128, 384, 1024
 
 _PRECISIONS = {Format.F16: 8, Format.BF16: 6, Format.F32: 12, Format.F64: 36}
 _NARROW_SUMS, _FP8_SUMS = 5, 7
 
 
 def recovery_of(kernel: Function, target: Retargeting, library: str) -> Recovery:
-    gemm, wording = target.gemm, Wording(kernel)
-    plans = _Plans(target, wording)
+    gemm, plans = target.gemm, _Plans(kernel, target)
     size, format = gemm.tiling.matrices[2].size, _format(gemm)
     factors, sums = gemm.claim.types
     limit = _NARROW_SUMS if sums == "f16" else _FP8_SUMS if factors.startswith("e") else 64
@@ -44,9 +45,10 @@ def recovery_of(kernel: Function, target: Retargeting, library: str) -> Recovery
 
 
 def guard_texts(kernel: Function, target: Retargeting) -> list[str]:
-    plans = _Plans(target, Wording(kernel))
+    plans = _Plans(kernel, target)
     steps = (step for plan in (plans.for_launch(), plans.for_block(), plans.for_arguments()) for step in plan.steps)
-    return list(dict.fromkeys(step.name for step in steps if step.op == Op.REQUIRE))
+    texts = [step.name for step in steps if step.op == Op.REQUIRE]
+    return list(dict.fromkeys([*texts, "the blocks' tiles cover a matrix, each element once"]))
 
 
 def _format(gemm: Gemm) -> Format:
@@ -94,8 +96,9 @@ class _Builder:
 
 
 class _Plans:
-    def __init__(self, target: Retargeting, wording: Wording) -> None:
-        self._target, self._gemm, self._wording = target, target.gemm, wording
+    def __init__(self, kernel: Function, target: Retargeting) -> None:
+        self._target, self._gemm, self._wording = target, target.gemm, Wording(kernel)
+        self._fetches_ahead = any(instr.op == "copy_async" for instr in kernel.instructions())
         gemm, claim = self._gemm, self._gemm.claim
         used = [
             *(part for matrix in gemm.tiling.matrices for part in matrix[:4]),
@@ -159,8 +162,10 @@ class _Plans:
         plan = build.plan
         top, left, first_batch, rows, columns, batches = (plan.argument() for _ in range(6))
         depth, zero = build.term(gemm.claim.depth), plan.term(0)
-        least = plan.step(Op.IS_CPU).choose(LEAST_TERMS["cpu"], LEAST_TERMS["hopper"])
-        is_large = (rows * columns * batches).at_most(least) * depth > least - 1
+        elements = (rows * columns * batches).at_most(1 << 31)
+        waves = elements.pieces(plan.step(Op.MULTIPROCESSORS) * _ELEMENTS_IN_WAVE)
+        least = _LEAST_DEPTH_FETCHING_AHEAD if self._fetches_ahead else _LEAST_DEPTH
+        is_large = plan.step(Op.IS_CPU).choose(elements * depth > _LEAST_TERMS_ON_CPU - 1, waves * depth > least - 1)
         plan.require(build.is_forced | is_large, "the product is large enough to gain")
 
         shapes = [((top, zero), (rows, depth)), ((zero, left), (depth, columns))]
@@ -171,16 +176,17 @@ class _Plans:
         ]
         for each, alignment in zip(placed, gemm.needs.alignments, strict=True):
             name, unit = wording.pointer(each.matrix), max(alignment, each.matrix.size)
-            plan.require(each.is_aligned(unit), f"{name} and its strides are positive multiples of {unit} bytes")
+            plan.require(
+                each.is_aligned(unit), f"{name} and its strides are multiples of {unit} bytes, and not negative"
+            )
             if each not in addends:
                 plan.require(each.has_room(), f"the lines of {name} do not overlap each other")
             if each is not out:
                 is_apart = ~(each.start < out.end) | ~(out.start < each.end)
                 is_in_place = each.is_same(out) if each in addends else plan.term(0)
-                alternative = ", or is the same matrix" * (each in addends)
-                plan.require(
-                    is_apart | is_in_place, f"{name} does not overlap {wording.pointer(out.matrix)}{alternative}"
-                )
+                text = f"{name} does not overlap {wording.pointer(out.matrix)}"
+                if each.matrix != out.matrix:
+                    plan.require(is_apart | is_in_place, text + ", or is the same matrix" * (each in addends))
 
         flip = self._target.is_transposed
         arguments: list[Operand] = [0, *((columns, rows) if flip else (rows, columns)), depth, batches]
