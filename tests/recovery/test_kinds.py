@@ -4,7 +4,7 @@ from support.recovery import PROGRAMS, launches_of
 
 
 @ON_EACH_DEVICE
-@pytest.mark.parametrize("part", range(4))
+@pytest.mark.parametrize("part", range(5))
 def test_each_kind_is_recovered_and_gives_the_exact_kernels_result(cuda, device, part):
     flags = ["-arch=sm_89", "--extended-lambda", f"-DPART={part}"]
     program = cuda.build(PROGRAMS / "kinds.cu", device, flags=flags)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from heddle.cli.device_code import device_code
-from heddle.llvm.nvptx import optimise_for_all_targets
+from heddle.compiler.pipeline import compact_llvm
 from heddle.names import demangle
 from heddle.toolkit.gemms.outcomes import Outcome, candidates, outcome_of
 from support.programs import REPOSITORY
@@ -32,7 +32,7 @@ def outcomes(kernels: dict[str, str], folder: Path) -> dict[str, Outcome]:
     """A kernel that the optimiser has left without a product has none."""
     (source := folder / "kernels.cu").write_text(side_by_side(kernels))
     llvm_ir, options, shapes = device_code([str(source), f"-I{PROGRAMS}", "-w"])
-    found = candidates(optimise_for_all_targets(llvm_ir, options.architecture, debug=False))
+    found = candidates(compact_llvm(llvm_ir, options))
     return {demangle(each.name).partition("::")[0]: outcome_of(each, options, shapes[each.name]) for each in found}
 
 

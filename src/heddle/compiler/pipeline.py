@@ -41,7 +41,7 @@ OlderPtx = Callable[[], Sequence[fatbin.PtxImage]]
 """Waits for the same code's PTX for lower architectures."""
 
 Recoverer = Callable[[str, DeviceOptions, LaunchShapes], fatbin.FatBinary]
-"""From the stage `llvm`, a fat binary with only recoveries and their libraries."""
+"""From `compact_llvm`, a fat binary with only recoveries and their libraries."""
 
 
 def recover_nothing(*_: object) -> fatbin.FatBinary:
@@ -100,16 +100,18 @@ class _Build:
         return optimise_for_all_targets(self.source, self.options.architecture, self.options.debug)
 
     @cached_property
-    def reader(self) -> ModuleReader:
-        text = self.llvm
-        # Widening multiplies code, and gains little from the unrolling that a GPU is asked for.
-        if "llvm.loop.unroll" in self.source and any(
-            f.count("\n  ") > _LARGE_FUNCTION for f in text.split("\ndefine ")
-        ):
-            text = optimise_for_all_targets(
+    def compact_llvm(self) -> str:
+        """Widening multiplies code, and gains little from the unrolling that a GPU is asked for. Nor does a proof."""
+        functions = self.llvm.split("\ndefine ") if "llvm.loop.unroll" in self.source else []
+        if any(function.count("\n  ") > _LARGE_FUNCTION for function in functions):
+            return optimise_for_all_targets(
                 self.source, self.options.architecture, self.options.debug, _CPU_UNROLL_LIMIT
             )
-        return ModuleReader(text, lambda: device_library("portable").read_text())
+        return self.llvm
+
+    @cached_property
+    def reader(self) -> ModuleReader:
+        return ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text())
 
     @cached_property
     def ir(self) -> Module:
@@ -146,9 +148,12 @@ class _Build:
 
     @cached_property
     def recovered(self) -> fatbin.FatBinary:
-        if not uses_tensor_cores(self.llvm):
+        return self.recover(self.recoverer, self.options)
+
+    def recover(self, recoverer: Recoverer, options: DeviceOptions) -> fatbin.FatBinary:
+        if recoverer is recover_nothing or not uses_tensor_cores(self.llvm):
             return fatbin.FatBinary()
-        return self.recoverer(self.llvm, self.options, self.launch_shapes())
+        return recoverer(self.compact_llvm, options, self.launch_shapes())
 
     def fat_binary(self, ptx: str, older: Sequence[fatbin.PtxImage] = ()) -> bytes:
         kernels = tuple(
@@ -219,9 +224,13 @@ def compile_apart(
     with build.ptx() if "cuda" in options.targets else nullcontext(str) as ptx:
         build.options = replace(options, targets=("cpu",))
         code = build.object(module_symbol) if "cpu" in options.targets else None
-        if uses_tensor_cores(build.llvm):  # Only now, so that the object does not carry a copy.
-            build.recovered = recoverer(build.llvm, options, launch_shapes())
+        build.recovered = build.recover(recoverer, options)  # Only now, so that the object does not carry a copy.
         return build.fat_binary(ptx()), code
+
+
+def compact_llvm(llvm_ir: str, options: DeviceOptions) -> str:
+    """What the CPU's engines and recovery read."""
+    return _Build(llvm_ir, options, dict).compact_llvm
 
 
 def dump_stage(

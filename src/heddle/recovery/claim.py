@@ -13,7 +13,7 @@ from heddle.recovery.expressions import Expression, Tracer
 from heddle.recovery.frames import Frame, numbers_of_frames
 from heddle.recovery.machine import Machine
 from heddle.recovery.obligations import Obligation, Refusal, require, unsupported
-from heddle.recovery.polynomials import Array, Poly, known
+from heddle.recovery.polynomials import ZERO, Array, Poly, known
 from heddle.recovery.products import Factor
 from heddle.recovery.tags import CONSTANT, kinds_of, numbers_of, places_of
 from heddle.recovery.walker import Walker
@@ -47,6 +47,14 @@ class Claim(NamedTuple):
     continues: Poly | None
     """For a persistent block, 1 if it goes on to another round."""
 
+    def numbers(self) -> list[Poly]:
+        places = (part for view in self.views for part in view[:3])
+        return [self.depth, *places, *(number for number, _ in self.scalars), *self.leaves, self.continues or ZERO]
+
+    @property
+    def kinds(self) -> frozenset[str]:
+        return frozenset(kind for number in self.numbers() for kind in number.kinds)
+
     def mapped(self, change: Callable[[Poly], Poly]) -> Claim:
         return self._replace(
             depth=change(self.depth),
@@ -74,7 +82,10 @@ def claim_of(walker: Walker, depth_of_period: int) -> tuple[Claim, Needs]:
             raise unsupported("it stores no product")
         if walker.rounds and not walker.rounds.is_closed:
             raise unsupported("its loop over tiles ends at once")
-        return _Reader(machine).claim(walker, depth_of_period)
+        claim, needs = _Reader(machine).claim(walker, depth_of_period)
+        if "region" in claim.kinds:
+            raise unsupported("it depends on the address of a variable")
+        return claim, needs
     except Refusal as refusal:
         refusal.location = refusal.location or machine.ledger.location
         raise
@@ -149,8 +160,8 @@ class _Reader:
         rows, columns, initial = (
             np.stack([getattr(each.lineage, field) for each in sums]) for field in ("rows", "columns", "initial")
         )
-        line, column = np.divmod(places_of(wholes), columns.shape[2])
-        warp, row = np.divmod(line, rows.shape[2])
+        line, column = np.divmod(places_of(wholes), columns.shape[-1])
+        warp, row = np.divmod(line, rows.shape[-1])
         self._rows, self._columns = rows[which, warp, row], columns[which, warp, column]
 
         assert products.types

@@ -7,7 +7,7 @@ tags add and subtract as the addresses do, and a row and a column come out by di
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,8 @@ class Frame:
     zero: int
     """The tag of `anchor + origin`."""
     leading: Monomial | None = None
-    lowest: int = 1 << 63
-    """Of the tags so far."""
+    first_reads: list[Array] = field(default_factory=list)
+    """Tags, until a factor has been fitted to them."""
     alignment: int = 1
     advance: int = 0
     """How far its tags move in a period of the K loop."""
@@ -48,6 +48,7 @@ class Frames:
         self.all: list[Frame] = []
         self.periods = ZERO
         """A tag stands for its address, plus so many of its frame's advances."""
+        self.is_fitting = True
         self._by_anchor: dict[Poly, Frame] = {}
 
     def of(self, tag: int) -> Frame:
@@ -61,8 +62,9 @@ class Frames:
             frame = self._frame(anchor, rest)
             frame.alignment = max(frame.alignment, alignment)
             found = frame.zero + self._offsets(frame, rest)
-            frame.lowest = min(frame.lowest, int(np.min(found)))
             starts = np.where(threads, found, starts)
+            if self.is_fitting:
+                frame.first_reads.append((starts[threads, None] + np.arange(size)).ravel())
         return starts[:, None] + np.arange(size)
 
     def _frame(self, anchor: Poly, rest: Poly) -> Frame:

@@ -16,7 +16,11 @@ def guards_of(cases: Sequence[Case]) -> list[Bound]:
     guards = []
     for case in cases:
         for bound in case.ledger.bounds.values() if case.is_general else ():
-            for value in _at_ends(bound.value, PERIOD, of(PERIODS) - 1):
+            for value in _at_ends(bound.value, PERIOD, case.sizes.get(PERIODS, of(PERIODS)) - 1):
+                if "region" in value.kinds:
+                    raise Refusal(
+                        Obligation.FORM, "it depends on more of an address than its declared alignment", bound.location
+                    )
                 if "period" in value.kinds or value.at(case.ledger.sample) < 0:
                     raise Refusal(Obligation.GUARDS, "it does something else once K is large", bound.location)
                 if any(worst.low < 0 for worst in _at_ends_of_grid(value)):

@@ -20,7 +20,7 @@ from heddle.recovery.frames import numbers_of_frames
 from heddle.recovery.ledger import wrapped
 from heddle.recovery.machine import Held
 from heddle.recovery.obligations import Obligation, Refusal, require, unsupported
-from heddle.recovery.polynomials import Array, Poly, of
+from heddle.recovery.polynomials import Array, Poly, known, of
 from heddle.recovery.survey import Rhythm
 from heddle.recovery.symbols import PERIOD, PERIODS
 from heddle.recovery.tags import BYTE_BITS, GLOBAL, JUNK, NODE, NUMBER_SHIFT, SUM, kinds_of, numbers_of, places_of
@@ -58,7 +58,8 @@ class Induction:
         self._moving_nodes: dict[int, bool] = {}
         self._conversions: dict[Expression, int] = {}
         self._iteration = -1
-        self.is_done = False
+        self.periods: Poly | None = None
+        """How many it spans, once it is done."""
 
     def _at_header(self, loop: Loop, iteration: int) -> None:
         start, period = self._rhythm.start, self._rhythm.period
@@ -74,8 +75,16 @@ class Induction:
             self._enter(of(PERIOD))
         elif iteration == start + 2 * period:
             self._check_step(self._state())
-            self._enter(of(PERIODS))
-            self.is_done = True
+            self.periods = of(PERIODS) if self._rhythm.parameter else self._constant_periods()
+            self._enter(self.periods)
+
+    def _constant_periods(self) -> Poly:
+        """As many as go the same way. The solver checks that they do."""
+        bounds = (bound for bound in self._machine.ledger.decisions if bound.terms.keys() <= {(), (PERIOD,)})
+        counts = [bound.constant // -slope + 1 for bound in bounds if (slope := bound.terms.get((PERIOD,), 0)) < 0]
+        if not counts:
+            raise unsupported("its K loop never ends")
+        return known(min(counts))
 
     def _state(self) -> _State:
         machine, memory = self._machine, self._machine.memory

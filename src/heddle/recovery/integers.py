@@ -15,8 +15,8 @@ from heddle.ir.types import I1
 from heddle.recovery.conditions import Condition, is_zero, truth
 from heddle.recovery.ledger import Ledger, wrapped
 from heddle.recovery.obligations import unsupported
-from heddle.recovery.polynomials import ONE, ZERO, Poly, divided, known, quotient, remainder, shared_bits
-from heddle.recovery.symbols import OF_LOOP
+from heddle.recovery.polynomials import ONE, ZERO, Poly, divided, known, of, quotient, remainder, shared_bits
+from heddle.recovery.symbols import OF_LOOP, bits_of
 
 Number: TypeAlias = Poly | Condition
 
@@ -96,7 +96,6 @@ def selected(ledger: Ledger, condition: Condition, chosen: Any, otherwise: Any) 
     if isinstance(chosen, Condition):
         return (condition & chosen) | (~condition & otherwise)  # type: ignore[no-any-return]
     is_guess = ledger.is_survey and condition.kinds == {"integer"}
-    ledger.has_cut_corners |= is_guess
     if is_guess or condition.is_known or condition.kinds & OF_LOOP or not condition.is_alike_in(ledger.active):
         return blended(ledger.decide(condition), chosen, otherwise, ledger.active)
     return _tidied(otherwise + condition.in_all(ledger.active) * (chosen - otherwise))
@@ -133,9 +132,35 @@ def _on_unknown(ledger: Ledger, instr: Instr, operands: list[Poly], bits: int) -
         if ledger.assume_below(x, 2**63) and ledger.assume_below(y - 1, 2**63) and y.is_uniform:
             if y.is_known:
                 return _split(x, y.constant)[op[1:] == "rem"]
-            if x.is_uniform:
-                return quotient(x, y) if op[1:] == "div" else remainder(x, y)
+            if parts := _divided_by_unknown(ledger, x, y):
+                return parts[op[1:] == "rem"]
     raise unsupported(f"an index uses `{op}` in a way that does not split into a block's part and a thread's")
+
+
+def _divided_by_unknown(ledger: Ledger, x: Poly, y: Poly) -> tuple[Poly, Poly] | None:
+    """Where a block's warps count on from a multiple of their number, that is taken to divide the divisor."""
+    if x.is_uniform:
+        return quotient(x, y), remainder(x, y)
+    unit = x.part(bool).divisor or x.high + 1
+    (above, below), (size, left_over) = _split(x, unit), _split(y, unit)
+    if not (above := above.among(ledger.active)).is_uniform or left_over.at(ledger.sample):
+        return None
+    ledger.assume(-left_over)
+    return quotient(above, size), remainder(above, size) * unit + below
+
+
+def float_comparison(predicate: str, x: Poly, y: Poly, size: int) -> Condition | None:
+    """Of a parameter with a constant, for equality: `beta != 0` is a switch like any other."""
+    parameter = next(x.atoms(), None)
+    if predicate not in ("oeq", "une") or not y.is_known or not y.is_uniform or size != 4:
+        return None
+    if parameter is None or parameter.kind != "integer" or x != of(parameter) or parameter.key[2] != size:
+        return None
+    bits, wanted, sign = of(bits_of(parameter)), y.constant % 2**32, 2**31
+    if wanted % sign > 0x7F800000:
+        return None
+    is_equal = is_zero(bits - wanted) if wanted % sign else Condition(-remainder(bits, known(sign)))
+    return is_equal if predicate == "oeq" else ~is_equal
 
 
 def _compared(ledger: Ledger, predicate: str, x: Poly, y: Poly, bits: int) -> Condition:

@@ -6,6 +6,7 @@ that makes every launch go that way. The sample proves nothing: the bounds are p
 
 from __future__ import annotations
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from heddle.errors import Location
 from heddle.recovery.conditions import Condition
 from heddle.recovery.obligations import unsupported
 from heddle.recovery.polynomials import Array, Atom, Coefficient, Poly, known
+from heddle.recovery.symbols import OF_LAUNCH
 
 SAMPLE_SIZE = 1 << 15
 
@@ -28,13 +30,23 @@ class Bound(NamedTuple):
     location: Location | None
 
 
-def sample(each: Atom, periods: int = 0) -> int:
-    """The first block of a large launch."""
-    if each.kind == "pointer":
-        return int(1 + each.key[0] * 4096 + each.key[1]) << 32
-    if each.kind == "integer":
-        return SAMPLE_SIZE if each.high >= SAMPLE_SIZE else 1
-    return {"grid": 32, "periods": periods, "region": 1}.get(each.kind, 0)
+class Trial(NamedTuple):
+    """What one version of a kernel is proved for."""
+
+    block: tuple[int, int, int]
+    switches: frozenset[tuple[Atom, int]] = frozenset()
+    """Parameters that the sample sets otherwise, such as a `beta` of 0, to go another way."""
+
+    def sample(self, each: Atom) -> int:
+        """The first block of a large launch."""
+        for switch, value in self.switches:
+            if switch is each:
+                return value
+        if each.kind == "pointer":
+            return int(1 + each.key[0] * 4096 + each.key[1]) << 32
+        if each.kind == "integer":
+            return SAMPLE_SIZE if each.high >= SAMPLE_SIZE else 1
+        return {"grid": 32, "region": 1, "bits": 3}.get(each.kind, 0)
 
 
 def merged(old: Bound | None, new: Bound) -> Bound:
@@ -53,8 +65,8 @@ def key_of(bound: Bound) -> object:
 
 
 class Ledger:
-    def __init__(self, threads: int, periods: int = 0) -> None:
-        self.active: Array = np.ones(threads, bool)
+    def __init__(self, trial: Trial, periods: int = 0) -> None:
+        self.active: Array = np.ones(prod(trial.block), bool)
         """The threads that run the current instruction. What the others hold means nothing."""
         self.location: Location | None = None
         self.stage = 0
@@ -64,11 +76,12 @@ class Ledger:
         self.decisions: list[Poly] = []
         self.is_survey = False
         """Then even a choice between two numbers goes the sample's way, since any parameter may be the loop's."""
-        self.has_cut_corners = False
-        self._periods = periods
+        self.switches: dict[tuple[Atom, int], None] = {}
+        """Each would have sent the run another way."""
+        self._trial, self._periods = trial, periods
 
     def sample(self, each: Atom) -> int:
-        return sample(each, self._periods)
+        return self._periods if each.kind == "periods" else self._trial.sample(each)
 
     def decide(self, condition: Condition) -> Array:
         """The active threads in which it holds."""
@@ -76,7 +89,18 @@ class Ledger:
         if not condition.is_known:
             self._assume(condition, holding)
             self._assume(~condition, self.active & ~holding)
+            if condition.kinds <= OF_LAUNCH and condition.is_alike_in(self.active):
+                self._note_switch(condition, bool(holding.any()))
         return holding
+
+    def _note_switch(self, condition: Condition, holds: bool) -> None:
+        bounds = [bound.of_thread(int(self.active.argmax())) for bound in condition.bounds()]
+        atoms = {each for bound in bounds for each in bound.atoms() if not each.operands}
+        near = [abs(bound.constant) + step for bound in bounds for step in (0, -1, 1)]
+        for value in (0, *near) if len(atoms) == 1 else ():
+            if value >= 0 and (self.active & condition.at(lambda _, value=value: value)).any() != holds:  # type: ignore[misc]
+                self.switches[atoms.pop(), value] = None
+                return
 
     def pinned(self, value: Poly) -> Coefficient:
         """For what must be a known number."""
@@ -122,6 +146,8 @@ class Ledger:
         elif condition.needs_all:
             for part in condition.parts:
                 self._assume(part, threads)
+        elif condition.kinds <= OF_LAUNCH and condition.is_alike_in(threads) and not self.is_survey:
+            self._note(condition.in_all(threads) - 1, is_overflow=False)
         else:
             for part in sorted(condition.parts, key=lambda part: len(part.kinds)):
                 holding = threads & part.at(self.sample)

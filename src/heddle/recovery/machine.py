@@ -19,8 +19,8 @@ from heddle.ir.types import I1, PTR, Type
 from heddle.layout.fragments import matrix_rows
 from heddle.passes.pointers import strip_constant_offsets
 from heddle.recovery.conditions import Condition, truth
-from heddle.recovery.integers import INTEGER_OPS, blended, compute
-from heddle.recovery.ledger import Ledger, wrapped
+from heddle.recovery.integers import INTEGER_OPS, blended, compute, float_comparison
+from heddle.recovery.ledger import Ledger, Trial, wrapped
 from heddle.recovery.memory import Memory, spaces_of
 from heddle.recovery.obligations import Obligation, Refusal, require, unsupported
 from heddle.recovery.polynomials import Array, Atom, Poly, known, of, remainder
@@ -36,11 +36,11 @@ _NAMES = {"atomic": "an atomic", "cas": "an atomic", "call": "a call that is not
 
 
 class Machine:
-    def __init__(self, kernel: Function, shape: tuple[int, int], sizes: Mapping[Atom, Poly], periods: int) -> None:
+    def __init__(self, kernel: Function, trial: Trial, sizes: Mapping[Atom, Poly], periods: int) -> None:
         """`sizes` are parameters that stand for something else in this run."""
-        self.kernel, self.shape, self._sizes = kernel, shape, sizes
-        self.threads = prod(shape)
-        self.ledger, self.tags = Ledger(self.threads, periods), Tags(self.threads)
+        self.kernel, self.shape, self._sizes = kernel, trial.block, sizes
+        self.threads = prod(self.shape)
+        self.ledger, self.tags = Ledger(trial, periods), Tags(self.threads)
         self.ledger.location = kernel.location
         self.memory = Memory(kernel, self.tags, self.ledger)
         self.products = Products(self.tags, self.memory.frames)
@@ -125,6 +125,10 @@ class Machine:
             return self.blend(holding, held[1], held[2], instr.type)
         if op in INTEGER_OPS and not any(isinstance(each, np.ndarray) for each in held):
             return compute(self.ledger, instr, held)
+        if op == "fcmp" and all(isinstance(each, Poly) for each in held):
+            condition = float_comparison(instr.attrs["predicate"], held[0], held[1], args[0].type.size)
+            if condition:
+                return condition
         if op == "select" and isinstance(held[0], Condition) and held[0].kinds & (OF_BLOCK | OF_LOOP):
             return self.blend(self.ledger.decide(held[0]), held[1], held[2], instr.type)
         operands = [self.as_tags(each, arg.type) for each, arg in zip(held, args, strict=True)]
@@ -151,9 +155,9 @@ class Machine:
         if name in ("ctaid", "nctaid"):
             return of((BLOCK if name == "ctaid" else GRID)[index])
         if name == "tid":
-            return known((thread % self.shape[0], thread // self.shape[0], 0)[index]).among(self.alive | True)
+            return known(thread // prod(self.shape[:index]) % self.shape[index]).among(thread >= 0)
         if name in ("ntid", "laneid"):
-            return known((*self.shape, 1)[index] if name == "ntid" else thread % WARP_SIZE)
+            return known(self.shape[index] if name == "ntid" else thread % WARP_SIZE)
         return self.junk(unsupported(f"it uses `%{instr.attrs['name']}`"), instr.type)
 
     def _in_space(self, instr: Instr) -> Held:

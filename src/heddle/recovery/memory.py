@@ -18,6 +18,7 @@ from heddle.recovery.symbols import region
 from heddle.recovery.tags import Tags
 
 _MOST_DYNAMIC_BYTES, _MOST_STATIC_BYTES, _MOST_PRIVATE_BYTES = 228 << 10, 48 << 10, 8 << 10
+_FIRST_ALIGNMENT = 1024
 
 
 class Store(NamedTuple):
@@ -46,7 +47,9 @@ class Memory:
             raise unsupported("its arrays are too large")
         size = self._dynamic_start
         if dynamic := [variable for variable in variables if "external" in variable.flags]:
-            start = region("shared", -1, align := max(variable.align for variable in dynamic))
+            # With nothing before it, it starts the block's memory. Kernels rely on that, or align it by hand.
+            align = max(1 if size else _FIRST_ALIGNMENT, *(variable.align for variable in dynamic))
+            start = region("shared", -1, align)
             self.addresses.update(dict.fromkeys(dynamic, of(start) * align))
             self._spans[start] = range(size, size := size + _MOST_DYNAMIC_BYTES)
         self.shared = SharedMemory(size, self._junk)

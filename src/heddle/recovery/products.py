@@ -115,6 +115,7 @@ class Products:
         self.types, warps = types, active[::WARP_SIZE]
         middle, end = form.a.registers, form.a.registers + form.b.registers
         a, b = self._tile(0, form.a, registers[:middle], warps), self._tile(1, form.b, registers[middle:end], warps)
+        self._frames.is_fitting = False
         require(np.array_equal(a.depths, b.depths), Obligation.PAIRING, "elements of A meet those of B at another k")
 
         pattern, addend = _pattern(form.c, len(warps)), np.concatenate(registers[end:], axis=1)
@@ -166,4 +167,14 @@ def _fitted(frame: Frame, conversion: Expression, size: int, sources: Array) -> 
     dense = int(steps[1] <= steps[0])
     require(0 < steps[dense] < steps[1 - dense], Obligation.FACTORS, "a fragment is not a tile of a matrix")
     steps[dense] = size
-    return Factor(frame, conversion, size, frame.lowest, *steps)
+    read = np.unique(np.concatenate(frame.first_reads))
+    line_starts = set((read[1:][np.diff(read) > 1] - read[0]).tolist())
+    for spacing in (8, 4, 2) if dense else ():  # A fragment may take every second line, and leave the rest to others.
+        if (
+            not steps[0] % spacing
+            and steps[0] // spacing in line_starts
+            and steps[0] // spacing > np.ptp(sources[0, 0])
+        ):
+            steps[0] //= spacing
+            break
+    return Factor(frame, conversion, size, int(read[0]), *steps)

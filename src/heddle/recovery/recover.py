@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from math import prod
 from typing import NamedTuple
@@ -14,22 +14,22 @@ from heddle.recovery.cases import Case, Lengths, run_cases
 from heddle.recovery.claim import Claim, Needs
 from heddle.recovery.graph import Graph
 from heddle.recovery.guards import for_whole_grid, guards_of
-from heddle.recovery.ledger import Bound
+from heddle.recovery.ledger import Bound, Trial
 from heddle.recovery.obligations import Obligation, Refusal, unsupported
 from heddle.recovery.polynomials import Atom
-from heddle.recovery.symbols import PERIODS
+from heddle.recovery.symbols import OF_BLOCK, PERIODS
 from heddle.recovery.tiling import Tiling, tiling_of
 from heddle.recovery.walker import Budget
 
 WORK_LIMIT = 2_000_000
-_MOST_SHAPES = 3
+MOST_VERSIONS, _MOST_TRIALS = 4, 24
 _USUAL_THREADS = (1024, 512, 384, 256, 128, 64, 32)
 
 
 class Gemm(NamedTuple):
-    """What a kernel computes when it is launched with blocks of one shape, and passes these guards."""
+    """What a kernel computes when a launch has the blocks of `trial`, and passes these guards."""
 
-    block: tuple[int, int]
+    trial: Trial
     claim: Claim
     tiling: Tiling
     needs: Needs
@@ -43,41 +43,70 @@ class Gemm(NamedTuple):
 
 
 def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
-    """One for each shape of block that it is proved for. Raises a `Refusal` if there is none."""
+    """Versions for different shapes of block, and settings of switches. Raises a `Refusal` if there is none."""
     graph, budget = Graph(kernel), Budget(WORK_LIMIT)
-    stated = sorted((x, y) for x, y in launched if x and y)[:_MOST_SHAPES]
+    stated = _stated_shapes(kernel, launched)
+    is_open = not launched or any(None in shape for shape in launched)
+    trials = [Trial(shape) for shape in dict.fromkeys([*stated, *(_guessed_shapes(kernel) if is_open else ())])]
     gemms: list[Gemm] = []
     refusals: list[tuple[int, int, Refusal]] = []
-    is_open = not launched or any(None in shape for shape in launched)
-    for shape in dict.fromkeys([*stated, *(_guessed_shapes(kernel) if is_open else ())]):
-        if gemms and shape not in stated:
-            break
-        spent = budget.left
+    for trial in trials:
+        if len(gemms) == MOST_VERSIONS or (gemms and trial.block not in stated and not trial.switches):
+            continue
+        before = budget.left
         try:
-            gemms.append(_recovered(graph, shape, budget))
+            gemm, switches = _recovered(graph, trial, budget)
         except Refusal as refusal:
             refusal.location = refusal.location or kernel.location
-            progress = WORK_LIMIT if shape in stated else (spent - budget.left) * 64 // (prod(shape) + 256) // 100
+            progress = WORK_LIMIT if trial.block in stated else (before - budget.left) // (prod(trial.block) + 256)
             refusals.append((progress, -len(refusals), refusal))
+            continue
+        gemms.append(gemm)
+        others = (
+            Trial(trial.block, frozenset((dict(trial.switches) | {each: value}).items())) for each, value in switches
+        )
+        trials += [other for other in others if other not in trials and len(trials) < _MOST_TRIALS]
     if not gemms:
         raise max(refusals)[2]  # the one that got furthest
     return gemms
 
 
-def _guessed_shapes(kernel: Function) -> Iterator[tuple[int, int]]:
+def _specials(kernel: Function) -> set[str]:
+    return {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}
+
+
+def _stated_shapes(kernel: Function, launched: Collection[BlockShape]) -> list[tuple[int, int, int]]:
+    """The host's launches do not say how deep a block is."""
+    depths = (8, 4, 2, 1) if "tid.z" in _specials(kernel) else (1,)
+    areas = sorted((x, y) for x, y in launched if x and y)
+    return [(x, y, z) for z in depths for x, y in areas if z == 1 or x * y * z <= _most_threads(kernel)]
+
+
+def _most_threads(kernel: Function) -> int:
+    return int(kernel.attrs.get("max_threads") or _USUAL_THREADS[0])
+
+
+def _guessed_shapes(kernel: Function) -> Iterator[tuple[int, int, int]]:
     """The largest first, since too many threads soon collide, while too few may just make a smaller tile."""
-    limit = kernel.attrs.get("max_threads") or _USUAL_THREADS[0]
-    names = {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}
+    limit, names = _most_threads(kernel), _specials(kernel)
     for threads in dict.fromkeys([limit, *(count for count in _USUAL_THREADS if count < limit)]):
         if "tid.y" in names and "ntid.x" not in names and threads > WARP_SIZE:
-            yield WARP_SIZE, threads // WARP_SIZE
-        yield threads, 1
+            yield WARP_SIZE, threads // WARP_SIZE, 1
+        yield threads, 1, 1
 
 
-def _recovered(graph: Graph, shape: tuple[int, int], budget: Budget) -> Gemm:
-    if prod(shape) % WARP_SIZE or prod(shape) > _USUAL_THREADS[0]:
-        raise unsupported(f"a block of {prod(shape)} threads is not made of whole warps")
-    claim, lengths, cases = run_cases(graph, shape, budget)
+def _switches(claim: Claim, cases: Sequence[Case]) -> list[tuple[Atom, int]]:
+    """A parameter that is a size or a stride is no switch."""
+    geometry = [claim.depth, *claim.leaves, *(step for view in claim.views for step in view[1:3])]
+    geometry += (bound.value for bound in cases[0].ledger.bounds.values() if bound.value.kinds & OF_BLOCK)
+    sizes = {each for value in geometry for each in value.atoms()}
+    return [(each, value) for each, value in cases[0].ledger.switches if each not in sizes]
+
+
+def _recovered(graph: Graph, trial: Trial, budget: Budget) -> tuple[Gemm, list[tuple[Atom, int]]]:
+    if prod(trial.block) % WARP_SIZE or prod(trial.block) > _USUAL_THREADS[0]:
+        raise unsupported(f"a block of {prod(trial.block)} threads is not made of whole warps")
+    claim, lengths, cases = run_cases(graph, trial, budget)
     tiling, guards = tiling_of(claim), guards_of(cases)
     try:
         from heddle.recovery.solver import Prover
@@ -98,9 +127,9 @@ def _recovered(graph: Graph, shape: tuple[int, int], budget: Budget) -> Gemm:
         prover.prove_lengths(claim, lengths, proved)
     tests = for_whole_grid(guards) if tiling.axes else None
     is_regular = tests is not None and prover.proves_whole_grid(claim, tiling, guards, tests)
-    sizes = {each for case in proved for each in (*case.ledger.sized, *case.sizes)}
-    return Gemm(
-        shape,
+    sizes = {each for case in proved for each in (*case.ledger.sized, *case.sizes)} - {PERIODS}
+    gemm = Gemm(
+        trial,
         claim,
         tiling,
         reduce(Needs.joined, (case.needs for case in proved)),
@@ -110,10 +139,11 @@ def _recovered(graph: Graph, shape: tuple[int, int], budget: Budget) -> Gemm:
         tuple(tests or ()) if is_regular else None,
         tuple(prover.theorems),
     )
+    return gemm, _switches(claim, cases)
 
 
 def _title(case: Case) -> str:
-    for size in case.sizes.values():
+    for size in () if PERIODS in case.sizes else case.sizes.values():
         step = size.terms.get((PERIODS,))
         return f"length {size.constant}" + (f" + {step} * periods" if step else "")
     return "constant length"

@@ -89,7 +89,7 @@ class Prover:
     def _follow(self, title: str, case: Case, given: Sequence[Poly], wanted: Sequence[Bound]) -> bool:
         theorem = _Theorem(self._context)
         sizes = [of_size for parameter, size in case.sizes.items() for of_size in (size, -size + parameter.high)]
-        is_in_loop = theorem.term(of(PERIOD)) < theorem.term(of(PERIODS))
+        is_in_loop = theorem.term(of(PERIOD)) < theorem.term(of(PERIODS).substituted(case.sizes))
         goals = [
             z3.Implies(is_in_loop, holds) if "period" in bound.value.kinds else holds
             for bound in wanted

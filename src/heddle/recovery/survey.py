@@ -9,18 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from heddle.ir.cfg import Loop
-from heddle.recovery.ledger import SAMPLE_SIZE, sample
+from heddle.recovery.ledger import SAMPLE_SIZE
 from heddle.recovery.obligations import unsupported
 from heddle.recovery.polynomials import Array, Atom, Poly
 from heddle.recovery.symbols import OF_BLOCK
 from heddle.recovery.walker import Walker
 
-_MOST_ITERATIONS, _MOST_AHEAD = 14, 12
+_MOST_ITERATIONS, _MOST_AHEAD, _LONG_CONSTANT = 20, 12, 4
 
 
 class Rhythm(NamedTuple):
     loop: Loop
-    parameter: Atom
+    parameter: Atom | None
+    """None if its length is constant."""
     unit: int
     """How much of the parameter an iteration takes."""
     start: int
@@ -58,6 +59,10 @@ class Survey:
         self._signatures: dict[int, int] = {}
         self._trace = 0
 
+    @property
+    def has_unknown_length(self) -> bool:
+        return bool(self._exit_tests)
+
     def _observe(self, numbers: Array) -> None:
         self._trace = zlib.crc32(np.ascontiguousarray(numbers).data, self._trace)
 
@@ -71,6 +76,8 @@ class Survey:
             self._exit_tests += bounds
 
     def _at_header(self, loop: Loop, iteration: int) -> None:
+        if iteration == _LONG_CONSTANT and not self.loop and loop.parent is (self._rounds and self._rounds.loop):
+            self.loop = loop
         if loop is not self.loop:
             return
         machine, last = self._machine, iteration - 1
@@ -80,16 +87,19 @@ class Survey:
             if start := next((i for i, seen in self._signatures.items() if seen == self._trace), 0):
                 raise Surveyed(self._rhythm(loop, start, last - start))
             self._signatures[last] = self._trace
-        if iteration > _MOST_ITERATIONS or not iteration:
+        if self._exit_tests and (iteration > _MOST_ITERATIONS or not iteration):
             raise unsupported("its K loop does not settle into a cycle of stages")
         self._trace = 0
         self._observe(machine.memory.shared.order())
 
     def _rhythm(self, loop: Loop, start: int, period: int) -> Rhythm:
+        earlier, later = self._headers[start + 1], self._headers[start + 1 + period]
+        if not self._exit_tests:
+            return Rhythm(loop, None, 0, start, period, later.terms - earlier.terms, 0)
         parameters = {each for bound in self._exit_tests for each in bound.atoms() if not each.operands}
         if [each.kind for each in parameters] != ["integer"]:
             raise unsupported("the length of its K loop is not given by one parameter")
-        parameter, earlier, later = parameters.pop(), self._headers[start + 1], self._headers[start + 1 + period]
+        parameter, sample = parameters.pop(), self._machine.ledger.sample
 
         def threshold(bounds: list[Poly]) -> int:
             def suffices(size: int) -> bool:

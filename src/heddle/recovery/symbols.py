@@ -16,6 +16,7 @@ PERIODS = atom("periods", high=LARGEST)
 PERIOD = atom("period", high=LARGEST)
 """Which of those is running."""
 
+OF_LAUNCH = frozenset({"integer", "pointer", "bits"})
 OF_BLOCK = frozenset({"block", "round"})
 OF_LOOP = frozenset({"period", "periods"})
 
@@ -23,6 +24,11 @@ OF_LOOP = frozenset({"period", "periods"})
 def integer_parameter(index: int, offset: int, size: int) -> Atom:
     """Its `high` holds only by a guard. So it is noted when anything but wrapping arithmetic is done with it."""
     return atom("integer", index, offset, size, high=min(LARGEST, 2 ** (8 * size - 1) - 1))
+
+
+def bits_of(parameter: Atom) -> Atom:
+    """The same bytes, with no promise of their range."""
+    return atom("bits", *parameter.key, high=2 ** (8 * parameter.key[2]) - 1)
 
 
 def pointer_parameter(index: int, offset: int) -> Atom:

@@ -38,6 +38,7 @@ class Walker:
         self.leaves: list[Poly] = []
         """Each is 1 for a block that leaves at that test, having done nothing."""
         self.rounds = Rounds(machine, graph.rounds) if graph.rounds else None
+        self.has_ended = False
         self._waiting: dict[Block, tuple[Array, list[Held]]] = {}
         self._iterations: dict[Loop, int] = {}
 
@@ -51,10 +52,11 @@ class Walker:
                 machine.values.update(zip(block.phis, held, strict=True))
                 self._budget.spend(block, machine.threads)
                 if (loop := self._graph.loops.headed_by.get(block)) and not self._start_iteration(loop):
-                    return
+                    break
                 for instr in block.body:
                     machine.run(instr)
                 self._leave(block.terminator)
+            self.has_ended = True
         except Refusal as refusal:
             refusal.location = refusal.location or machine.ledger.location
             raise

@@ -155,6 +155,55 @@ __global__ void converting(const float* a, const float* b, half* c, int n, int k
   wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
 }
 
+// Its warps are numbered through the grid, and its block is deep. Its sizes but one are constants.
+__global__ void numbered(const half* a, const half* b, half* c, int n, half alpha) {
+  const int warp = (blockIdx.x * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y;
+  const int top = warp / (n / 16) * 16, left = warp % (n / 16) * 16;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, half> sums;
+  wmma::fill_fragment(sums, half(0));
+#pragma unroll 1
+  for (int at = 0; at < K; at += 16) {
+    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
+    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> y;
+    wmma::load_matrix_sync(x, a + top * K + at, K);
+    wmma::load_matrix_sync(y, b + at * n + left, n);
+    wmma::mma_sync(sums, x, y, sums);
+  }
+  for (int i = 0; i < sums.num_elements; i += 2) {
+    half2& pair = reinterpret_cast<half2&>(sums.x[i]);
+    pair = __hmax2(__hmul2(pair, __half2half2(alpha)), __float2half2_rn(-3));
+  }
+  wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
+}
+
+// Each fragment takes every second column, so that a lane has four neighbours. Its epilogue has switches.
+__global__ void interleaved(const half* a, const half* b, float* c, const float* bias, int n, int k,
+                            float beta) {
+  extern __shared__ char unaligned[];
+  const auto tile = (half(*)[16])((uintptr_t(unaligned) + 127) & ~uintptr_t(127));
+  const int lane = threadIdx.x, top = blockIdx.y * 16, left = blockIdx.x * 16;
+  float sums[2][4] = {};
+  for (const half *from = a + (top + lane / 2) * k, *end = from + k; from < end; from += 16, b += 16) {
+    __syncwarp();
+    *(int4*)&tile[lane / 2][lane % 2 * 8] = *(const int4*)(from + lane % 2 * 8);
+    *(int4*)&tile[16 + lane / 2][lane % 2 * 8] = *(const int4*)(b + (left + lane / 2) * k + lane % 2 * 8);
+    __syncwarp();
+    uint32_t x[4], y[4];
+    load_four(x, &tile[lane % 16][lane / 16 * 8]);
+    load_four(y, &tile[16 + lane % 8 * 2 + lane / 16][lane / 8 % 2 * 8]);
+    for (int j = 0; j < 2; j++) mma(half(), sums[j], x, y[2 * j], y[2 * j + 1]);
+  }
+  for (int h = 0; h < 2; h++) {
+    for (int e = 0; e < 4; e++) {
+      const int row = top + lane / 4 + h * 8, column = left + lane % 4 * 4 + e;
+      float value = sums[e % 2][2 * h + e / 2];
+      if (beta != 0) value += beta * c[row * n + column];
+      if (bias) value += bias[column];
+      c[row * n + column] = value;
+    }
+  }
+}
+
 int main() {
   const Buffer<float> buffer(M * N, 4);
   [[maybe_unused]] const float* const extra = buffer;
@@ -184,6 +233,19 @@ int main() {
   const int shift = -3;
   run_finishing<int8_t, int8_t, int>(
       "requantised", [=] __device__(int sum, int, int) { return max(-128, min(127, sum / 4 + shift)); }, 9);
+#elif PART == 3
+  Buffer<half> a(M * K, 1), b(N * K, 2), halves(M * 64, 3);
+  numbered<<<M / 16, dim3(32, 2, 2)>>>(a, b, halves, 64, half(-0.5f));
+  halves.print("numbered warps");
+  Buffer<float> c(M * N, 3);
+  const auto with = [&](const char* name, const float* bias, float beta) {
+    interleaved<<<dim3(N / 16, M / 16), 32, 1024 + 128>>>(a, b, c, bias, N, K, beta);
+    c.print(name);
+  };
+  with("both switches", extra, -2);
+  with("no beta", extra, 0);
+  with("no bias", nullptr, 0.5f);
+  with("neither", nullptr, -0.f);
 #else
   const auto as_it_is = [] __device__(auto sum, int, int) { return sum; };
   run_finishing<float, float, float, wmma::precision::tf32, 16, 8>("tf32, rounded", as_it_is, 1 + 0x1p-11f);

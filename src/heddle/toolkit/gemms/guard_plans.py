@@ -12,7 +12,7 @@ from heddle.ir.nodes import Function
 from heddle.ir.types import F16
 from heddle.recovery.polynomials import ZERO, Atom, Poly, known, of
 from heddle.recovery.recover import Gemm
-from heddle.recovery.symbols import BLOCK, GRID, ROUND
+from heddle.recovery.symbols import BLOCK, GRID, OF_LAUNCH, ROUND
 from heddle.recovery.tiling import Matrix
 from heddle.toolkit.gemms.retarget import Retargeting
 from heddle.toolkit.gemms.wording import Wording
@@ -100,15 +100,8 @@ class _Plans:
         self._target, self._gemm, self._wording = target, target.gemm, Wording(kernel)
         self._fetches_ahead = any(instr.op == "copy_async" for instr in kernel.instructions())
         gemm, claim = self._gemm, self._gemm.claim
-        used = [
-            *(part for matrix in gemm.tiling.matrices for part in matrix[:4]),
-            *gemm.tiling.origin,
-            *(guard.value for guard in gemm.guards),
-            *(number for number, _ in claim.scalars),
-            *(claim.depth, claim.continues or ZERO, *claim.leaves),
-            *map(of, gemm.sizes),
-        ]
-        found = {each for value in used for each in value.atoms() if each.kind in ("integer", "pointer")}
+        used = [*claim.numbers(), *(guard.value for guard in gemm.guards), *map(of, gemm.sizes)]
+        found = {each for value in used for each in value.atoms() if each.kind in OF_LAUNCH}
         self.parameters = sorted(found, key=lambda each: (each.key, each.kind))
 
     def for_launch(self) -> Plan:
@@ -120,7 +113,7 @@ class _Plans:
             "the device is "
             + " or ".join(["the CPU"] * target.on_cpu + ["a Hopper card"] * target.on_hopper or ["none"]),
         )
-        shape = (*gemm.block, 1)
+        shape = gemm.trial.block
         plan.require(build.all_of(map(Term.equals, build.block, shape)), f"blockDim is {shape}")
         if least := gemm.needs.shared_bytes:
             plan.require(build.shared_bytes > least - 1, f"there are {least} bytes of dynamic shared memory")
@@ -131,6 +124,9 @@ class _Plans:
             size, span = build.values[lengths.parameter], lengths.unit * lengths.period
             is_covered = reduce(or_, ((size % span).equals(lengths.unit * residue) for residue in lengths.residues))
             plan.require(is_covered & (size > lengths.unit * lengths.least - 1), wording.lengths(lengths))
+        for guard in gemm.guards:
+            if guard.value.kinds <= OF_LAUNCH and not guard.stage:  # which spares a look at the blocks
+                plan.require(build.holds(guard.value), wording.guard(guard))
         if gemm.grid_tests is None or gemm.tiling.axes is None:
             return plan.yielding(0, 0, 0, 0)
         axes, sizes = gemm.tiling.axes, (gemm.claim.rows, gemm.claim.columns, 1)
@@ -152,8 +148,7 @@ class _Plans:
         for stage, leaves in enumerate([*claim.leaves, ZERO]):
             for guard in gemm.guards:
                 if guard.stage == stage:
-                    place = f" ({guard.location})" if guard.location else ""
-                    plan.require(has_left | build.holds(guard.value), self._wording.bound(guard.value) + place)
+                    plan.require(has_left | build.holds(guard.value), self._wording.guard(guard))
             has_left = has_left | build.term(leaves)
         return plan.yielding(has_left, *map(build.term, (*gemm.tiling.origin, claim.continues or ZERO)))
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heddle.compiler.options import DeviceOptions
+from heddle.compiler.pipeline import compact_llvm
 from heddle.ir.nodes import Function
 from heddle.launches import LaunchShapes
-from heddle.llvm.nvptx import optimise_for_all_targets, uses_tensor_cores
+from heddle.llvm.nvptx import uses_tensor_cores
 from heddle.recovery.obligations import Refusal
 from heddle.recovery.recover import Gemm
 from heddle.toolkit.gemms.guard_plans import guard_texts
@@ -20,7 +21,7 @@ class GemmReport(NamedTuple):
     formula: str
     factors: str
     sums: str
-    block: tuple[int, int]
+    block: tuple[int, int, int]
     tile: tuple[int, int]
     equality: str
     guards: list[str]
@@ -36,7 +37,7 @@ def recovery_reports(source_ir: str, options: DeviceOptions, shapes: LaunchShape
     """For each kernel that uses tensor cores."""
     reports = {}
     if uses_tensor_cores(source_ir):
-        for kernel in candidates(optimise_for_all_targets(source_ir, options.architecture, options.debug)):
+        for kernel in candidates(compact_llvm(source_ir, options)):
             gemms, refusal = outcome_of(kernel, options, shapes.get(kernel.name, ()))
             reports[kernel.name] = RecoveryReport([_report(kernel, gemm, options) for gemm in gemms], refusal)
     return reports
@@ -45,7 +46,7 @@ def recovery_reports(source_ir: str, options: DeviceOptions, shapes: LaunchShape
 def _report(kernel: Function, gemm: Gemm, options: DeviceOptions) -> GemmReport:
     claim, guards = gemm.claim, guard_texts(kernel, Retargeting(gemm, options))
     formula, tile = Wording(kernel).formula(gemm), (claim.rows, claim.columns)
-    return GemmReport(formula, *claim.types, gemm.block, tile, _equality(*claim.types), guards, gemm.theorems)
+    return GemmReport(formula, *claim.types, gemm.trial.block, tile, _equality(*claim.types), guards, gemm.theorems)
 
 
 def _equality(factors: str, sums: str) -> str:

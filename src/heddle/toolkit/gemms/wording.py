@@ -12,9 +12,11 @@ from heddle.ir.types import Type
 from heddle.names import demangle
 from heddle.recovery.expressions import Expression
 from heddle.recovery.polynomials import ZERO, Atom, Poly, known
+from heddle.recovery.symbols import OF_LAUNCH
 
 if TYPE_CHECKING:
     from heddle.recovery.cases import Lengths
+    from heddle.recovery.ledger import Bound
     from heddle.recovery.recover import Gemm
     from heddle.recovery.tiling import Matrix
 
@@ -52,9 +54,10 @@ class Wording:
         self._kernel, self._names = kernel, parameter_names(kernel)
 
     def atom(self, each: Atom) -> str:
-        if each.kind in ("integer", "pointer"):
+        if each.kind in OF_LAUNCH:
             index, offset, _ = each.key
-            return f"{self._names[index]}@{offset}" if self._kernel.params[index].size else self._names[index]
+            name = f"{self._names[index]}@{offset}" if self._kernel.params[index].size else self._names[index]
+            return f"bits({name})" if each.kind == "bits" else name
         if each.kind in ("block", "grid"):
             return f"{'blockIdx' if each.kind == 'block' else 'gridDim'}.{'xyz'[each.key[0]]}"
         if each.kind == "flag":
@@ -80,6 +83,9 @@ class Wording:
         value += is_strict
         small, large = (sign.part(lambda monomial, sign=sign: sign.terms[monomial] > 0) for sign in (-value, value))  # type: ignore[misc]
         return f"{self.poly(small)} {'<' if is_strict else '<='} {self.poly(large)}"
+
+    def guard(self, guard: Bound) -> str:
+        return self.bound(guard.value) + (f" ({guard.location})" if guard.location else "")
 
     def lengths(self, lengths: Lengths) -> str:
         name, unit, period = self.atom(lengths.parameter), lengths.unit, lengths.period
