@@ -146,6 +146,20 @@ def test_blocks_of_one_array_may_lie_side_by_side(device):
         gemm(whole[4:, 1:5], whole[:4, 4:], whole[4:, 4:])
 
 
+def test_each_product_of_a_chain_waits_for_the_one_before(device):
+    # A slow product leaves most of a card free, so the quick one after it starts early.
+    depth, rounds = 1 << 14, 20
+    wide, tall, unit = (
+        hd.DeviceBuffer.from_host(each.astype(np.float16))
+        for each in (np.ones((64, depth)), np.full((depth, 64), 2.0**-14), np.eye(64))
+    )
+    step, total = (hd.DeviceBuffer.zeroed((64, 64), hd.f16) for _ in range(2))
+    for number in range(rounds):
+        gemm(wide, tall, step, alpha=number)
+        gemm(step, unit, total, beta=1)
+    assert (total.to_host() == sum(range(rounds))).all()
+
+
 def test_an_epilogue_must_return():
     with pytest.raises(hd.CompileError, match="`<lambda>` must return a number"):
         gemm(ONES, ONES, epilogue=lambda value: None)

@@ -160,10 +160,18 @@ class PlanBuilder:
         return self.step(Op.TENSOR_MAP, when, type, swizzle, address, *sizes, *strides, *box)
 
     def launch(
-        self, when: Term, kernel: str, blocks: Operand, threads: int, shared_bytes: int, parameters: Sequence[Operand]
+        self,
+        when: Term,
+        kernel: str,
+        blocks: Operand,
+        threads: int,
+        shared_bytes: int,
+        parameters: Sequence[Operand],
+        may_start_early: bool = False,
     ) -> None:
         """A parameter of under eight bytes is the low bytes of its value."""
-        self.step(Op.LAUNCH, when, blocks, 1, 1, threads, 1, 1, shared_bytes, *parameters, name=kernel)
+        shape = blocks, 1, 1, threads, 1, 1, shared_bytes
+        self.step(Op.LAUNCH, when, *shape, *parameters, number=int(may_start_early), name=kernel)
 
     def yielding(self, *results: Operand) -> Plan:
         """For a plan that only computes."""

@@ -67,8 +67,12 @@ class Operation:
         arguments: Sequence[object],
         record: Term,
         attributes: Mapping[str, object] | None = None,
+        may_start_early: bool = False,
     ) -> None:
-        """The kernel is compiled into each of `images`. `shape` is the blocks, the threads and the shared bytes."""
+        """The kernel is compiled into each of `images`. `shape` is the blocks, the threads and the shared bytes.
+
+        One that may start early must run `griddepcontrol.wait` in every thread before it touches global memory.
+        """
         settings = {"nvvm.maxntid": shape[1], **(attributes or {})}
         types = tuple(map(_type_of, arguments))
         version = Specialisation(kernel.describe(Binding()), types, tuple((k, str(v)) for k, v in settings.items()))
@@ -77,7 +81,7 @@ class Operation:
         self._kernels[name] = version
         for image in images:
             self._images[image] += [name] * (name not in self._images[image])
-        self.plan.launch(when, name, *shape, [*_leaves_of(tuple(arguments)), record])
+        self.plan.launch(when, name, *shape, [*_leaves_of(tuple(arguments)), record], may_start_early)
 
     def build(self) -> BuiltOperation:
         plan = self.plan.finished()

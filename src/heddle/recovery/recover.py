@@ -53,6 +53,8 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
     for trial in trials:
         if len(gemms) == MOST_VERSIONS or (gemms and trial.block not in stated and not trial.switches):
             continue
+        if any(_covers(gemm, trial) for gemm in gemms):
+            continue
         before = budget.left
         try:
             gemm, switches = _recovered(graph, trial, budget)
@@ -69,6 +71,13 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
     if not gemms:
         raise max(refusals)[2]  # the one that got furthest
     return gemms
+
+
+def _covers(gemm: Gemm, trial: Trial) -> bool:
+    """A switch that is thrown twice may be back where it was."""
+    switched = {each for each, _ in trial.switches}
+    tests = (guard.value for guard in gemm.guards if not switched.isdisjoint(guard.value.atoms()))
+    return gemm.trial.block == trial.block and all(test.at(trial.sample) >= 0 for test in tests)
 
 
 def _specials(kernel: Function) -> set[str]:

@@ -140,6 +140,9 @@ def hopper_gemm(
                 hd.ptx("prefetch.tensormap [%0];", tensor)
         hd.tma.fence()
         hd.cluster.sync() if tiling.cluster > 1 else hd.block.sync()
+        # All that has overlapped the end of the stream's last kernel, as the next one's start may overlap this one.
+        hd.ptx("griddepcontrol.wait;")
+        hd.ptx("griddepcontrol.launch_dependents;")
 
         if thread < 128:
             if tiling.rows > SLAB_LINES:

@@ -171,7 +171,8 @@ class _Planner:
         self, when: Term, family: str, kernel: Any, shape: Any, *arguments: object, **attributes: object
     ) -> None:
         named = {f"nvvm.{name}": value for name, value in attributes.items()}
-        self.operation.launch(when, self._families[family], kernel, shape, arguments, self._record, named)
+        images, may_start_early = self._families[family], kernel is hopper.hopper_gemm
+        self.operation.launch(when, images, kernel, shape, arguments, self._record, named, may_start_early)
 
     def _plainly(self, when: Term) -> None:
         kind, shape = self._kind, (self._tiles(plain.TILE, plain.TILE), plain.THREADS, 0)

@@ -101,6 +101,7 @@ struct LaunchShape {
   size_t shared_bytes;
   bool cooperative = false;
   dim3 cluster = no_cluster;
+  bool may_start_early = false;  // the kernel waits for the one before it, by `griddepcontrol.wait`
 };
 
 class VirtualMemory;
@@ -128,6 +129,7 @@ struct Launch {
   bool cooperative = false;      // all blocks are resident at once, and may synchronise
   const void* handle = nullptr;  // what the program calls the kernel
   dim3 cluster = no_cluster;
+  bool may_start_early = false;
 };
 
 // One translation unit's device code, loaded on one device.

@@ -146,8 +146,9 @@ class Run {
       require(value <= INT32_MAX, cudaErrorInvalidConfiguration);
       return unsigned(value);
     };
-    const LaunchShape shape = {
+    LaunchShape shape = {
         {setting(1), setting(2), setting(3)}, {setting(4), setting(5), setting(6)}, setting(7)};
+    shape.may_start_early = step.number & 1;
     LoadedKernel& loaded = find_kernel(context_, plan_.kernels[values_.size()]);
     const std::vector<Parameter>& parameters = loaded.info.parameters;
     require(parameters.size() == step.operands.size() - launch_settings, cudaErrorInvalidKernelImage);

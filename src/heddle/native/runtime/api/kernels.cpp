@@ -65,7 +65,7 @@ LaunchShape shape_of(const cudaLaunchConfig_t* configuration) {
 
 Launch checked_launch(Context& context, const LoadedKernel& loaded, const LaunchShape& shape,
                       void** arguments) {
-  const auto& [grid, block, shared_bytes, cooperative, cluster] = shape;
+  const auto& [grid, block, shared_bytes, cooperative, cluster, may_start_early] = shape;
   require(is_within(grid, context.max_grid) && is_within(block, context.max_block),
           cudaErrorInvalidConfiguration);
   const unsigned threads = block.x * block.y * block.z;
@@ -81,7 +81,8 @@ Launch checked_launch(Context& context, const LoadedKernel& loaded, const Launch
   }
   return {*loaded.kernel, loaded.info,   grid,
           block,          shared_bytes,  arguments,
-          cooperative,    loaded.handle, loaded.kernel->checked_cluster(shape)};
+          cooperative,    loaded.handle, loaded.kernel->checked_cluster(shape),
+          may_start_early};
 }
 
 void launch_kernel(Context& context, const LoadedKernel& loaded, const LaunchShape& shape, void** arguments,

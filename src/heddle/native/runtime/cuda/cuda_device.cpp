@@ -26,6 +26,8 @@ class Configuration : public LaunchConfiguration {
     if (shape.cluster.x)
       add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster.x, shape.cluster.y,
                                                              shape.cluster.z};
+    if (shape.may_start_early)
+      add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
   }
   Configuration(const Configuration&) = delete;
 
@@ -35,7 +37,7 @@ class Configuration : public LaunchConfiguration {
     return list_[attribute_count++].val;
   }
 
-  cudaLaunchAttribute list_[2] = {};
+  cudaLaunchAttribute list_[3] = {};
 };
 
 // Code for sm_90a and the like runs on that architecture alone.
@@ -197,8 +199,9 @@ class CudaStream final : public Stream {
     const dim3 grid = launch.grid, block = launch.block;
     const FunctionHandle function = static_cast<CudaKernel&>(launch.kernel).handle;
     const unsigned shared = launch.dynamic_shared_bytes;
-    if (launch.cluster.x) {
-      const Configuration configuration({grid, block, shared, launch.cooperative, launch.cluster}, handle_);
+    if (launch.cluster.x || launch.may_start_early) {
+      const Configuration configuration(
+          {grid, block, shared, launch.cooperative, launch.cluster, launch.may_start_early}, handle_);
       return check(
           since_hopper(context_->cuLaunchKernelEx)(&configuration, function, launch.arguments, nullptr));
     }
