@@ -17,7 +17,13 @@ def check(cuda, target, program, near_miss, largest):
     for row in ROWS:
         if (row["program"], row["near_miss"]) == (program, near_miss) and int(row["m"]) <= largest:
             sizes = row["m"], row["n"], row["k"]
-            assert built.run(*sizes).stdout == f"{' x '.join(sizes)}: {row['hash']}\n"
+            expected = f"{' x '.join(sizes)}: {row['hash']}\n"
+            result = built.run(*sizes, env={"HEDDLE_TENSOR_DIAG": "1"})
+            assert result.stdout == expected
+            if near_miss == "0":
+                assert built.run(*sizes, env={"HEDDLE_TENSOR": "exact"}).stdout == expected
+            if int(row["k"]) >= 1024:
+                assert ("recovered GEMM" in result.stderr) == (near_miss == "0")
 
 
 @pytest.mark.parametrize(("program", "near_miss"), VARIANTS)

@@ -12,34 +12,64 @@ STORE = "c[row * n + column] = sums[side][e];"
 SECOND = "mma(half(), sums[1], x, y[2], y[3]);"
 FETCH = "fetch(step + 2);"
 FAULTS = {
-    "some_reach_barrier": ("meeting", "only some threads", "staged", "__syncthreads();", "if (warp < 3) __syncthreads();"),
+    "some_reach_barrier": (
+        "meeting", "only some threads", "staged",
+        "__syncthreads();", "if (warp < 3) __syncthreads();",
+    ),
     "some_lanes_multiply": ("meeting", "only some lanes", "staged", SECOND, f"if (lane < 16) {SECOND}"),
     "early_read": ("arrival", "before the wait", "staged", "wait_copies<1>", "wait_copies<2>"),
     "no_barrier": ("arrival", "no barrier after", "staged", "__syncthreads();", "__syncwarp();"),
     "unwritten": ("arrival", "nothing wrote", "staged", "if (step < steps)", "if (step < steps && thread)"),
-    "early_write": ("reuse", "may read it", "staged", "__syncthreads();", f"{FETCH} __syncthreads();", f"    {FETCH}\n", ""),
+    "early_write": (
+        "reuse", "may read it", "staged",
+        "__syncthreads();", f"{FETCH} __syncthreads();", f"    {FETCH}\n", "",
+    ),
     "copied_twice": ("reuse", "may still land", "staged", "fetch(1);", "fetch(1); fetch(1);"),
     "two_writers": ("reuse", "two threads write", "persistent", "b_tile[line]", "b_tile[line / 2]"),
     "past_the_end": ("bounds", "leaves its array", "staged", "at(step % 3, 1, row", "at(step % 3 + 1, 1, row"),
-    "other_swizzle": ("factors", "rows and columns", "staged", "lane % 16, part * 2", "lane % 16, (part ^ (step & lane & 1)) * 2"),
+    "other_swizzle": (
+        "factors", "rows and columns", "staged",
+        "lane % 16, part * 2", "lane % 16, (part ^ (step & lane & 1)) * 2",
+    ),
     "third_matrix": ("factors", "more than one pair", "staged", "b + (left", "(step == 2 ? a : b) + (left"),
     "other_k": ("pairing", "at another k", "staged", "part * 2 + lane / 8 % 2", "(1 - part) * 2 + lane / 8 % 2"),
-    "other_column": ("same-sum", "another row or column", "staged", SECOND, "mma(half(), sums[1], x, y[2 * part], y[2 * part + 1]);"),
+    "other_column": (
+        "same-sum", "another row or column", "staged",
+        SECOND, "mma(half(), sums[1], x, y[2 * part], y[2 * part + 1]);",
+    ),
     "added_twice": ("summed-once", "same k twice", "staged", SECOND, SECOND * 2),
     "last_step_left_out": ("all-summed", "lacks some k", "staged", SECOND, f"if (step + 1 < steps) {SECOND}"),
     "decay": ("step", "by `mma` alone", "staged", FETCH, f"{FETCH} sums[0][0] *= 0.5f;"),
-    "uneven_counter": ("step", "counter", "staged", "float sums", "unsigned seed = 1; float sums", FETCH, f"{FETCH} seed = seed * 3 + 1; if (seed == 7) continue;"),
-    "sums_kept": ("rounds", "previous tile", "persistent", "    float sums[4] = {};\n", "", "const int across", "float sums[4] = {}; const int across"),
-    "tiles_run_together": ("rounds", "no barrier parts", "persistent", "% 8]);\n      __syncthreads();", "% 8]);", "const int line", "if (step) __syncthreads(); const int line"),
-    "stored_twice": ("stored-once", "twice", "staged", STORE, f"{STORE} c[row * n + (column ^ 1)] = sums[side][e ^ 1];"),
+    "uneven_counter": (
+        "step", "counter", "staged",
+        "float sums", "unsigned seed = 1; float sums", FETCH, f"{FETCH} seed = seed * 3 + 1; if (seed == 7) continue;",
+    ),
+    "sums_kept": (
+        "rounds", "previous tile", "persistent",
+        "    float sums[4] = {};\n", "", "const int across", "float sums[4] = {}; const int across",
+    ),
+    "tiles_run_together": (
+        "rounds", "no barrier parts", "persistent",
+        "% 8]);\n      __syncthreads();", "% 8]);", "const int line", "if (step) __syncthreads(); const int line",
+    ),
+    "stored_twice": (
+        "stored-once", "twice", "staged",
+        STORE, f"{STORE} c[row * n + (column ^ 1)] = sums[side][e ^ 1];",
+    ),
     "element_left_out": ("tile", "do not make up a tile", "staged", STORE, f"if (thread != 9 || e) {STORE}"),
     "columns_swapped": ("tile", "by row and column", "staged", "c[row * n + column]", "c[row * n + (column ^ 2)]"),
     "flag_set": ("nothing-else", "besides one tile", "staged", "float sums", "if (thread == 0) c[-1] = 1; float sums"),
     "progress_stored": ("nothing-else", "inside the K loop", "staged", FETCH, f"{FETCH} ((volatile float*)c)[-1] = 1;"),
     "one_doubled": ("epilogue", "same expression", "staged", "= sums[side][e];", "= sums[side][e] * (e ? 3 : 2);"),
     "block_added": ("epilogue", "the block that made it", "staged", "= sums[side][e];", "= sums[side][e] + top;"),
-    "neighbours_added": ("epilogue", "more than one sum", "staged", "= sums[side][e];", "= sums[side][e] + sums[side][e ^ 1];"),
-    "scattered_addend": ("epilogue", "does not go by row", "buffered", "0.5f * c[row * n + column]", "0.5f * c[row * n + (column ^ 4)]"),
+    "neighbours_added": (
+        "epilogue", "more than one sum", "staged",
+        "= sums[side][e];", "= sums[side][e] + sums[side][e ^ 1];",
+    ),
+    "scattered_addend": (
+        "epilogue", "does not go by row", "buffered",
+        "0.5f * c[row * n + column]", "0.5f * c[row * n + (column ^ 4)]",
+    ),
     "other_columns": ("origins", "not those of its tile", "staged", "b + (left + row)", "b + (blockIdx.z * 32 + row)"),
     "scaled_by_stage": ("cases", "which stage", "staged", "= sums[side][e];", "= sums[side][e] * (steps % 3 + 2);"),
     "late_fault": ("guards", "once K is large", "staged", SECOND, f"if (step != 40) {SECOND}"),
@@ -100,7 +130,7 @@ def test_without_a_solver_nothing_is_recovered(tmp_path, monkeypatch):
 
 def test_a_kernel_that_is_right_only_for_some_lengths_is_guarded_to_them(tmp_path):
     kernels = {
-        "even": changed("buffered", "wmma::mma_sync", "if (stage || at + 16 < k) wmma::mma_sync"),
+        "even": changed("buffered", "wmma::mma_sync", "for (int i = stage || at + 16 < k; i < 2; i++) wmma::mma_sync"),
         "deep": changed("staged", "fetch(1);", "if (steps > 2) fetch(1); else commit_copies();"),
     }
     found = {name: outcome.gemms[0].lengths[1:] for name, outcome in outcomes(kernels, tmp_path).items()}

@@ -64,10 +64,9 @@ def with_rare_fault(name: str, kernel: str, seed: int) -> str:
     """A product that is skipped or repeated, or a store that is added, only at a late step or in one block."""
     chance = random.Random(seed)
     late, block = chance.choice([1024, 1056, 2048, 4992, 5120]), chance.randrange(3)
-    when = chance.choice(
-        [f"{_STEP[name]} == {late}", f"{_STEP[name]} > {late}", f"k > {late}", f"blockIdx.x == {block}"]
-        + [f"blockIdx.x == {block} && {_STEP[name]} == {late}", "top == 32 && left == 32"]
-    )
+    at_step, in_block = f"{_STEP[name]} == {late}", f"blockIdx.x == {block}"
+    late_ones = [at_step, f"{_STEP[name]} > {late}", f"k > {late}"]
+    when = chance.choice([*late_ones, in_block, f"{in_block} && {at_step}", "top == 32 && left == 32"])
     product = chance.choice(list(_PRODUCT.finditer(kernel)))
     fault = chance.choice(
         [

@@ -77,8 +77,9 @@ def _paragraph(report: KernelReport, recovery: RecoveryReport | None) -> str:
     if recovery and (refusal := recovery.refusal):
         lines.append(f"  not recovered as a GEMM: {_prefix(refusal.location)}{refusal.reason}")
     for gemm in recovery.gemms if recovery else ():
+        rows, columns = gemm.tile
         lines += [
-            f"  recovered as a GEMM of {gemm.factors} with {gemm.sums} sums, in tiles of {gemm.tile[0]} x {gemm.tile[1]}:",
+            f"  recovered as a GEMM of {gemm.factors} with {gemm.sums} sums, in tiles of {rows} x {columns}:",
             f"    {gemm.formula}",
             f"    proved for all sizes; Z3 showed {len(gemm.theorems)} theorems",
             f"    equal means: {gemm.equality}",

@@ -143,7 +143,7 @@ class _Reader:
         order = np.argsort(places := np.concatenate([store.places for store in stores]))
         places, tags = places[order], np.concatenate([store.tags for store in stores])[order]
         require(np.diff(places).all(), Obligation.STORED_ONCE, "it stores to one place twice")
-        breaks = np.flatnonzero(np.diff(tags[:9]) != 1) if kinds_of(tags[0]) != CONSTANT else ()
+        breaks = np.flatnonzero(np.diff(tags[:9]) != 1) if kinds_of(tags[0]) != CONSTANT else np.empty(0, int)
         size = int(breaks[0]) + 1 if len(breaks) else 8
         is_whole = size in (1, 2, 4, 8) and not len(places) % size and (np.diff(places.reshape(-1, size)) == 1).all()
         require(is_whole, Obligation.EPILOGUE, "what it stores is not all elements of one size")

@@ -33,7 +33,7 @@ _MAX_CALL_DEPTH = 3
 
 
 def find_launch_shapes(host_ir: str) -> dict[str, frozenset[BlockShape]]:
-    """By kernel name. A kernel that the file never launches is left out. One whose address it takes may have any shape."""
+    """By kernel name. One that the file never launches is left out. One whose address it takes may have any shape."""
     names = dict(re.findall(r'^(@[\w.]+) = private .* c"([^"\\]+)\\00"', host_ir, re.MULTILINE))
     stubs = dict(re.findall(r"@__cudaRegisterFunction\(ptr %\d+, ptr (@[\w.$]+), ptr (@[\w.]+)", host_ir))
     if not stubs or _LAUNCH not in host_ir:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,8 @@ _NESTED = re.compile(r"<[^<>()]*>|\[[^\[\]]*\]|\([^()]*\)")
 _INFIX = {"fadd": "+", "add": "+", "fsub": "-", "sub": "-", "fmul": "*", "mul": "*", "fdiv": "/", "and": "&", "or": "|"}
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 _CONVERSIONS = frozenset("fptrunc fpext sitofp uitofp fptosi fptoui sext zext trunc".split())
-_LONGEST_TERM = 400
+_ON_ATOMS = {"div": "/", "mod": "%", "and": "&"}
+_LONGEST_REPEATED = 40
 
 
 def parameter_names(kernel: Function) -> list[str]:
@@ -68,7 +70,7 @@ class Wording:
             f"({self.poly(part)})" if len(part.terms) > 1 or max(map(len, part.terms)) > 1 else self.poly(part)
             for part in each.operands
         )
-        return f"({left} {dict(div='/', mod='%').get(each.kind, '&')} {right})"
+        return f"({left} {_ON_ATOMS[each.kind]} {right})"
 
     def poly(self, value: Poly) -> str:
         terms = []
@@ -113,8 +115,9 @@ class Wording:
 
     def formula(self, gemm: Gemm) -> str:
         claim, (a, b, out, *addends) = gemm.claim, gemm.tiling.matrices
+        named: list[str] = []
         left, right = (
-            _expression(conversion, {"element": [element]})
+            _expression(conversion, {"element": [element]}, named)
             for conversion, element in zip(
                 claim.conversions, (self.element(a, "row", "i"), self.element(b, "i", "column")), strict=True
             )
@@ -124,18 +127,20 @@ class Wording:
             "element": [self.element(addend, "row", "column") for addend in addends],
             "scalar": [self.poly(number) for number, _ in claim.scalars],
         }
-        return (
-            f"{self.element(out, 'row', 'column')} = {_expression(claim.epilogue, inputs)}, "
-            f"where sum adds {left} * {right} over i < {self.poly(claim.depth)}"
-        )
+        result = _expression(claim.epilogue, inputs, named)
+        clauses = ", ".join([*named, f"sum adds {left} * {right} over i < {self.poly(claim.depth)}"])
+        return f"{self.element(out, 'row', 'column')} = {result}, where {clauses}"
 
 
 def _number(number: int) -> str:
     return f"2^{number.bit_length() - 1}" if number >= 1 << 20 and not number & number - 1 else str(number)
 
 
-def _expression(expression: Expression, inputs: dict[str, list[str]]) -> str:
+def _expression(expression: Expression, inputs: dict[str, list[str]], named: list[str]) -> str:
+    """A long term that is used twice gets a name, whose definition goes into `named`."""
     texts: list[str] = []
+    tests_nan = {("predicate", "uno"), ("predicate", "ord")}
+    uses = Counter(at for step in expression if tests_nan.isdisjoint(step.operation.attrs) for at in step[1])
 
     def operand(position: int, type: Type | None) -> str:
         op, _, _, attrs = expression[position].operation
@@ -157,11 +162,18 @@ def _expression(expression: Expression, inputs: dict[str, list[str]]) -> str:
             text = args[2] if is_one_nan else f"({args[0]} ? {args[1]} : {args[2]})"
         else:
             name = str(type) if op in _CONVERSIONS else attrs.get("callee", op).removeprefix("heddle.library.")
-            shown = [args[0][1:-1] if len(args) == 1 and args[0].startswith("(") else arg for arg in args]
+            shown = [*map(_bare, args)]
             shown += [f"from={attrs['start']}"] if op == "bytes" else []
             text = f"{name}({', '.join(shown)})"
-        texts.append(text if len(text) <= _LONGEST_TERM else f"{op}(...)")
-    return texts[-1][1:-1] if texts[-1].startswith("(") else texts[-1]
+        if uses[len(texts)] > 1 and len(text) > _LONGEST_REPEATED:
+            named.append(f"t{len(named) + 1} = {_bare(text)}")
+            text = f"t{len(named)}"
+        texts.append(text)
+    return _bare(texts[-1])
+
+
+def _bare(text: str) -> str:
+    return text[1:-1] if text.startswith("(") else text
 
 
 def _constant(bits: int, type: Type | None) -> str:
