@@ -137,6 +137,28 @@ def test_a_kernel_that_is_right_only_for_some_lengths_is_guarded_to_them(tmp_pat
     assert found == {"even": (16, 2, 2, (0,)), "deep": (32, 3, 3, (0, 1, 2))}
 
 
+def test_a_kernel_that_reads_its_shape_is_proved_for_usual_ones_if_its_launches_do_not_say(tmp_path):
+    kernel = """
+__global__ void gemm(const half* a, const half* b, float* c, int n, int k) {
+  const int top = (blockIdx.x * blockDim.x + threadIdx.x) / 32 * 16;
+  const int left = (blockIdx.y * blockDim.y + threadIdx.y) * 16;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
+  wmma::fill_fragment(sums, 0.f);
+  for (int at = 0; at < k; at += 16) {
+    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
+    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> y;
+    wmma::load_matrix_sync(x, a + top * k + at, k);
+    wmma::load_matrix_sync(y, b + at * n + left, n);
+    wmma::mma_sync(sums, x, y, sums);
+  }
+  wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
+}
+void launch(dim3 grid, dim3 block) { gemm<<<grid, block>>>(nullptr, nullptr, nullptr, 0, 0); }
+"""
+    gemms = outcomes({"open": kernel}, tmp_path)["open"].gemms
+    assert {(128, 4, 1), (32, 4, 1)} <= {gemm.trial.block for gemm in gemms}
+
+
 def test_a_loop_that_never_ends_is_given_up(tmp_path, monkeypatch):
     monkeypatch.setattr(recover, "WORK_LIMIT", 50_000)
     kernel = changed("staged", "fetch(0);", "for (int i = 0; i < 1 << 30; i++) __syncthreads(); fetch(0);")

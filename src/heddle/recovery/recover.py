@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from math import prod
@@ -24,6 +25,7 @@ from heddle.recovery.walker import Budget
 WORK_LIMIT = 2_000_000
 MOST_VERSIONS, _MOST_TRIALS = 4, 24
 _USUAL_THREADS = (1024, 512, 384, 256, 128, 64, 32)
+_USUAL_SHAPES = ((256, 1), (128, 1), (32, 1)), ((128, 4), (32, 4), (32, 8))
 
 
 class Gemm(NamedTuple):
@@ -47,27 +49,29 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
     graph, budget = Graph(kernel), Budget(WORK_LIMIT)
     stated = _stated_shapes(kernel, launched)
     is_open = not launched or any(None in shape for shape in launched)
-    trials = [Trial(shape) for shape in dict.fromkeys([*stated, *(_guessed_shapes(kernel) if is_open else ())])]
+    guesses = [Trial(shape) for shape in dict.fromkeys(_guessed_shapes(kernel) if is_open else ())]
+    trials, adapts = [Trial(shape) for shape in stated], not _specials(kernel).isdisjoint(("ntid.x", "ntid.y"))
     gemms: list[Gemm] = []
     refusals: list[tuple[int, int, Refusal]] = []
-    for trial in trials:
-        if len(gemms) == MOST_VERSIONS or (gemms and trial.block not in stated and not trial.switches):
+    tried: set[Trial] = set()
+    while (waiting := trials or (guesses if adapts or not gemms else [])) and len(gemms) < MOST_VERSIONS:
+        trial = waiting.pop(0)
+        if trial in tried or len(tried) == _MOST_TRIALS or any(_covers(gemm, trial) for gemm in gemms):
             continue
-        if any(_covers(gemm, trial) for gemm in gemms):
-            continue
+        tried.add(trial)
         before = budget.left
         try:
             gemm, switches = _recovered(graph, trial, budget)
         except Refusal as refusal:
             refusal.location = refusal.location or kernel.location
             progress = WORK_LIMIT if trial.block in stated else (before - budget.left) // (prod(trial.block) + 256)
-            refusals.append((progress, -len(refusals), refusal))
+            refusals.append((progress, -len(refusals), refusal.with_traceback(None)))
             continue
+        finally:
+            gc.collect(1)  # A run is a few objects with large arrays, so Python would not think it worth looking.
         gemms.append(gemm)
-        others = (
-            Trial(trial.block, frozenset((dict(trial.switches) | {each: value}).items())) for each, value in switches
-        )
-        trials += [other for other in others if other not in trials and len(trials) < _MOST_TRIALS]
+        settings = (dict(trial.switches) | {each: value} for each, value in switches)
+        trials += [Trial(trial.block, frozenset(setting.items())) for setting in settings]
     if not gemms:
         raise max(refusals)[2]  # the one that got furthest
     return gemms
@@ -98,6 +102,8 @@ def _most_threads(kernel: Function) -> int:
 def _guessed_shapes(kernel: Function) -> Iterator[tuple[int, int, int]]:
     """The largest first, since too many threads soon collide, while too few may just make a smaller tile."""
     limit, names = _most_threads(kernel), _specials(kernel)
+    if "ntid.x" in names or "ntid.y" in names:  # It may suit any shape, so the usual ones come first.
+        yield from ((x, y, 1) for x, y in _USUAL_SHAPES["tid.y" in names] if x * y <= limit)
     for threads in dict.fromkeys([limit, *(count for count in _USUAL_THREADS if count < limit)]):
         if "tid.y" in names and "ntid.x" not in names and threads > WARP_SIZE:
             yield WARP_SIZE, threads // WARP_SIZE, 1
