@@ -64,6 +64,12 @@ def recovered_on_gpu(options: argparse.Namespace, folder: Path) -> None:
         recovery.race(options.nvcc, binaries, folder)
 
 
+def recovery_chart(*_: object) -> None:
+    from benchmarks import chart
+
+    chart.draw()
+
+
 def python_kernels(options: argparse.Namespace, folder: Path) -> None:
     from benchmarks.python import problems, race
 
@@ -106,6 +112,7 @@ def parse_arguments() -> argparse.Namespace:
         command.set_defaults(action=action)
     recovered = commands.add_parser("recovery", help="recovered GEMMs against nvcc and cuBLAS, on a Hopper card")
     recovered.set_defaults(action=recovered_on_gpu)
+    commands.add_parser("chart", help="redraw the README's chart of those").set_defaults(action=recovery_chart)
     python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
     latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
     banks = commands.add_parser("banks", help="predicted bank conflicts against Nsight Compute's counters")

@@ -15,3 +15,10 @@ def test_each_kind_is_recovered_and_gives_the_exact_kernels_result(cuda, device,
         assert said.startswith("recovered GEMM" if has_better_unit else "exact kernel"), name
     verified = program.run(env={"HEDDLE_TENSOR": "verify"})
     assert verified.stdout.count("cudaSuccess") == len(launches)
+
+
+@ON_EACH_DEVICE
+def test_each_way_to_find_and_fetch_a_tile_is_recovered(cuda, device):
+    launches = launches_of(cuda.build(PROGRAMS / "indices.cu", device, flags=["-arch=sm_80"]))
+    assert len(launches) == 9
+    assert {name: said for name, (said,) in launches.items() if not said.startswith("recovered GEMM")} == {}

@@ -20,6 +20,7 @@ GUARDED = {
     "ragged k": "k is a multiple of 32, and at least 32",
     "tiny": "the product is large enough to gain",
     "another block": "blockDim is (32, 1, 1)",
+    "a factor in place": "x does not overlap x",
     "C over A": "a does not overlap c",
     "C over B": "b does not overlap c",
     "rows of C that overlap": "the lines of c do not overlap each other",

@@ -27,6 +27,7 @@ FAULTS = {
     "copied_twice": ("reuse", "may still land", "staged", "fetch(1);", "fetch(1); fetch(1);"),
     "two_writers": ("reuse", "two threads write", "persistent", "b_tile[line]", "b_tile[line / 2]"),
     "past_the_end": ("bounds", "leaves its array", "staged", "at(step % 3, 1, row", "at(step % 3 + 1, 1, row"),
+    "odd_rows": ("bounds", "misaligned", "staged", "tiles[3][2][32][32]", "tiles[3][2][32][34]"),
     "other_swizzle": (
         "factors", "rows and columns", "staged",
         "lane % 16, part * 2", "lane % 16, (part ^ (step & lane & 1)) * 2",
@@ -70,9 +71,10 @@ FAULTS = {
         "epilogue", "does not go by row", "buffered",
         "0.5f * c[row * n + column]", "0.5f * c[row * n + (column ^ 4)]",
     ),
-    "other_columns": ("origins", "not those of its tile", "staged", "b + (left + row)", "b + (blockIdx.z * 32 + row)"),
+    "other_columns": ("origins", "do not follow", "staged", "b + (left + row)", "b + (blockIdx.z * 32 + row)"),
     "scaled_by_stage": ("cases", "which stage", "staged", "= sums[side][e];", "= sums[side][e] * (steps % 3 + 2);"),
     "late_fault": ("guards", "once K is large", "staged", SECOND, f"if (step != 40) {SECOND}"),
+    "odd_index": ("form", "depends on `", "staged", "blockIdx.y * 32", "__brev(blockIdx.y) * 32"),
     "counts_blocks": ("form", "an atomic", "staged", "float sums", "atomicAdd(c - 1, 1.f); float sums"),
 }  # fmt: skip
 

@@ -37,8 +37,11 @@ def symbol_name(token: str) -> str:
     return unescape(token).decode(errors="replace") if token[1] == '"' else token[1:]
 
 
+_QUOTED = [chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in range(256)]
+
+
 def quote(data: bytes) -> str:
-    return '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in data) + '"'
+    return '"' + data.decode("latin-1").translate(_QUOTED) + '"'
 
 
 def round_up(number: int, multiple: int) -> int:

@@ -15,6 +15,7 @@ from heddle.passes.promote import promote
 from heddle.passes.reducible import make_reducible
 from heddle.passes.simplify import simplify
 from heddle.passes.speculate import speculate_pure_arms
+from heddle.recovery.index_forms import restore_index_forms
 
 
 def tensor_core_kernels(module: Module) -> list[Function]:
@@ -30,6 +31,7 @@ def tensor_core_kernels(module: Module) -> list[Function]:
                 instr.attrs["pure"] = True
         for run in (forward_parameters, promote, make_reducible, fuse_multiply_adds, simplify, speculate_pure_arms):
             run(kernel)
+        restore_index_forms(kernel)
         put_in_loop_form(kernel)
     return kernels
 

@@ -13,17 +13,30 @@ from heddle.ir.fold import FOLDABLE, evaluate
 from heddle.ir.nodes import Instr
 from heddle.ir.types import I1
 from heddle.recovery.conditions import Condition, is_zero, truth
-from heddle.recovery.ledger import Ledger, wrapped
+from heddle.recovery.index_forms import WRAPS
+from heddle.recovery.ledger import Ledger, Resample, wrapped
 from heddle.recovery.obligations import unsupported
-from heddle.recovery.polynomials import ONE, ZERO, Poly, divided, known, of, quotient, remainder, shared_bits
-from heddle.recovery.symbols import OF_LOOP, bits_of
+from heddle.recovery.polynomials import (
+    ONE,
+    POWER_LIMIT,
+    ZERO,
+    Poly,
+    divided,
+    known,
+    of,
+    power,
+    quotient,
+    remainder,
+    shared_bits,
+)
+from heddle.recovery.symbols import OF_LAUNCH, OF_LOOP, bits_of
 
 Number: TypeAlias = Poly | Condition
 
 _RING: dict[str, Callable[[Any, Any], Any]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 _BITWISE: dict[str, Callable[[Any, Any], Any]] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _UNCHANGED = frozenset({"trunc", "ptrtoint", "inttoptr", "shared_offset"})
-INTEGER_OPS = FOLDABLE | _UNCHANGED | {"offset", "shared_pointer"}
+INTEGER_OPS = FOLDABLE | _UNCHANGED | {"offset", "shared_pointer", "usub_sat"}
 # LLVM trims a mask to the bits that it knows may be set. One as wide as this is taken not to cut anything off.
 _WIDE_MASK = 1 << 20
 
@@ -38,6 +51,9 @@ def compute(ledger: Ledger, instr: Instr, operands: Sequence[Any]) -> Number:
         return _on_conditions(ledger, instr, *operands)
     if op in _RING:
         return _tidied(_RING[op](*operands))
+    if op == "usub_sat":
+        x, y = (operand.among(ledger.active) for operand in operands)
+        return selected(ledger, _compared(ledger, "uge", x, y, bits), _tidied(x - y), ZERO)
     if op == "offset":
         index = operands[1] if bits == 64 else ledger.exact(operands[1], bits, True)
         return _tidied(operands[0] + index * instr.attrs["scale"])
@@ -96,9 +112,15 @@ def selected(ledger: Ledger, condition: Condition, chosen: Any, otherwise: Any) 
     if isinstance(chosen, Condition):
         return (condition & chosen) | (~condition & otherwise)  # type: ignore[no-any-return]
     is_guess = ledger.is_survey and condition.kinds == {"integer"}
-    if is_guess or condition.is_known or condition.kinds & OF_LOOP or not condition.is_alike_in(ledger.active):
+    is_alike = not (condition.is_known or condition.kinds & OF_LOOP) and condition.is_alike_in(ledger.active)
+    if is_guess or not is_alike or (condition.kinds <= OF_LAUNCH and _is_another_layout(ledger, chosen - otherwise)):
         return blended(ledger.decide(condition), chosen, otherwise, ledger.active)
     return _tidied(otherwise + condition.in_all(ledger.active) * (chosen - otherwise))
+
+
+def _is_another_layout(ledger: Ledger, difference: Poly) -> bool:
+    """As when a flag transposes a factor. Each way then needs a version."""
+    return not difference.part(bool).among(ledger.active).is_uniform
 
 
 def blended(threads: Any, chosen: Poly, otherwise: Poly, active: Any) -> Poly:
@@ -118,6 +140,8 @@ def _on_unknown(ledger: Ledger, instr: Instr, operands: list[Poly], bits: int) -
         return _compared(ledger, instr.attrs["predicate"], x, y, bits)
     if op[1:] in ("min", "max"):
         is_less = _compared(ledger, op[0] + "lt", x, y, bits)
+        if np.all(is_less.at(ledger.sample)):  # A tie may go either way, so let it go the sample's.
+            is_less = _compared(ledger, op[0] + "le", x, y, bits)
         return selected(ledger, is_less, *((x, y) if op[1:] == "min" else (y, x)))
     if op in _BITWISE:
         both = _common_bits(ledger, *((y, x) if x.is_known else (x, y)), bits)
@@ -127,14 +151,29 @@ def _on_unknown(ledger: Ledger, instr: Instr, operands: list[Poly], bits: int) -
             return _tidied(x * known(wrapped(1 << y.constant, 64)))
         if y.is_uniform:
             return _split(ledger.exact(x, bits, op == "ashr"), 1 << y.constant)[0]
+    if op in ("shl", "lshr", "ashr") and y.kinds and y.kinds <= OF_LAUNCH and y.is_uniform:
+        scale = _power_of_parameter(ledger, ledger.exact(y, bits, True), bits)
+        if op == "shl":
+            return _tidied(x * scale)
+        if (x := ledger.exact(x, bits, op == "ashr")).is_uniform and ledger.assume_below(x, 2**63):
+            return quotient(x, scale)
     if op[1:] in ("div", "rem"):
         x, y = (ledger.exact(operand, bits, op[0] == "s") for operand in (x, y))
         if ledger.assume_below(x, 2**63) and ledger.assume_below(y - 1, 2**63) and y.is_uniform:
             if y.is_known:
                 return _split(x, y.constant)[op[1:] == "rem"]
+            if WRAPS in instr.attrs and not x.is_uniform and np.all((y - x).at(ledger.sample) > 0):
+                ledger.assume(y - x - 1)  # It keeps a tile at the edge inside its matrix.
+                return x
             if parts := _divided_by_unknown(ledger, x, y):
                 return parts[op[1:] == "rem"]
     raise unsupported(f"an index uses `{op}` in a way that does not split into a block's part and a thread's")
+
+
+def _power_of_parameter(ledger: Ledger, exponent: Poly, bits: int) -> Poly:
+    if not ledger.assume_below(exponent, min(POWER_LIMIT + 1, bits)):
+        raise Resample(next(each for each in exponent.atoms() if not each.operands), 1)
+    return power(exponent)
 
 
 def _divided_by_unknown(ledger: Ledger, x: Poly, y: Poly) -> tuple[Poly, Poly] | None:

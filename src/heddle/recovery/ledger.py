@@ -6,6 +6,7 @@ that makes every launch go that way. The sample proves nothing: the bounds are p
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import prod
 from typing import NamedTuple
 
@@ -37,6 +38,9 @@ class Trial(NamedTuple):
     switches: frozenset[tuple[Atom, int]] = frozenset()
     """Parameters that the sample sets otherwise, such as a `beta` of 0, to go another way."""
 
+    def with_switches(self, switches: Iterable[tuple[Atom, int]]) -> Trial:
+        return Trial(self.block, frozenset((dict(self.switches) | dict(switches)).items()))
+
     def sample(self, each: Atom) -> int:
         """The first block of a large launch."""
         for switch, value in self.switches:
@@ -47,6 +51,10 @@ class Trial(NamedTuple):
         if each.kind == "integer":
             return SAMPLE_SIZE if each.high >= SAMPLE_SIZE else 1
         return {"grid": 32, "region": 1, "bits": 3}.get(each.kind, 0)
+
+
+class Resample(Exception):
+    """The sample makes no sense for some parameter, such as the amount of a shift. The arguments are a switch."""
 
 
 def merged(old: Bound | None, new: Bound) -> Bound:

@@ -19,6 +19,7 @@ from heddle.ir.types import I1, PTR, Type
 from heddle.layout.fragments import matrix_rows
 from heddle.passes.pointers import strip_constant_offsets
 from heddle.recovery.conditions import Condition, truth
+from heddle.recovery.index_forms import WRAPS
 from heddle.recovery.integers import INTEGER_OPS, blended, compute, float_comparison
 from heddle.recovery.ledger import Ledger, Trial, wrapped
 from heddle.recovery.memory import Memory, spaces_of
@@ -31,7 +32,7 @@ from heddle.recovery.tags import Operation, Tags, moved_bytes
 Held: TypeAlias = Any
 """A polynomial, a condition, an array of tags, or a list of those for an op with several results."""
 
-_PROMISES = ("nsw", "nuw", "nneg", "bounded", "contract", "pure")
+_PROMISES = ("nsw", "nuw", "nneg", "bounded", "contract", "pure", WRAPS)
 _NAMES = {"atomic": "an atomic", "cas": "an atomic", "call": "a call that is not inlined, such as `printf`"}
 
 
@@ -84,8 +85,7 @@ class Machine:
 
     def number(self, value: Value, what: str) -> Any:
         if isinstance(held := self[value], np.ndarray):
-            self.tags.refuse_junk(held[self.ledger.active])
-            raise unsupported(f"{what} depends on data in memory")
+            raise self.tags.no_number(held[self.ledger.active], what)
         return held
 
     def _known(self, value: Value, what: str) -> Any:
@@ -133,9 +133,8 @@ class Machine:
             return self.blend(self.ledger.decide(held[0]), held[1], held[2], instr.type)
         operands = [self.as_tags(each, arg.type) for each, arg in zip(held, args, strict=True)]
         if instr.type.members or PTR in (instr.type, *(arg.type for arg in args)):
-            for operand in operands:
-                self.tags.refuse_junk(operand[active])
-            raise unsupported("an address depends on data in memory" if op == "offset" else f"it uses `{op}`")
+            cause = self.tags.no_number(np.concatenate(operands, axis=1)[active], "an address")
+            raise cause if op == "offset" else unsupported(f"it uses `{op}`")
         if all(type.is_int and type.bits % 8 == 0 for type in (instr.type, args[0].type)):
             moved = moved_bytes(op, instr.type.size, operands, active)
             if moved is not None:

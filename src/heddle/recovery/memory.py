@@ -74,7 +74,7 @@ class Memory:
         if not _is_in_region(address):
             return self.frames.tags(address, self._ledger.active, size, alignment)
         tags = np.zeros((self._tags.threads, size), np.int64)
-        for space, threads, places in self._accesses(address, size):
+        for space, threads, places in self._accesses(address, size, alignment):
             is_shared = space == "shared"
             tags[threads] = (
                 self.shared.read(places, threads, by_whole_warp)
@@ -89,14 +89,14 @@ class Memory:
             places = self.frames.tags(address, active, size, alignment)
             self.stores.append(Store(places[active].ravel(), tags[active].ravel(), self._ledger.location))
             return
-        for space, threads, places in self._accesses(address, size):
+        for space, threads, places in self._accesses(address, size, alignment):
             if space == "shared":
                 self.shared.write(places, threads, tags[threads], is_async)
                 self.dynamic_bytes = max(self.dynamic_bytes, int(places.max()) + 1 - self._dynamic_start)
             else:
                 self.private[threads[:, None], places] = tags[threads]
 
-    def _accesses(self, address: Poly, size: int) -> Iterator[tuple[str, Array, Array]]:
+    def _accesses(self, address: Poly, size: int, alignment: int) -> Iterator[tuple[str, Array, Array]]:
         def is_start(monomial: tuple[Atom, ...]) -> bool:
             return len(monomial) == 1 and monomial[0].kind == "region"
 
@@ -108,6 +108,7 @@ class Memory:
             span, threads = self._spans[variable], np.flatnonzero(alike)
             own = offsets[threads]
             require(own.min() >= 0 and own.max() + size <= len(span), Obligation.BOUNDS, "an access leaves its array")
+            require(not (own % min(alignment, 16)).any(), Obligation.BOUNDS, "an access is misaligned in its array")
             self.observe(own)
             yield variable.key[0], threads, (span.start + own)[:, None] + np.arange(size)
 

@@ -258,4 +258,18 @@ def shared_bits(left: Poly, right: Poly) -> Poly:
     return _applied("and", max(min(left.high, right.high), 0), left, right)
 
 
-_OPERATIONS: dict[str, Callable[..., Poly]] = {"flag": flag, "div": quotient, "mod": remainder, "and": shared_bits}
+def power(exponent: Poly) -> Poly:
+    """Of 2. Only the low bits of the exponent count, so that it is defined whatever the guards say."""
+    if exponent.is_known:
+        return known(1 << (exponent.constant & POWER_LIMIT))
+    return _applied("power", 1 << POWER_LIMIT, exponent)
+
+
+POWER_LIMIT = 15
+_OPERATIONS: dict[str, Callable[..., Poly]] = {
+    "flag": flag,
+    "div": quotient,
+    "mod": remainder,
+    "and": shared_bits,
+    "power": power,
+}

@@ -15,7 +15,7 @@ from heddle.recovery.cases import Case, Lengths, run_cases
 from heddle.recovery.claim import Claim, Needs
 from heddle.recovery.graph import Graph
 from heddle.recovery.guards import for_whole_grid, guards_of
-from heddle.recovery.ledger import Bound, Trial
+from heddle.recovery.ledger import Bound, Resample, Trial
 from heddle.recovery.obligations import Obligation, Refusal, unsupported
 from heddle.recovery.polynomials import Atom
 from heddle.recovery.symbols import OF_BLOCK, PERIODS
@@ -52,7 +52,8 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
     guesses = [Trial(shape) for shape in dict.fromkeys(_guessed_shapes(kernel) if is_open else ())]
     trials, adapts = [Trial(shape) for shape in stated], not _specials(kernel).isdisjoint(("ntid.x", "ntid.y"))
     gemms: list[Gemm] = []
-    refusals: list[tuple[int, int, Refusal]] = []
+    refusals: list[tuple[bool, int, int, Refusal]] = []
+    """The one that got furthest is the one to report."""
     tried: set[Trial] = set()
     while (waiting := trials or (guesses if adapts or not gemms else [])) and len(gemms) < MOST_VERSIONS:
         trial = waiting.pop(0)
@@ -62,18 +63,23 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
         before = budget.left
         try:
             gemm, switches = _recovered(graph, trial, budget)
+        except Resample as resample:
+            trials.insert(0, trial.with_switches([resample.args]))
+            continue
         except Refusal as refusal:
-            refusal.location = refusal.location or kernel.location
-            progress = WORK_LIMIT if trial.block in stated else (before - budget.left) // (prod(trial.block) + 256)
-            refusals.append((progress, -len(refusals), refusal.with_traceback(None)))
+            progress = (before - budget.left) // (prod(trial.block) + 256)
+            if trial.block not in stated or trial.block[2] > 1:
+                refusal = Refusal(refusal.obligation, f"{refusal.reason}, in blocks of {trial.block}", refusal.location)
+            refusals.append((trial.block in stated, progress, -len(refusals), refusal.with_traceback(None)))
             continue
         finally:
             gc.collect(1)  # A run is a few objects with large arrays, so Python would not think it worth looking.
         gemms.append(gemm)
-        settings = (dict(trial.switches) | {each: value} for each, value in switches)
-        trials += [Trial(trial.block, frozenset(setting.items())) for setting in settings]
+        # After the version with every option, that with none is the likeliest to be launched.
+        settings = [[(each, value) for each, value in switches if not value], *([switch] for switch in switches)]
+        trials += map(trial.with_switches, settings)
     if not gemms:
-        raise max(refusals)[2]  # the one that got furthest
+        raise max(refusals)[-1] if refusals else unsupported("a shift's amount is not simply a parameter")
     return gemms
 
 

@@ -82,6 +82,18 @@ class Tags:
         if len(found := tags[kinds_of(tags) == JUNK]):
             raise self._refusals[numbers_of(found.max())].with_traceback(None)
 
+    def no_number(self, tags: Array, what: str) -> Refusal:
+        """The first cause of a value's being data, where a number is needed."""
+        work, seen, has_data = [tags], set[int](), False
+        while work:
+            self.refuse_junk(tags := work.pop())
+            has_data |= bool((kinds_of(tags) >= SUM).any())
+            numbers = set(numbers_of(tags[kinds_of(tags) == NODE]).tolist()) - seen
+            seen |= numbers
+            work += (operand for number in sorted(numbers) for operand in self.nodes[number].operands)
+        ops = [self.nodes[number].operation.op for number in sorted(seen) if self.nodes[number].operands]
+        return unsupported(f"{what} depends on {f'`{ops[0]}`' if ops and not has_data else 'data in memory'}")
+
     def of_number(self, number: Poly, type: Type, location: Location | None) -> Array:
         if number.is_known and type.size <= 8:
             return np.broadcast_to(

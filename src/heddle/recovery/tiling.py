@@ -8,7 +8,7 @@ from typing import NamedTuple
 from heddle.recovery.claim import Claim, View
 from heddle.recovery.obligations import Obligation, Refusal
 from heddle.recovery.polynomials import ZERO, Monomial, Poly, of
-from heddle.recovery.symbols import BLOCK, OF_BLOCK
+from heddle.recovery.symbols import BLOCK, GRID, OF_BLOCK, ROUND
 
 
 class Matrix(NamedTuple):
@@ -32,6 +32,8 @@ class Tiling(NamedTuple):
 def tiling_of(claim: Claim) -> Tiling:
     a, b, out, *_ = claim.views
     batches = [of(each) for each in dict.fromkeys(out.address.atoms()) if each.kinds & OF_BLOCK]
+    if claim.continues is not None:
+        batches += [of(block) + of(ROUND) * of(size) for block, size in zip(BLOCK, GRID, strict=True)]
     for batch in (ZERO, *sorted(batches, key=repr, reverse=True)):
         steps = [_batch_step(view, batch) for view in claim.views]
         row, column = (
@@ -47,7 +49,10 @@ def tiling_of(claim: Claim) -> Tiling:
         )
         if not any(part.kinds & OF_BLOCK for matrix in matrices for part in matrix[:4]):
             return Tiling(matrices, (row, column, batch), _axes(claim, (row, column, batch)))
-    raise Refusal(Obligation.ORIGINS, "a block's rows of A and columns of B are not those of its tile of the output")
+    raise Refusal(
+        Obligation.ORIGINS,
+        "a block's parts of A and B do not follow from its tile's row, column and batch",
+    )
 
 
 def _is_of_block(monomial: Monomial) -> bool:

@@ -25,6 +25,23 @@ __global__ void repeating(const half* a, const half* b, float* c, int n, int k, 
   wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
 }
 
+// X = X * W is sound, since a block reads all of its rows before it stores any.
+__global__ void in_place(half* x, const half* w) {
+  constexpr int width = 64;
+  const int top = blockIdx.x * 16, left = threadIdx.x / 32 * 16;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, half> sums;
+  wmma::fill_fragment(sums, half(0));
+  for (int at = 0; at < width; at += 16) {
+    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> rows;
+    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> columns;
+    wmma::load_matrix_sync(rows, x + top * width + at, width);
+    wmma::load_matrix_sync(columns, w + at * width + left, width);
+    wmma::mma_sync(sums, rows, columns, sums);
+  }
+  __syncthreads();
+  wmma::store_matrix_sync(x + top * width + left, sums, width, wmma::mem_row_major);
+}
+
 template <class Launch>
 void check(const char* name, Launch launch) {
   Buffer<half> a(M * K, 1), b(N * K, 2);
@@ -77,6 +94,10 @@ void in_graphs() {
 }
 
 int main() {
+  constexpr int tall = 1 << 18;
+  Buffer<half> x(tall * 64, 1), w(64 * 64, 2);
+  in_place<<<tall / 16, 128>>>(x, w);
+  x.print("a factor in place");
   using staged::gemm;
   const dim3 grid(N / 32, M / 32);
   check("all of C", [&](half* a, half* b, float* c) { gemm<<<grid, 128>>>(a, b, c, M, N, K); });

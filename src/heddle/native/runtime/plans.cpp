@@ -211,6 +211,13 @@ bool Calculation::reads(size_t wanted) const {
   return false;
 }
 
+size_t Calculation::position_of(const char* unmet) const {
+  for (size_t i = 0; i < image_.steps.size(); i++) {
+    if (image_.steps[i].name == unmet) return i;
+  }
+  return SIZE_MAX;
+}
+
 const char* run_plan(const HeddlePlan& plan, const int64_t* arguments, Context& context,
                      StreamObject& stream) {
   return Run(plan, context, stream).perform(arguments);

@@ -20,6 +20,7 @@ class Calculation {
   // Gives what a requirement that fails says, or else null. Arithmetic that overflows fails like one.
   const char* run(Device&, const int64_t* arguments, int64_t* results) const;
   bool reads(size_t argument) const;
+  size_t position_of(const char* unmet) const;  // SIZE_MAX if `run` did not give it
   size_t results() const { return image_.steps.back().operands.size(); }
 
   static constexpr size_t any_number = SIZE_MAX;

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from heddle import fatbin
 from heddle.compiler import cache
 from heddle.compiler.options import DeviceOptions
 from heddle.compiler.python_kernels import build_key
+from heddle.compiler.side_process import side_process
 from heddle.fatbin.recoveries import Recovery
 from heddle.ir.nodes import Function, Module, Variable
 from heddle.ir.text import print_module
@@ -58,10 +61,17 @@ def _sections(kernel: Function, options: DeviceOptions, shapes: Collection[Block
     from heddle.toolkit.gemms.guard_plans import recovery_of
     from heddle.toolkit.gemms.retarget import Retargeting
 
-    recoveries, libraries = [], {}
-    for gemm in gemms:
-        target = Retargeting(gemm, replace(options, line_info=False))
-        built = target.library()
-        libraries[built.key] = built.fat_binary
-        recoveries.append(recovery_of(kernel, target, built.key))
-    return fatbin.FatBinary(recoveries=tuple(recoveries), libraries=tuple(libraries.items()))
+    def build(target: Retargeting) -> str:
+        return target.library().key
+
+    targets = [Retargeting(gemm, replace(options, line_info=False)) for gemm in gemms]
+    with ExitStack() as stack:  # Each takes seconds, so the others fill the cache meanwhile.
+        others = [stack.enter_context(side_process(partial(build, each))) for each in targets[1:]]
+        targets[0].library()
+        for wait in others:
+            wait()
+    built = [target.library() for target in targets]
+    recoveries = tuple(recovery_of(kernel, target, library.key) for target, library in zip(targets, built, strict=True))
+    return fatbin.FatBinary(
+        recoveries=recoveries, libraries=tuple({each.key: each.fat_binary for each in built}.items())
+    )

@@ -7,14 +7,13 @@ from functools import reduce
 from operator import and_, mul, or_
 
 from heddle.fatbin.plans import Op, Operand, Plan, PlanBuilder, Term
-from heddle.fatbin.recoveries import Field, Format, Recovery
+from heddle.fatbin.recoveries import Field, Recovery
 from heddle.ir.nodes import Function
-from heddle.ir.types import F16
-from heddle.recovery.polynomials import ZERO, Atom, Poly, known, of
-from heddle.recovery.recover import Gemm
+from heddle.recovery.polynomials import POWER_LIMIT, ZERO, Atom, Poly, known, of
 from heddle.recovery.symbols import BLOCK, GRID, OF_LAUNCH, ROUND
 from heddle.recovery.tiling import Matrix
 from heddle.toolkit.gemms.retarget import Retargeting
+from heddle.toolkit.gemms.tolerances import tolerance_of
 from heddle.toolkit.gemms.wording import Wording
 
 # Below these the exact kernel is about as fast. On a card, the library takes 5 µs longer to start, and the kernel's
@@ -22,23 +21,16 @@ from heddle.toolkit.gemms.wording import Wording
 _LEAST_TERMS_ON_CPU = 1 << 15
 _ELEMENTS_IN_WAVE, _LEAST_DEPTH, _LEAST_DEPTH_FETCHING_AHEAD = 128 * 128, 384, 1024
 
-_PRECISIONS = {Format.F16: 8, Format.BF16: 6, Format.F32: 12, Format.F64: 36}
-_NARROW_SUMS, _FP8_SUMS = 5, 7
-
 
 def recovery_of(kernel: Function, target: Retargeting, library: str) -> Recovery:
     gemm, plans = target.gemm, _Plans(kernel, target)
-    size, format = gemm.tiling.matrices[2].size, _format(gemm)
-    factors, sums = gemm.claim.types
-    limit = _NARROW_SUMS if sums == "f16" else _FP8_SUMS if factors.startswith("e") else 64
     return Recovery(
         kernel.name,
         "",
         library,
         (gemm.claim.rows, gemm.claim.columns),
-        size,
-        format,
-        min(_PRECISIONS.get(format, 0), limit),
+        gemm.tiling.matrices[2].size,
+        *tolerance_of(gemm),
         tuple(Field(*each.key) for each in plans.parameters),
         (plans.for_launch(), plans.for_block(), plans.for_arguments()),
     )
@@ -49,17 +41,6 @@ def guard_texts(kernel: Function, target: Retargeting) -> list[str]:
     steps = (step for plan in (plans.for_launch(), plans.for_block(), plans.for_arguments()) for step in plan.steps)
     texts = [step.name for step in steps if step.op == Op.REQUIRE]
     return list(dict.fromkeys([*texts, "the blocks' tiles cover a matrix, each element once"]))
-
-
-def _format(gemm: Gemm) -> Format:
-    """A guess from the last op, which only `verify` relies on."""
-    last, size = gemm.claim.epilogue[-1].operation, gemm.tiling.matrices[2].size
-    if gemm.claim.types[1] == "s32":
-        return Format.BITS
-    if size == 1 or any(step.operation.op in ("fptosi", "fptoui") for step in gemm.claim.epilogue[-4:]):
-        return Format.STEPS
-    is_half = last.type is F16 or any(step.operation.type is F16 for step in gemm.claim.epilogue[-4:])
-    return {2: Format.F16 if is_half else Format.BF16, 4: Format.F32, 8: Format.F64}[size]
 
 
 class _Builder:
@@ -85,6 +66,9 @@ class _Builder:
     def _atom(self, each: Atom) -> Term:
         if each.kind == "flag":
             return self.holds(each.operands[0])
+        if each.kind == "power":
+            exponent, bits = self.term(each.operands[0]), (1 << n for n in range(POWER_LIMIT.bit_length()))
+            return reduce(mul, ((exponent & bit).choose(1 << bit, 1) for bit in bits))
         op = {"div": Op.DIVIDE, "mod": Op.REMAINDER, "and": Op.AND}.get(each.kind)
         return self.values[each] if op is None else self.plan.step(op, *map(self.term, each.operands))
 
@@ -180,7 +164,7 @@ class _Plans:
                 is_apart = ~(each.start < out.end) | ~(out.start < each.end)
                 is_in_place = each.is_same(out) if each in addends else plan.term(0)
                 text = f"{name} does not overlap {wording.pointer(out.matrix)}"
-                if each.matrix != out.matrix:
+                if each not in addends or each.matrix != out.matrix:
                     plan.require(is_apart | is_in_place, text + ", or is the same matrix" * (each in addends))
 
         flip = self._target.is_transposed

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from collections import Counter
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from heddle.ir.nodes import Function, to_signed
 from heddle.ir.types import Type
 from heddle.names import demangle
 from heddle.recovery.expressions import Expression
-from heddle.recovery.polynomials import ZERO, Atom, Poly, known
+from heddle.recovery.polynomials import ONE, ZERO, Atom, Poly, known, of
 from heddle.recovery.symbols import OF_LAUNCH
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _INFIX = {"fadd": "+", "add": "+", "fsub": "-", "sub": "-", "fmul": "*", "mul": 
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 _CONVERSIONS = frozenset("fptrunc fpext sitofp uitofp fptosi fptoui sext zext trunc".split())
 _ON_ATOMS = {"div": "/", "mod": "%", "and": "&"}
-_LONGEST_REPEATED = 40
+_LONGEST_REPEATED, _LONGEST_GUARD = 40, 160
 
 
 def parameter_names(kernel: Function) -> list[str]:
@@ -66,11 +67,14 @@ class Wording:
             return f"({self.bound(each.operands[0])})"
         if not each.operands:
             return each.kind
-        left, right = (
-            f"({self.poly(part)})" if len(part.terms) > 1 or max(map(len, part.terms)) > 1 else self.poly(part)
-            for part in each.operands
-        )
+        if each.kind == "power":
+            return f"(1 << {self._operand(each.operands[0])})"
+        left, right = map(self._operand, each.operands)
         return f"({left} {_ON_ATOMS[each.kind]} {right})"
+
+    def _operand(self, value: Poly) -> str:
+        is_atom = [(len(monomial), factor) for monomial, factor in value.terms.items()] == [(1, 1)]
+        return self.poly(value) if is_atom or value.is_known else f"({self.poly(value)})"
 
     def poly(self, value: Poly) -> str:
         terms = []
@@ -81,13 +85,19 @@ class Wording:
 
     def bound(self, value: Poly) -> str:
         """That it is not negative."""
+        flags = [monomial[0] for monomial in value.terms if len(monomial) == 1 and monomial[0].kind == "flag"]
+        if flags and value == -prod((ONE - of(flag) for flag in flags), start=ONE):
+            return " or ".join(self.bound(flag.operands[0]) for flag in flags)
         is_strict = value.constant == -1 or (value.constant > 1 << 20 and not value.constant & value.constant + 1)
         value += is_strict
         small, large = (sign.part(lambda monomial, sign=sign: sign.terms[monomial] > 0) for sign in (-value, value))  # type: ignore[misc]
         return f"{self.poly(small)} {'<' if is_strict else '<='} {self.poly(large)}"
 
     def guard(self, guard: Bound) -> str:
-        return self.bound(guard.value) + (f" ({guard.location})" if guard.location else "")
+        text = self.bound(guard.value)
+        if len(text) > _LONGEST_GUARD:
+            text = "an index does not wrap" if guard.is_overflow else "a test goes the way that was proved"
+        return text + (f" ({guard.location})" if guard.location else "")
 
     def lengths(self, lengths: Lengths) -> str:
         name, unit, period = self.atom(lengths.parameter), lengths.unit, lengths.period
@@ -127,7 +137,7 @@ class Wording:
             "element": [self.element(addend, "row", "column") for addend in addends],
             "scalar": [self.poly(number) for number, _ in claim.scalars],
         }
-        result = _expression(claim.epilogue, inputs, named)
+        result = _bare(_expression(claim.epilogue, inputs, named))
         clauses = ", ".join([*named, f"sum adds {left} * {right} over i < {self.poly(claim.depth)}"])
         return f"{self.element(out, 'row', 'column')} = {result}, where {clauses}"
 
@@ -169,7 +179,7 @@ def _expression(expression: Expression, inputs: dict[str, list[str]], named: lis
             named.append(f"t{len(named) + 1} = {_bare(text)}")
             text = f"t{len(named)}"
         texts.append(text)
-    return _bare(texts[-1])
+    return texts[-1]
 
 
 def _bare(text: str) -> str:

@@ -27,6 +27,8 @@ class Guards {
 
   // Gives the guard that fails, or else null. Unless `is_forced`, a small product fails.
   const char* check(const Launch&, Device&, bool is_forced, std::vector<int64_t>& gemm_arguments);
+  // Larger for a guard that is tested later.
+  size_t progress(const char* unmet) const { return for_launch_.position_of(unmet); }
 
   const RecoveryImage image;
 

@@ -25,7 +25,7 @@ class RecoveredKernel {
 
   const FatBinary binary;
   const char* refusal = nullptr;
-  std::list<Version> versions;  // for blocks of different shapes
+  std::list<Version> versions;  // for different shapes of block, and settings of switches
 };
 
 namespace {
@@ -78,13 +78,14 @@ Decision decide(const Launch& launch, Context& context) {
   if (kernel.refusal) return {nullptr, "it was declined: ", kernel.refusal, {}};
   if (launch.cooperative) return {nullptr, "the launch is cooperative", "", {}};
   Decision decision = {nullptr, "this guard failed: ", nullptr, {}};
+  size_t furthest = 0;  // The version that came nearest says the most.
   for (RecoveredKernel::Version& version : kernel.versions) {
     const char* unmet =
         version.guards.check(launch, context.device, mode() == Mode::verify, decision.arguments);
     if (!unmet) decision.version = &version;
     if (!unmet) break;
-    // That the shape is another version's says the least.
-    if (!decision.detail || !strncmp(decision.detail, "blockDim", 8)) decision.detail = unmet;
+    const size_t progress = explains() ? version.guards.progress(unmet) : 0;
+    if (!decision.detail || progress > furthest) decision.detail = unmet, furthest = progress;
   }
   return decision;
 }
@@ -96,7 +97,7 @@ const char* run_gemm(const Launch& launch, const Decision& decision, StreamObjec
     return run_plan(plan, decision.arguments.data(), stream.context, stream);
   } catch (const Failure& failure) {
     if (failure.code != cudaErrorMemoryAllocation) throw;
-    return "there is memory to spare";  // Scratch is taken before the output is touched.
+    return "there is no memory for scratch";  // Scratch is taken before the output is touched.
   }
 }
 
@@ -153,8 +154,10 @@ void attach_recoveries(const FatBinary& binary, std::vector<KernelInfo>& kernels
 void launch_recovered(const Launch& launch, StreamObject& stream) {
   Decision decision = decide(launch, stream.context);
   const bool verifies = mode() == Mode::verify;
-  if (decision.version)
+  if (decision.version) {
+    decision.cause = "the library GEMM refused: ";
     decision.detail = verifies ? run_both(launch, decision, stream) : run_gemm(launch, decision, stream);
+  }
   if (decision.detail) stream.stream->launch(launch);
   if (!explains()) return;
   const Demangled name(launch.info.name);
