@@ -22,7 +22,8 @@ from heddle.recovery.symbols import OF_BLOCK, PERIODS
 from heddle.recovery.tiling import Tiling, tiling_of
 from heddle.recovery.walker import Budget
 
-WORK_LIMIT = 2_000_000
+WORK_LIMIT = 400_000
+"""About ten seconds. A large kernel of five stages takes a third of it."""
 MOST_VERSIONS, _MOST_TRIALS = 4, 24
 _USUAL_THREADS = (1024, 512, 384, 256, 128, 64, 32)
 _USUAL_SHAPES = ((256, 1), (128, 1), (32, 1)), ((128, 4), (32, 4), (32, 8))
@@ -76,8 +77,8 @@ def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
             gc.collect(1)  # A run is a few objects with large arrays, so Python would not think it worth looking.
         gemms.append(gemm)
         # After the version with every option, that with none is the likeliest to be launched.
-        settings = [[(each, value) for each, value in switches if not value], *([switch] for switch in switches)]
-        trials += map(trial.with_switches, settings)
+        settings = [[switch for switch in switches if not switch[1]]] + [[switch] for switch in switches]
+        trials += [trial.with_switches(setting) for setting in settings]
     if not gemms:
         raise max(refusals)[-1] if refusals else unsupported("a shift's amount is not simply a parameter")
     return gemms
