@@ -1,3 +1,4 @@
+import pytest
 from support.device import ON_EACH_DEVICE
 from support.programs import CPU
 from support.recovery import KERNELS, PROGRAMS, changed, launches_of
@@ -81,6 +82,34 @@ def test_a_declined_kernel_says_why_at_each_launch(cuda):
     said = program.run(env={"HEDDLE_TENSOR_DIAG": "1"}).stderr
     assert "exact kernel, because it was declined: shared memory is " in said
     assert "common.cuh:" in said
+
+
+def test_a_negative_number_is_not_divided_as_if_it_were_positive(cuda):
+    slot = "int slot = (m - 65) % n; if (slot < 0) slot += n; c += slot * 2 + (m - 65 - slot) / n; float sums"
+    (said,) = launches_of(program_of(cuda, changed("staged", "float sums", slot)))["product"]
+    assert said.startswith("exact kernel, because this guard failed")
+
+
+def test_a_remainder_by_zero_is_the_exact_kernels(cuda):
+    ending = "= int(sums[side][e]) / (m - 64) + int(sums[side][e]) % (m - 64) * 1000;"
+    (said,) = launches_of(program_of(cuda, changed("staged", "= sums[side][e];", ending)))["product"]
+    assert said.startswith("recovered GEMM")
+
+
+@pytest.mark.parametrize("flushes", ["true", "false"])
+def test_a_denormal_switch_goes_the_exact_kernels_way(cuda, flushes):
+    ending = "if (beta != 0) c[row * n + column] += sums[side][e]; else c[row * n + column] = sums[side][e];"
+    store, launch = "c[row * n + column] = sums[side][e];", ">>>(a, b, c, m, n, k"
+    kernel = changed("staged", "int k) {", "int k, float beta) {", store, ending, launch, f"{launch}, 1e-40f")
+    assert launches_of(program_of(cuda, kernel, f"-ftz={flushes}"))["product"][0].startswith("recovered GEMM")
+
+
+def test_a_kernel_with_more_parameters_than_guards_take_is_declined(cuda):
+    terms = "".join(f" + series.terms[{n}]" for n in range(101))
+    kernel = "struct Series { float terms[101]; };" + changed(
+        "staged", "int k) {", "int k, Series series) {", "[side][e];", f"[side][e]{terms};", "n, k);", "n, k, {});"
+    )
+    assert "over 100 numbers" in launches_of(program_of(cuda, kernel))["product"][0]
 
 
 def test_relocatable_code_is_recovered(cuda):

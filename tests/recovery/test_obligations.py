@@ -75,6 +75,9 @@ FAULTS = {
     "scaled_by_stage": ("cases", "which stage", "staged", "= sums[side][e];", "= sums[side][e] * (steps % 3 + 2);"),
     "late_fault": ("guards", "once K is large", "staged", SECOND, f"if (step != 40) {SECOND}"),
     "odd_index": ("form", "depends on `", "staged", "blockIdx.y * 32", "__brev(blockIdx.y) * 32"),
+    "three_bytes": (
+        "form", "3 bytes", "staged", "= sums[side][e];", "= sums[side][e] + (((unsigned*)c)[row * n + column] >> 8);",
+    ),
     "counts_blocks": ("form", "an atomic", "staged", "float sums", "atomicAdd(c - 1, 1.f); float sums"),
 }  # fmt: skip
 

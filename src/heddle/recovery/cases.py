@@ -102,7 +102,7 @@ class _Runs:
         self._graph, self._trial, self._budget = graph, trial, budget
 
     def walker(self, sizes: dict[Atom, Poly], periods: int = 0) -> Walker:
-        return Walker(Machine(self._graph.kernel, self._trial, sizes, periods), self._graph, self._budget)
+        return Walker(Machine(self._graph, self._trial, sizes, periods), self._graph, self._budget)
 
     def case(self, sizes: dict[Atom, Poly], rhythm: Rhythm | None) -> Case:
         """With a rhythm, by induction."""

@@ -82,6 +82,8 @@ class Tracer:
         require(is_alike, Obligation.EPILOGUE, _UNLIKE)
         if kind == GLOBAL:
             require(not np.ptp(numbers_of_frames(starts)), Obligation.EPILOGUE, _UNLIKE)
+            if size not in (1, 2, 4, 8):
+                raise unsupported(f"it uses {size} bytes of a number in memory")
             return self._once(tags, lambda: self._input("element", type, self.elements, (starts, size)))
         byte = starts & (1 << BYTE_BITS) - 1
         require(not np.ptp(byte), Obligation.EPILOGUE, _UNLIKE)

@@ -37,8 +37,10 @@ def tensor_core_kernels(module: Module) -> list[Function]:
 
 
 class Graph:
-    def __init__(self, kernel: Function) -> None:
+    def __init__(self, kernel: Function, flushes: bool) -> None:
         self.kernel = kernel
+        self.flushes = flushes
+        """Whether its denormal floats count as 0."""
         dominators = Dominators(kernel.blocks[0])
         self.loops = Loops(dominators)
         self.rank = {

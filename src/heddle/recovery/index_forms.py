@@ -1,4 +1,4 @@
-"""Undoes rewritings by LLVM that hide the form of an index. Each keeps the value."""
+"""Sees through rewritings by LLVM that hide the form of an index."""
 
 from __future__ import annotations
 
@@ -12,9 +12,7 @@ _LARGEST_ALIGNMENT = 128
 def restore_index_forms(kernel: Function) -> None:
     for block in kernel.blocks:
         for instr in list(block.body):
-            if instr.op == "sub":
-                _rejoin_remainder(instr)
-            elif instr.op == "and":
+            if instr.op == "and":
                 _part_alignment_test(block, instr)
     quotients = {(instr.op[0], *instr.args) for instr in kernel.instructions() if instr.op in ("sdiv", "udiv")}
     for instr in kernel.instructions():
@@ -22,13 +20,13 @@ def restore_index_forms(kernel: Function) -> None:
             instr.attrs[WRAPS] = True
 
 
-def _rejoin_remainder(instr: Instr) -> None:
-    """`x - x / y * y` would scatter a quotient among the terms of an address."""
-    product = is_op(instr.args[1], "mul")
+def as_remainder(instr: Instr) -> Instr | None:
+    """`x - x / y * y` would scatter a quotient among the terms of an address. The two differ if `y` is 0."""
+    product = is_op(instr.args[1], "mul") if instr.op == "sub" else None
     for first, second in (product.args, product.args[::-1]) if product else ():
         if (quotient := is_op(first, "sdiv", "udiv")) and quotient.args == [instr.args[0], second]:
-            instr.op, instr.args, instr.attrs = quotient.op[0] + "rem", list(quotient.args), {}
-            return
+            return Instr(quotient.op[0] + "rem", instr.type, quotient.args)
+    return None
 
 
 def _part_alignment_test(block: Block, instr: Instr) -> None:

@@ -188,7 +188,7 @@ def _divided_by_unknown(ledger: Ledger, x: Poly, y: Poly) -> tuple[Poly, Poly] |
     return quotient(above, size), remainder(above, size) * unit + below
 
 
-def float_comparison(predicate: str, x: Poly, y: Poly, size: int) -> Condition | None:
+def float_comparison(predicate: str, x: Poly, y: Poly, size: int, flushes: bool) -> Condition | None:
     """Of a parameter with a constant, for equality: `beta != 0` is a switch like any other."""
     parameter = next(x.atoms(), None)
     if predicate not in ("oeq", "une") or not y.is_known or not y.is_uniform or size != 4:
@@ -198,7 +198,9 @@ def float_comparison(predicate: str, x: Poly, y: Poly, size: int) -> Condition |
     bits, wanted, sign = of(bits_of(parameter)), y.constant % 2**32, 2**31
     if wanted % sign > 0x7F800000:
         return None
-    is_equal = is_zero(bits - wanted) if wanted % sign else Condition(-remainder(bits, known(sign)))
+    largest_zero = 0x7FFFFF if flushes else 0
+    is_nothing = Condition(-remainder(bits, known(sign)) + largest_zero)
+    is_equal = is_zero(bits - wanted) if wanted % sign > largest_zero else is_nothing
     return is_equal if predicate == "oeq" else ~is_equal
 
 
@@ -238,7 +240,7 @@ def _common_bits(ledger: Ledger, x: Poly, y: Poly, bits: int) -> Poly:
 def _masked(ledger: Ledger, value: Poly, mask: int, bits: int) -> Poly:
     """Each run of ones is a quotient and a remainder."""
     value = value.mapped(lambda factor: wrapped(factor, bits)).among(ledger.active)
-    ledger.sized.update(each for each in value.atoms() if each.kind == "integer")
+    ledger.rely_on_ranges(value)
     total = ZERO
     while mask:
         start = mask & -mask

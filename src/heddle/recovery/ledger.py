@@ -114,9 +114,13 @@ class Ledger:
         """For what must be a known number."""
         number = value.at(self.sample)
         if not value.is_known:
+            self.rely_on_ranges(value)
             self.assume(value - known(number))
             self.assume(known(number) - value)
         return number
+
+    def rely_on_ranges(self, value: Poly) -> None:
+        self.sized.update(each for each in value.atoms() if each.kind in ("integer", "pointer"))
 
     def assume(self, value: Poly) -> None:
         """That it is not negative in any active thread."""
@@ -126,7 +130,7 @@ class Ledger:
         """Arithmetic wraps, so a polynomial is right only modulo `2**bits`. This gives the integer itself."""
         value = value.mapped(lambda factor: wrapped(factor, bits)).among(self.active)
         low, high = (-(1 << bits - 1), (1 << bits - 1) - 1) if is_signed else (0, (1 << min(bits, 63)) - 1)
-        self.sized.update(each for each in value.atoms() if each.kind == "integer")
+        self.rely_on_ranges(value)
         if value.low < low or value.high > high:
             seen = value.at(self.sample)
             if bits < 64:

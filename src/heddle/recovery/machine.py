@@ -13,13 +13,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from heddle.ir.nodes import Const, Function, Instr, Param, Undef, Value, unsigned
+from heddle.ir.nodes import Const, Instr, Param, Undef, Value, unsigned
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I1, PTR, Type
 from heddle.layout.fragments import matrix_rows
 from heddle.passes.pointers import strip_constant_offsets
 from heddle.recovery.conditions import Condition, truth
-from heddle.recovery.index_forms import WRAPS
+from heddle.recovery.graph import Graph
+from heddle.recovery.index_forms import WRAPS, as_remainder
 from heddle.recovery.integers import INTEGER_OPS, blended, compute, float_comparison
 from heddle.recovery.ledger import Ledger, Trial, wrapped
 from heddle.recovery.memory import Memory, spaces_of
@@ -37,9 +38,10 @@ _NAMES = {"atomic": "an atomic", "cas": "an atomic", "call": "a call that is not
 
 
 class Machine:
-    def __init__(self, kernel: Function, trial: Trial, sizes: Mapping[Atom, Poly], periods: int) -> None:
+    def __init__(self, graph: Graph, trial: Trial, sizes: Mapping[Atom, Poly], periods: int) -> None:
         """`sizes` are parameters that stand for something else in this run."""
-        self.kernel, self.shape, self._sizes = kernel, trial.block, sizes
+        self.kernel = kernel = graph.kernel
+        self.shape, self._sizes, self._flushes = trial.block, sizes, graph.flushes
         self.threads = prod(self.shape)
         self.ledger, self.tags = Ledger(trial, periods), Tags(self.threads)
         self.ledger.location = kernel.location
@@ -124,9 +126,12 @@ class Machine:
             self.memory.observe(holding := self.ledger.decide(held[0]))
             return self.blend(holding, held[1], held[2], instr.type)
         if op in INTEGER_OPS and not any(isinstance(each, np.ndarray) for each in held):
+            rejoined = as_remainder(instr)
+            if rejoined and isinstance(divisor := self[rejoined.args[1]], Poly) and not divisor.is_known:
+                return compute(self.ledger, rejoined, [self[arg] for arg in rejoined.args])
             return compute(self.ledger, instr, held)
         if op == "fcmp" and all(isinstance(each, Poly) for each in held):
-            condition = float_comparison(instr.attrs["predicate"], held[0], held[1], args[0].type.size)
+            condition = float_comparison(instr.attrs["predicate"], held[0], held[1], args[0].type.size, self._flushes)
             if condition:
                 return condition
         if op == "select" and isinstance(held[0], Condition) and held[0].kinds & (OF_BLOCK | OF_LOOP):

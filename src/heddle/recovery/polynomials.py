@@ -236,7 +236,7 @@ def divided(dividend: Poly, divisor: int) -> tuple[Poly, Poly] | None:
 
 
 def quotient(dividend: Poly, divisor: Poly) -> Poly:
-    """Of numbers that are not negative. It is 0 for a divisor of 0, as in a launch plan."""
+    """Of numbers that are not negative, which the guards test afresh. It is 0 for a divisor of 0, as in a plan."""
     return _division(dividend, divisor, 0) or _applied("div", max(dividend.high, 0), dividend, divisor)
 
 

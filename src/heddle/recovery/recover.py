@@ -17,14 +17,15 @@ from heddle.recovery.graph import Graph
 from heddle.recovery.guards import for_whole_grid, guards_of
 from heddle.recovery.ledger import Bound, Resample, Trial
 from heddle.recovery.obligations import Obligation, Refusal, unsupported
-from heddle.recovery.polynomials import Atom
-from heddle.recovery.symbols import OF_BLOCK, PERIODS
+from heddle.recovery.polynomials import Atom, of
+from heddle.recovery.symbols import OF_BLOCK, OF_LAUNCH, PERIODS
 from heddle.recovery.tiling import Tiling, tiling_of
 from heddle.recovery.walker import Budget
 
 WORK_LIMIT = 400_000
 """About ten seconds. A large kernel of five stages takes a third of it."""
 MOST_VERSIONS, _MOST_TRIALS = 4, 24
+_MOST_PARAMETERS = 100  # most_fields in the runtime
 _USUAL_THREADS = (1024, 512, 384, 256, 128, 64, 32)
 _USUAL_SHAPES = ((256, 1), (128, 1), (32, 1)), ((128, 4), (32, 4), (32, 8))
 
@@ -44,10 +45,17 @@ class Gemm(NamedTuple):
     """If these hold, so do the guards in every block, and the blocks' tiles make up the output."""
     theorems: tuple[str, ...]
 
+    @property
+    def parameters(self) -> list[Atom]:
+        """All that the guards and the GEMM's arguments need of a launch."""
+        used = [*self.claim.numbers(), *(guard.value for guard in self.guards), *map(of, self.sizes)]
+        found = {each for value in used for each in value.atoms() if each.kind in OF_LAUNCH}
+        return sorted(found, key=lambda each: (each.key, each.kind))
 
-def recover(kernel: Function, launched: Collection[BlockShape]) -> list[Gemm]:
+
+def recover(kernel: Function, launched: Collection[BlockShape], flushes: bool) -> list[Gemm]:
     """Versions for different shapes of block, and settings of switches. Raises a `Refusal` if there is none."""
-    graph, budget = Graph(kernel), Budget(WORK_LIMIT)
+    graph, budget = Graph(kernel, flushes), Budget(WORK_LIMIT)
     stated = _stated_shapes(kernel, launched)
     is_open = not launched or any(None in shape for shape in launched)
     guesses = [Trial(shape) for shape in dict.fromkeys(_guessed_shapes(kernel) if is_open else ())]
@@ -161,6 +169,8 @@ def _recovered(graph: Graph, trial: Trial, budget: Budget) -> tuple[Gemm, list[t
         tuple(tests or ()) if is_regular else None,
         tuple(prover.theorems),
     )
+    if len(gemm.parameters) > _MOST_PARAMETERS:
+        raise unsupported(f"it uses over {_MOST_PARAMETERS} numbers among its parameters")
     return gemm, _switches(claim, cases)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,14 @@ from heddle.compiler import cache
 from heddle.compiler.options import DeviceOptions
 from heddle.compiler.python_kernels import build_key
 from heddle.compiler.side_process import side_process
+from heddle.errors import HeddleError
 from heddle.fatbin.recoveries import Recovery
 from heddle.ir.nodes import Function, Module, Variable
 from heddle.ir.text import print_module
 from heddle.launches import BlockShape, LaunchShapes
-from heddle.toolkit.gemms.outcomes import candidates, outcome_of, refusal_text
+from heddle.recovery.obligations import Refusal
+from heddle.recovery.recover import Gemm
+from heddle.toolkit.gemms.outcomes import candidates, outcome_of, refusal_text, refusing_on_faults
 from heddle.toolkit.gemms.wording import parameter_names
 
 
@@ -56,8 +59,16 @@ def _joiner() -> str:
 
 def _sections(kernel: Function, options: DeviceOptions, shapes: Collection[BlockShape]) -> fatbin.FatBinary:
     gemms, refusal = outcome_of(kernel, options, shapes)
-    if refusal:
-        return fatbin.FatBinary(recoveries=(Recovery(kernel.name, refusal_text(refusal)),))
+    if not refusal:
+        try:
+            with refusing_on_faults(kernel):
+                return _retargeted(kernel, gemms, options)
+        except Refusal as fault:
+            refusal = fault
+    return fatbin.FatBinary(recoveries=(Recovery(kernel.name, refusal_text(refusal)),))
+
+
+def _retargeted(kernel: Function, gemms: Sequence[Gemm], options: DeviceOptions) -> fatbin.FatBinary:
     from heddle.toolkit.gemms.guard_plans import recovery_of
     from heddle.toolkit.gemms.retarget import Retargeting
 
@@ -69,7 +80,8 @@ def _sections(kernel: Function, options: DeviceOptions, shapes: Collection[Block
         others = [stack.enter_context(side_process(partial(build, each))) for each in targets[1:]]
         targets[0].library()
         for wait in others:
-            wait()
+            with suppress(HeddleError):  # It will be met again, here.
+                wait()
     built = [target.library() for target in targets]
     recoveries = tuple(recovery_of(kernel, target, library.key) for target, library in zip(targets, built, strict=True))
     return fatbin.FatBinary(

@@ -55,6 +55,7 @@ class _Builder:
             plan.argument(),
         )
         self.values |= {each: plan.argument() for each in parameters}
+        self.has_left = plan.term(0)
 
     def term(self, value: Poly) -> Term:
         total = None
@@ -70,6 +71,10 @@ class _Builder:
             exponent, bits = self.term(each.operands[0]), (1 << n for n in range(POWER_LIMIT.bit_length()))
             return reduce(mul, ((exponent & bit).choose(1 << bit, 1) for bit in bits))
         op = {"div": Op.DIVIDE, "mod": Op.REMAINDER, "and": Op.AND}.get(each.kind)
+        # The proof takes every atom not to be negative, so it cannot be what shows that of these.
+        for operand in each.operands:
+            if operand.low < 0:
+                self.plan.require(self.has_left | self.holds(operand), "no index divides or masks a negative number")
         return self.values[each] if op is None else self.plan.step(op, *map(self.term, each.operands))
 
     def holds(self, bound: Poly) -> Term:
@@ -83,10 +88,7 @@ class _Plans:
     def __init__(self, kernel: Function, target: Retargeting) -> None:
         self._target, self._gemm, self._wording = target, target.gemm, Wording(kernel)
         self._fetches_ahead = any(instr.op == "copy_async" for instr in kernel.instructions())
-        gemm, claim = self._gemm, self._gemm.claim
-        used = [*claim.numbers(), *(guard.value for guard in gemm.guards), *map(of, gemm.sizes)]
-        found = {each for value in used for each in value.atoms() if each.kind in OF_LAUNCH}
-        self.parameters = sorted(found, key=lambda each: (each.key, each.kind))
+        self.parameters = self._gemm.parameters
 
     def for_launch(self) -> Plan:
         gemm, target, wording, build = self._gemm, self._target, self._wording, _Builder("launch", self.parameters)
@@ -128,13 +130,12 @@ class _Plans:
         gemm, build = self._gemm, _Builder("block", self.parameters)
         plan, claim = build.plan, gemm.claim
         build.values |= {each: plan.argument() for each in (*BLOCK, ROUND)}
-        has_left = plan.term(0)
         for stage, leaves in enumerate([*claim.leaves, ZERO]):
             for guard in gemm.guards:
                 if guard.stage == stage:
-                    plan.require(has_left | build.holds(guard.value), self._wording.guard(guard))
-            has_left = has_left | build.term(leaves)
-        return plan.yielding(has_left, *map(build.term, (*gemm.tiling.origin, claim.continues or ZERO)))
+                    plan.require(build.has_left | build.holds(guard.value), self._wording.guard(guard))
+            build.has_left |= build.term(leaves)
+        return plan.yielding(build.has_left, *map(build.term, (*gemm.tiling.origin, claim.continues or ZERO)))
 
     def for_arguments(self) -> Plan:
         gemm, wording, build = self._gemm, self._wording, _Builder("arguments", self.parameters)

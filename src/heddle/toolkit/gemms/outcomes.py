@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from heddle.compiler.device_library import device_library
@@ -13,8 +14,12 @@ from heddle.ir.nodes import Function
 from heddle.launches import BlockShape
 from heddle.llvm.reader import ModuleReader
 from heddle.recovery.graph import tensor_core_kernels
-from heddle.recovery.obligations import Refusal, unsupported
+from heddle.recovery.obligations import Obligation, Refusal, unsupported
 from heddle.recovery.recover import Gemm, recover
+
+_OWN_FAULTS = (
+    ArithmeticError, AssertionError, AttributeError, CompileError, LookupError, RecursionError, TypeError, ValueError,
+)  # fmt: skip
 
 
 class Outcome(NamedTuple):
@@ -31,26 +36,27 @@ def candidates(llvm_ir: str) -> list[Function]:
 
 def outcome_of(kernel: Function, options: DeviceOptions, shapes: Collection[BlockShape]) -> Outcome:
     try:
-        if options.debug:
-            raise unsupported("-G keeps every kernel as it is written")
-        return Outcome(recover(kernel, shapes))
+        with refusing_on_faults(kernel):
+            if options.debug:
+                raise unsupported("-G keeps every kernel as it is written")
+            return Outcome(recover(kernel, shapes, options.flush_denormals))
+    except Refusal as refusal:
+        return Outcome([], refusal)
+
+
+@contextmanager
+def refusing_on_faults(kernel: Function) -> Iterator[None]:
+    """Every refusal gets a line."""
+    try:
+        yield
     except Refusal as refusal:
         refusal.location = refusal.location or kernel.location
-        return Outcome([], refusal)
-    except (
-        ArithmeticError,
-        AssertionError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+        raise
+    except _OWN_FAULTS as error:
         if os.environ.get("HEDDLE_VERIFY"):
             raise
-        fault = unsupported(f"recovery met a fault of its own ({error!r}); please report it")
-        fault.location = kernel.location
-        return Outcome([], fault)
+        reason = f"recovery met a fault of its own ({error!r}); please report it"
+        raise Refusal(Obligation.FORM, reason, kernel.location) from None
 
 
 def refusal_text(refusal: Refusal) -> str:
