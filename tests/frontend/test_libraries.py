@@ -11,6 +11,16 @@ def test_a_standard_name_may_be_taken_from_the_global_namespace(cuda):
     assert cuda.run(source).stdout == "1.57"
 
 
+def test_a_member_template_of_a_dependent_class_needs_no_keyword(cuda):
+    source = """namespace maths {
+            template <class T> struct Scale { template <int N> static T by(T x, T y) { return N * x + y; } };
+            template <> struct Scale<long> { template <int N> static long by(long x, long y) { return N * x - y; } };
+        }
+        template <class T, int N> T scaled(T x) { return maths::Scale<T>::by<N>(x, x); }
+        int main() { printf("%d %ld", scaled<int, 2>(5), scaled<long, 4>(7)); }"""
+    assert cuda.run(source).stdout == "15 21"
+
+
 def test_a_constant_may_leave_its_enumeration(cuda):
     source = """namespace kinds { enum Sign { plus, minus }; }
         template <class T, T N> struct Step { static const T value = N; typedef Step<T, T(N - 1)> Prior; };

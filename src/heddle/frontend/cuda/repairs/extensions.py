@@ -167,6 +167,18 @@ def _needless_template(site: Site, _: Finding, __: Sources) -> list[Change]:
     return site.changed(*(site.tokens.replace(index, b"") for index in keywords))
 
 
+def _missing_template(site: Site, _: Finding, __: Sources) -> list[Change]:
+    """`Scale<T>::by<N>(x)`, where the class depends on a parameter. clang points at the start of the name."""
+    tokens, index = site.tokens, site.token
+    while tokens[index] == b"::" or tokens.is_name(index):
+        index += 1
+        if tokens[index] == b"<":
+            name, index = index - 1, tokens.angle_partner(index) + 1
+            if tokens[name - 1] == b"::" and tokens[index] == b"(":
+                return site.changed(tokens.prefix(name, b"template "))
+    return []
+
+
 def _standard_name(site: Site, _: Finding, __: Sources) -> list[Change]:
     """`using ::arg;`, which Eigen writes for nvcc in device code, where only `std::arg` exists."""
     tokens = site.tokens
@@ -198,6 +210,7 @@ RULES = {
     r"^cannot use variable-length arrays in": _foldable_bound,
     r"^cannot jump from": _bypassed_initialiser,
     r"following the 'template' keyword does not refer to a template": _needless_template,
+    r"^missing 'template' keyword|^reference to overloaded function could not be resolved": _missing_template,
     r"^no member named '\w+' in the global namespace": _standard_name,
     r"constant expression": _open_enumeration,
     r"^first parameter of 'main'": _unsigned_argument_count,
