@@ -14,20 +14,19 @@ from benchmarks.compilers import heddle
 from benchmarks.race import describe_host, print_row
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "conformance" / "gemm"
-SIZE = 1024
+REPEATS = {1024: 20, 4096: 2}
 ROUNDS = 3
-REPEATS = 20
 
 
-def blas_rate() -> float:
-    a, b = np.random.default_rng(0).standard_normal((2, SIZE, SIZE), dtype=np.float32)
+def blas_rate(size: int) -> float:
+    a, b = np.random.default_rng(0).standard_normal((2, size, size), dtype=np.float32)
     times = []
-    for _ in range(REPEATS):
+    for _ in range(REPEATS[size]):
         start = time.perf_counter()
         np.matmul(a, b)
         times.append(time.perf_counter() - start)
     time.sleep(0.5)  # OpenBLAS's threads spin for a while.
-    return 2e-9 * SIZE**3 / min(times)
+    return 2e-9 * size**3 / min(times)
 
 
 def program_rate(name: str, executable: Path, size: int, **variables: str) -> float:
@@ -42,18 +41,17 @@ def print_rates(folder: Path) -> None:
     names, compiler = ("pipelined.cu", "wmma.cu"), heddle(HEDDLE_CPU="native")
     built = {name: compiler.build(PROGRAMS / name, folder / Path(name).stem) for name in names}
     runs = [(name, mode) for name in names for mode in ("exact", "auto")]
-    rounds = [
-        [
-            blas_rate(),
-            *(program_rate(name, built[name], SIZE, HEDDLE_DEVICE="cpu", HEDDLE_TENSOR=mode) for name, mode in runs),
-        ]
-        for _ in range(ROUNDS)
-    ]
-    blas, *rates = map(max, zip(*rounds, strict=True))
+
+    def one_round(size: int) -> list[float]:
+        own = [program_rate(name, built[name], size, HEDDLE_DEVICE="cpu", HEDDLE_TENSOR=mode) for name, mode in runs]
+        return [blas_rate(size), *own]
+
+    columns = [[*map(max, zip(*(one_round(size) for _ in range(ROUNDS)), strict=True))] for size in REPEATS]
     library = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
+    titles = [f"{library['name']} {library['version']}, float32"]
+    titles += [f"`{name}`, {'exact' if mode == 'exact' else 'recovered'}" for name, mode in runs]
     print(f"Host: {describe_host()}\n")
-    print_row(f"{SIZE}³", "GFLOP/s", "Of BLAS")
-    print_row("---", "--:", "--:")
-    print_row(f"{library['name']} {library['version']}, float32", f"{blas:.0f}", "")
-    for (name, mode), rate in zip(runs, rates, strict=True):
-        print_row(f"`{name}`, {'exact' if mode == 'exact' else 'recovered'}", f"{rate:.0f}", f"{rate / blas:.0%}")
+    print_row("", *(title for size in REPEATS for title in (f"{size}³, GFLOP/s", "Of BLAS")))
+    print_row("---", *["--:"] * (2 * len(REPEATS)))
+    for row, title in enumerate(titles):
+        print_row(title, *(cell for rates in columns for cell in (f"{rates[row]:.0f}", f"{rates[row] / rates[0]:.2f}")))

@@ -11,7 +11,7 @@ from heddle.processes import ToolError
 from heddle.recovery import recover
 
 TOKENS, RARE_FAULTS, LEAST = 64, 15, 70
-DEPTHS = (96, 1120, 5184)
+DEPTHS = (192, 1120, 5184)
 MAIN = """
 int main(int, char** argv) {{
   void (*const launches[])(const half*, const half*, float*, int, int, int) = {{{}}};

@@ -18,7 +18,7 @@ from heddle.toolkit.gemms.wording import Wording
 
 # Below these the exact kernel is about as fast. On a card, the library takes 5 µs longer to start, and the kernel's
 # time goes by how deep each multiprocessor must go; one that does not fetch ahead takes three times as long a step.
-_LEAST_TERMS_ON_CPU = 1 << 15
+_LEAST_TERMS_ON_CPU = 1 << 20
 _ELEMENTS_IN_WAVE, _LEAST_DEPTH, _LEAST_DEPTH_FETCHING_AHEAD = 128 * 128, 384, 1024
 
 
