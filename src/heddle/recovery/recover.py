@@ -94,7 +94,7 @@ def recover(kernel: Function, launched: Collection[BlockShape], flushes: bool) -
 
 def _covers(gemm: Gemm, trial: Trial) -> bool:
     """A switch that is thrown twice may be back where it was."""
-    switched = {each for each, _ in trial.switches}
+    switched = {each for each, _ in trial.switches | gemm.trial.switches}
     tests = (guard.value for guard in gemm.guards if not switched.isdisjoint(guard.value.atoms()))
     return gemm.trial.block == trial.block and all(test.at(trial.sample) >= 0 for test in tests)
 

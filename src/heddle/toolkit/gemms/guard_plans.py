@@ -142,11 +142,6 @@ class _Plans:
         plan = build.plan
         top, left, first_batch, rows, columns, batches = (plan.argument() for _ in range(6))
         depth, zero = build.term(gemm.claim.depth), plan.term(0)
-        elements = (rows * columns * batches).at_most(1 << 31)
-        waves = elements.pieces(plan.step(Op.MULTIPROCESSORS) * _ELEMENTS_IN_WAVE)
-        least = _LEAST_DEPTH_FETCHING_AHEAD if self._fetches_ahead else _LEAST_DEPTH
-        is_large = plan.step(Op.IS_CPU).choose(elements * depth > _LEAST_TERMS_ON_CPU - 1, waves * depth > least - 1)
-        plan.require(build.is_forced | is_large, "the product is large enough to gain")
 
         shapes = [((top, zero), (rows, depth)), ((zero, left), (depth, columns))]
         shapes += [((top, left), (rows, columns))] * (len(gemm.tiling.matrices) - 2)
@@ -167,6 +162,12 @@ class _Plans:
                 text = f"{name} does not overlap {wording.pointer(out.matrix)}"
                 if each not in addends or each.matrix != out.matrix:
                     plan.require(is_apart | is_in_place, text + ", or is the same matrix" * (each in addends))
+
+        elements = (rows * columns * batches).at_most(1 << 31)
+        waves = elements.pieces(plan.step(Op.MULTIPROCESSORS) * _ELEMENTS_IN_WAVE)
+        least = _LEAST_DEPTH_FETCHING_AHEAD if self._fetches_ahead else _LEAST_DEPTH
+        is_large = plan.step(Op.IS_CPU).choose(elements * depth > _LEAST_TERMS_ON_CPU - 1, waves * depth > least - 1)
+        plan.require(build.is_forced | is_large, "the product is large enough to gain")
 
         flip = self._target.is_transposed
         arguments: list[Operand] = [0, *((columns, rows) if flip else (rows, columns)), depth, batches]
