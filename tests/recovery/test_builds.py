@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import uuid
 
 import pytest
 import z3
@@ -68,8 +69,9 @@ def test_there_is_no_proof_to_write_for_a_declined_kernel(heddle, tmp_path):
 
 
 def test_a_proof_is_cached_apart_from_the_rest_of_its_file(tmp_path):
-    assert "z3" in imports_of_a_build(tmp_path, *write(tmp_path, KERNELS["staged"]))
-    assert "z3" not in imports_of_a_build(tmp_path, *write(tmp_path, KERNELS["staged"] + "__global__ void other() {}"))
+    kernel = KERNELS["staged"].replace("gemm", f"gemm_{uuid.uuid4().hex}")  # The cache outlives a run of the tests.
+    assert "z3" in imports_of_a_build(tmp_path, *write(tmp_path, kernel))
+    assert "z3" not in imports_of_a_build(tmp_path, *write(tmp_path, kernel + "__global__ void other() {}"))
 
 
 def test_a_file_without_tensor_cores_loads_none_of_recovery(tmp_path):
