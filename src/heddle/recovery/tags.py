@@ -145,6 +145,9 @@ def moved_bytes(op: str, size: int, operands: Sequence[Array], active: Array) ->
         return x | y
     if op == "and" and ((x == 0) | (y == 0) | (x == 255) | (y == 255))[active].all():
         return np.where((x == 0) | (y == 255), x, np.where((y == 0) | (x == 255), y, 0))
+    if op == "mul" and (y <= 1).all() and (y == y[0]).all() and y.any():  # as LLVM repeats a half in a word
+        copies = np.stack([np.pad(x, ((0, 0), (start, 0)))[:, :size] for start in np.flatnonzero(y[0]).tolist()])
+        return np.array(copies.sum(axis=0)) if (np.count_nonzero(copies, axis=0) <= 1)[active].all() else None
     if op in ("shl", "lshr", "fshl", "fshr"):
         bits = y[:, :1]
         if (y[active, 1:] != 0).any() or (bits[active] % 8 != 0).any() or (bits[active] >= 8 * size).any():
