@@ -1,13 +1,11 @@
 """What recovery adds to a build, and what `explain` says of it."""
 
 import json
-import os
-import subprocess
 import uuid
 
 import pytest
 import z3
-from support.programs import HEDDLE
+from support.programs import HEDDLE, execute
 from support.recovery import KERNELS, PROGRAMS, changed, side_by_side
 
 from heddle import fatbin
@@ -23,9 +21,7 @@ def write(folder, text):
 
 
 def imports_of_a_build(folder, *arguments):
-    variables = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    done = subprocess.run([*HEDDLE, "cc", "-c", *arguments], cwd=folder, env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = execute([*HEDDLE, "cc", "-c", *arguments], cwd=folder, env={"PYTHONPROFILEIMPORTTIME": "1"})
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 

@@ -147,15 +147,7 @@ def test_a_kernel_that_reads_its_shape_is_proved_for_usual_ones_if_its_launches_
 __global__ void gemm(const half* a, const half* b, float* c, int n, int k) {
   const int top = (blockIdx.x * blockDim.x + threadIdx.x) / 32 * 16;
   const int left = (blockIdx.y * blockDim.y + threadIdx.y) * 16;
-  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
-  wmma::fill_fragment(sums, 0.f);
-  for (int at = 0; at < k; at += 16) {
-    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
-    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> y;
-    wmma::load_matrix_sync(x, a + top * k + at, k);
-    wmma::load_matrix_sync(y, b + at * n + left, n);
-    wmma::mma_sync(sums, x, y, sums);
-  }
+  const auto sums = warp_product<float>(a + top * k, b + left, n, k);
   wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
 }
 void launch(dim3 grid, dim3 block) { gemm<<<grid, block>>>(nullptr, nullptr, nullptr, 0, 0); }

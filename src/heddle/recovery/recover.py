@@ -59,7 +59,7 @@ def recover(kernel: Function, launched: Collection[BlockShape], flushes: bool) -
     stated = _stated_shapes(kernel, launched)
     is_open = not launched or any(None in shape for shape in launched)
     guesses = [Trial(shape) for shape in dict.fromkeys(_guessed_shapes(kernel) if is_open else ())]
-    trials, adapts = [Trial(shape) for shape in stated], not _specials(kernel).isdisjoint(("ntid.x", "ntid.y"))
+    trials, adapts = [Trial(shape) for shape in stated], _reads_its_shape(kernel)
     gemms: list[Gemm] = []
     refusals: list[tuple[bool, int, int, Refusal]] = []
     """The one that got furthest is the one to report."""
@@ -103,6 +103,10 @@ def _specials(kernel: Function) -> set[str]:
     return {instr.attrs["name"] for instr in kernel.instructions() if instr.op == "special"}
 
 
+def _reads_its_shape(kernel: Function) -> bool:
+    return not _specials(kernel).isdisjoint(("ntid.x", "ntid.y"))
+
+
 def _stated_shapes(kernel: Function, launched: Collection[BlockShape]) -> list[tuple[int, int, int]]:
     """The host's launches do not say how deep a block is."""
     depths = (8, 4, 2, 1) if "tid.z" in _specials(kernel) else (1,)
@@ -117,7 +121,7 @@ def _most_threads(kernel: Function) -> int:
 def _guessed_shapes(kernel: Function) -> Iterator[tuple[int, int, int]]:
     """The largest first, since too many threads soon collide, while too few may just make a smaller tile."""
     limit, names = _most_threads(kernel), _specials(kernel)
-    if "ntid.x" in names or "ntid.y" in names:  # It may suit any shape, so the usual ones come first.
+    if _reads_its_shape(kernel):  # It may suit any shape, so the usual ones come first.
         yield from ((x, y, 1) for x, y in _USUAL_SHAPES["tid.y" in names] if x * y <= limit)
     for threads in dict.fromkeys([limit, *(count for count in _USUAL_THREADS if count < limit)]):
         if "tid.y" in names and "ntid.x" not in names and threads > WARP_SIZE:

@@ -53,6 +53,22 @@ DEFINE_MMA(uint8_t, int, "r", "m16n8k32.row.col.s32.u8.u8.s32")
 DEFINE_MMA(__nv_fp8_e4m3, float, "f", "m16n8k32.row.col.f32.e4m3.e4m3.f32")
 #endif
 
+// A warp's 16 x 16 sums, straight from global memory. The pointers are to the tile's rows and its columns.
+template <class Sum, class OrderOfB = wmma::row_major>
+__device__ inline auto warp_product(const half* a, const half* b, int b_stride, int k) {
+  wmma::fragment<wmma::accumulator, 16, 16, 16, Sum> sums;
+  wmma::fill_fragment(sums, Sum(0));
+#pragma unroll 1
+  for (int at = 0; at < k; at += 16) {
+    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
+    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, OrderOfB> y;
+    wmma::load_matrix_sync(x, a + at, k);
+    wmma::load_matrix_sync(y, b + at * (std::is_same_v<OrderOfB, wmma::row_major> ? b_stride : 1), b_stride);
+    wmma::mma_sync(sums, x, y, sums);
+  }
+  return sums;
+}
+
 // Managed memory with a margin on both sides, all of which the hash covers.
 template <class T>
 class Buffer {

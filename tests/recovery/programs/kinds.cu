@@ -159,16 +159,7 @@ __global__ void converting(const float* a, const float* b, half* c, int n, int k
 __global__ void numbered(const half* a, const half* b, half* c, int n, half alpha) {
   const int warp = (blockIdx.x * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y;
   const int top = warp / (n / 16) * 16, left = warp % (n / 16) * 16;
-  wmma::fragment<wmma::accumulator, 16, 16, 16, half> sums;
-  wmma::fill_fragment(sums, half(0));
-#pragma unroll 1
-  for (int at = 0; at < K; at += 16) {
-    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
-    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> y;
-    wmma::load_matrix_sync(x, a + top * K + at, K);
-    wmma::load_matrix_sync(y, b + at * n + left, n);
-    wmma::mma_sync(sums, x, y, sums);
-  }
+  auto sums = warp_product<half>(a + top * K, b + left, n, K);
   for (int i = 0; i < sums.num_elements; i += 2) {
     half2& pair = reinterpret_cast<half2&>(sums.x[i]);
     pair = __hmax2(__hmul2(pair, __half2half2(alpha)), __float2half2_rn(-3));

@@ -13,15 +13,7 @@ constexpr int M = 128, N = 96, K = 1152;
 // Its rows of blocks start over after `period` of them.
 __global__ void repeating(const half* a, const half* b, float* c, int n, int k, int period) {
   const int top = blockIdx.y % period * 16, left = blockIdx.x * 16;
-  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
-  wmma::fill_fragment(sums, 0.f);
-  for (int at = 0; at < k; at += 16) {
-    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> x;
-    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> y;
-    wmma::load_matrix_sync(x, a + top * k + at, k);
-    wmma::load_matrix_sync(y, b + left * k + at, k);
-    wmma::mma_sync(sums, x, y, sums);
-  }
+  const auto sums = warp_product<float, wmma::col_major>(a + top * k, b + left * k, k, k);
   wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
 }
 
@@ -29,15 +21,7 @@ __global__ void repeating(const half* a, const half* b, float* c, int n, int k, 
 __global__ void in_place(half* x, const half* w) {
   constexpr int width = 64;
   const int top = blockIdx.x * 16, left = threadIdx.x / 32 * 16;
-  wmma::fragment<wmma::accumulator, 16, 16, 16, half> sums;
-  wmma::fill_fragment(sums, half(0));
-  for (int at = 0; at < width; at += 16) {
-    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> rows;
-    wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> columns;
-    wmma::load_matrix_sync(rows, x + top * width + at, width);
-    wmma::load_matrix_sync(columns, w + at * width + left, width);
-    wmma::mma_sync(sums, rows, columns, sums);
-  }
+  const auto sums = warp_product<half>(x + top * width, w + left, width, width);
   __syncthreads();
   wmma::store_matrix_sync(x + top * width + left, sums, width, wmma::mem_row_major);
 }

@@ -168,11 +168,19 @@ class _Planner:
         return self._m.pieces(rows) * self._n.pieces(columns) * self._batches
 
     def _launch(
-        self, when: Term, family: str, kernel: Any, shape: Any, *arguments: object, **attributes: object
+        self,
+        when: Term,
+        family: str,
+        kernel: Any,
+        shape: Any,
+        *arguments: object,
+        may_start_early: bool = False,
+        **attributes: object,
     ) -> None:
         named = {f"nvvm.{name}": value for name, value in attributes.items()}
-        images, may_start_early = self._families[family], kernel is hopper.hopper_gemm
-        self.operation.launch(when, images, kernel, shape, arguments, self._record, named, may_start_early)
+        self.operation.launch(
+            when, self._families[family], kernel, shape, arguments, self._record, named, may_start_early
+        )
 
     def _plainly(self, when: Term) -> None:
         kind, shape = self._kind, (self._tiles(plain.TILE, plain.TILE), plain.THREADS, 0)
@@ -281,7 +289,7 @@ class _Planner:
         shape = tiles.at_most(self._clusters(cluster)) * cluster, 128 + 2 * rows, stages * stage_bytes + besides
         arguments = tiling, *sources, self._depth, number(tiles, U32), self._out, target, number(has_target, BOOL)
         attributes = {"minctasm": 1} | ({"cluster_dim": cluster} if cluster > 1 else {})
-        self._launch(when, "hopper", hopper.hopper_gemm, shape, *arguments, **attributes)
+        self._launch(when, "hopper", hopper.hopper_gemm, shape, *arguments, may_start_early=True, **attributes)
 
     def _source(self, when: Term, matrix: _Matrix, lines: int) -> hopper.Source:
         depth = hopper.SPAN // matrix.element.size

@@ -78,11 +78,11 @@ def _retargeted(kernel: Function, gemms: Sequence[Gemm], options: DeviceOptions)
     targets = [Retargeting(gemm, replace(options, line_info=False)) for gemm in gemms]
     with ExitStack() as stack:  # Each takes seconds, so the others fill the cache meanwhile.
         others = [stack.enter_context(side_process(partial(build, each))) for each in targets[1:]]
-        targets[0].library()
-        for wait in others:
+        built = [targets[0].library()]
+        for wait, target in zip(others, targets[1:], strict=True):
             with suppress(HeddleError):  # It will be met again, here.
                 wait()
-    built = [target.library() for target in targets]
+            built.append(target.library())
     recoveries = tuple(recovery_of(kernel, target, library.key) for target, library in zip(targets, built, strict=True))
     return fatbin.FatBinary(
         recoveries=recoveries, libraries=tuple({each.key: each.fat_binary for each in built}.items())
