@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from heddle.fatbin.container import Cursor, FatBinaryError, Section, pack, text, unpack, words
 from heddle.fatbin.plans import Plan, read_plan, write_plan
 from heddle.fatbin.recoveries import Recovery, read_recovery, write_recovery
+from heddle.fatbin.shaders import ShaderImage, read_shaders, write_shaders
 
 # How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
 KERNEL_ABI_VERSION = 3
@@ -18,6 +19,7 @@ _CPU = b"CPU "
 _PLAN = b"PLAN"
 _RECOVERY = b"RECV"
 _LIBRARY = b"LIBR"
+_SHADERS = b"SHDR"
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class FatBinary:
     recoveries: tuple[Recovery, ...] = ()
     libraries: tuple[tuple[str, bytes], ...] = ()
     """The fat binaries of the recovered kernels' GEMMs, by name."""
+    shaders: tuple[ShaderImage, ...] = ()
 
 
 def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
@@ -77,13 +80,14 @@ def encode(binary: FatBinary) -> bytes:
         sections.append(Section(_CPU, text(cpu.level) + words(len(cpu.shared_object)) + cpu.shared_object))
     sections += (Section(_RECOVERY, write_recovery(recovery)) for recovery in binary.recoveries)
     sections += (Section(_LIBRARY, text(name) + words(len(data)) + data) for name, data in binary.libraries)
+    sections += (Section(_SHADERS, write_shaders(image)) for image in binary.shaders)
     return pack(sections)
 
 
 def decode(data: bytes) -> FatBinary:
     """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
     kernels: tuple[KernelInfo, ...] | None = None
-    ptx, cpu, plans, recoveries, libraries = [], None, [], [], []
+    ptx, cpu, plans, recoveries, libraries, shaders = [], None, [], [], [], []
     for tag, payload in unpack(data):
         cursor = Cursor(payload)
         if tag == _KERNELS:
@@ -100,9 +104,11 @@ def decode(data: bytes) -> FatBinary:
             recoveries.append(read_recovery(cursor))
         elif tag == _LIBRARY:
             libraries.append((cursor.text(), cursor.take(cursor.word())))
+        elif tag == _SHADERS:
+            shaders.append(read_shaders(cursor))
     if kernels is None:
         raise FatBinaryError.damaged("it has no table of kernels")
-    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans), tuple(recoveries), tuple(libraries))
+    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans), tuple(recoveries), tuple(libraries), tuple(shaders))
 
 
 def _write_kernel(kernel: KernelInfo) -> bytes:

@@ -154,6 +154,22 @@ _rows("wait_copies", "-> void", _MEMORY, "pending bulk")
 _rows("copy_bulk", "ptr ptr i32 -> void", _MEMORY, "operation element")
 _rows("copy_tensor", "ptr ptr * -> i32", _MEMORY, "operation")
 
+# Shaders. A `feature` of the device is only ever a branch's condition. `publish` waits for the members, offers them
+# the thread's words, and gives those that came; `peek` takes that result and a lane, and reads one of its words.
+_rows("feature", "-> i1", attributes="bit")
+_rows("publish", "i32 * -> i32", _COLLECTIVE, "kind")
+_rows("peek", "i32 i32 -> i32", _COLLECTIVE, "index")
+# What a printer has of memory: a device's address in the `global` space, and a byte offset in `shared` and `local`.
+# Fewer `bytes` than four are the low ones of an i32. An `update` is atomic, and `cas` takes the expected value last.
+_rows("read", "I -> T", Effect.READS, "space bytes align volatile pure")
+_rows("write", "I T -> void", Effect.WRITES, "space bytes align volatile")
+_rows("update", "I T * -> T", _MEMORY, "space operation")
+_rows("launch_word", "-> i32", attributes="index")
+_rows("group_barrier", "-> void", _COLLECTIVE)
+_rows("subgroup_barrier", "-> void", _COLLECTIVE)
+_rows("subgroup_ballot", "i1 -> i32", _COLLECTIVE)
+_rows("subgroup_shuffle", "i32 i32 -> i32", _COLLECTIVE)  # value; lane
+
 # Vectors
 _rows("splat", "T -> U")
 _rows("extract", "T I -> U")
