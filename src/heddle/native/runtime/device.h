@@ -288,5 +288,7 @@ struct Discovery {
 };
 Discovery discover_cpu();
 Discovery discover_cuda();
+Discovery discover_vulkan();
+Discovery discover_metal();
 
 }  // namespace heddle
