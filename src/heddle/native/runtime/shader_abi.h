@@ -24,13 +24,13 @@ enum HeddleShaderFeature : uint32_t {
 // Specialisation constants in Vulkan and function constants in Metal, each of 32 bits. A workgroup has one
 // dimension.
 enum HeddleShaderConstant : uint32_t {
-  HEDDLE_GROUP_THREADS,  // the block's, rounded up to a multiple of 32
+  HEDDLE_GROUP_THREADS,  // the block's; with HEDDLE_WARPS, only the last subgroup may be short
   HEDDLE_BLOCK_X,
   HEDDLE_BLOCK_Y,
   HEDDLE_BLOCK_Z,
   HEDDLE_DYNAMIC_BYTES,
-  // round_up(dynamic_offset + DYNAMIC_BYTES, 16) + exchange_bytes * GROUP_THREADS + HEDDLE_TALLY_BYTES, where
-  // the last term is only there if exchange_bytes is not 0
+  // round_up(dynamic_offset + DYNAMIC_BYTES, 16), and if exchange_bytes is not 0, also
+  // HEDDLE_TALLY_BYTES + round_up(exchange_bytes * GROUP_THREADS, 16)
   HEDDLE_BLOCK_BYTES,
   HEDDLE_GROUP_BYTES,  // of workgroup memory: BLOCK_BYTES, but 16 if that is 0 or the launch is spilled
   HEDDLE_CONSTANT_COUNT,

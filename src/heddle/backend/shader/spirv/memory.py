@@ -1,0 +1,133 @@
+"""Loads, stores, atomics and barriers, in the terms of Vulkan's memory model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from heddle.backend.shader import abi
+from heddle.backend.shader.spirv.module import SpirvModule
+from heddle.backend.shader.spirv.numbers import ACCESS, BUILT_INS, OPCODES, SCOPES, SEMANTICS
+from heddle.ir.nodes import Instr
+from heddle.ir.types import I32, I64, Type, integer
+
+_ATOMICS = {
+    **{name: f"Atomic{name.title()}" for name in ("and", "or", "xor", "exchange")},
+    **{name: f"Atomic{name[0].upper()}{name[1:].title()}" for name in ("smin", "smax", "umin", "umax")},
+    **{"add": "AtomicIAdd", "sub": "AtomicISub", "fadd": "AtomicFAddEXT", "cas": "AtomicCompareExchange"},
+}
+_SCOPE_OF_SPACE = {"global": "Device", "shared": "Workgroup"}
+
+
+class Memory:
+    """Each op's method takes the instruction and the ids of its operands."""
+
+    def __init__(self, module: SpirvModule, local_bytes: int) -> None:
+        self._module = module
+        self._local_words = -(-local_bytes // 4)
+
+    def read(self, instr: Instr, operands: Sequence[int]) -> int:
+        module, stored = self._module, _stored_type(instr, instr.type)
+        place = self._place(instr, stored, operands[0])
+        word = module.value("Load", module.type(stored), place, *self._access(instr, "MakePointerVisible"))
+        return self._converted(word, stored, instr.type)
+
+    def write(self, instr: Instr, operands: Sequence[int]) -> None:
+        stored = _stored_type(instr, instr.args[1].type)
+        place, word = self._place(instr, stored, operands[0]), self._converted(operands[1], instr.args[1].type, stored)
+        self._module.code("Store", place, word, *self._access(instr, "MakePointerAvailable"))
+
+    def update(self, instr: Instr, operands: Sequence[int]) -> int:
+        module, operation = self._module, instr.attrs["operation"]
+        if instr.type is I64:
+            module.require("Int64Atomics", module.condition)
+        elif operation == "fadd":
+            module.require("AtomicFloat32AddEXT", module.condition)
+            module.require("SPV_EXT_shader_atomic_float_add", module.condition)
+        place = self._place(instr, instr.type, operands[0])
+        scope = module.constant(SCOPES[_SCOPE_OF_SPACE[instr.attrs["space"]]])
+        relaxed = [module.constant(0)] * (2 if operation == "cas" else 1)
+        return module.value(_ATOMICS[operation], module.type(instr.type), place, scope, *relaxed, *operands[1:])
+
+    def fence(self, instr: Instr, _: Sequence[int]) -> None:
+        self._module.code(
+            "MemoryBarrier", *self._ordering("Workgroup" if instr.attrs["scope"] == "block" else "Device")
+        )
+
+    def barrier(self, instr: Instr, _: Sequence[int]) -> None:
+        scope, semantics = self._ordering("Workgroup" if instr.op == "group_barrier" else "Subgroup")
+        self._module.code("ControlBarrier", scope, scope, semantics)
+
+    def launch_word(self, instr: Instr, _: Sequence[int]) -> int:
+        module, word = self._module, self._module.type(I32)
+        record = module.variable(I32, "PushConstant", lambda: module.block(I32, module.constant(abi.LAUNCH_BYTES // 4)))
+        indices = module.constant(0), module.constant(instr.attrs["index"])
+        return module.value(
+            "Load", word, module.value("AccessChain", module.pointer("PushConstant", word), record, *indices)
+        )
+
+    def special(self, instr: Instr, _: Sequence[int]) -> int:
+        module, name = self._module, instr.attrs["name"]
+        built_in, type = ("LocalInvocationIndex", I32) if name == "rank" else ("WorkgroupId", I32.vector(3))
+        variable = module.variable(built_in, "Input", lambda: module.type(type), "BuiltIn", BUILT_INS[built_in])
+        whole = module.value("Load", module.type(type), variable)
+        return (
+            whole if type is I32 else module.value("CompositeExtract", module.type(I32), whole, "xyz".index(name[-1]))
+        )
+
+    def _ordering(self, scope: str) -> tuple[int, int]:
+        return self._module.constant(SCOPES[scope]), self._module.constant(sum(SEMANTICS.values()))
+
+    def _converted(self, word: int, source: Type, target: Type) -> int:
+        if source is target:
+            return word
+        return self._module.value(
+            "Bitcast" if source.bits == target.bits else "UConvert", self._module.type(target), word
+        )
+
+    def _access(self, instr: Instr, coherence: str) -> list[int]:
+        space = instr.attrs["space"]
+        if space == "local":
+            return []
+        mask, extra = 0 if "pure" in instr.attrs else ACCESS["NonPrivatePointer"], []
+        if space == "global":
+            mask, extra = mask | ACCESS["Aligned"], [instr.attrs["align"]]
+        if "volatile" in instr.attrs:
+            mask |= ACCESS["Volatile"] | ACCESS[coherence]
+            extra.append(self._module.constant(SCOPES[_SCOPE_OF_SPACE[space]]))
+        return [mask, *extra]
+
+    def _place(self, instr: Instr, type: Type, address: int) -> int:
+        module, space = self._module, instr.attrs["space"]
+        element, word = module.type(type), module.type(I32)
+        if space == "global":
+            if type.bits < 32:
+                module.require(f"StorageBuffer{type.bits}BitAccess")
+            return module.value("ConvertUToPtr", module.pointer("PhysicalStorageBuffer", element), address)
+        index = module.value("ShiftRightLogical", word, address, module.constant(type.size.bit_length() - 1))
+        if space == "shared":
+            return module.value(
+                "AccessChain", module.pointer("Workgroup", element), self._view(type), module.constant(0), index
+            )
+        words = module.variable(
+            I32, "Private", lambda: module.compound("TypeArray", word, module.constant(self._local_words))
+        )
+        return module.value("AccessChain", module.pointer("Private", element), words, index)
+
+    def _view(self, type: Type) -> int:
+        """All of shared memory, as an array of one type."""
+        module = self._module
+        module.require("SPV_KHR_workgroup_memory_explicit_layout")
+        module.require("WorkgroupMemoryExplicitLayoutKHR")
+        if type.bits < 32:
+            module.require(f"WorkgroupMemoryExplicitLayout{type.bits}BitAccessKHR")
+
+        def block() -> int:
+            length, sizes = module.new_id(), (module.specialisation("group_bytes"), module.constant(type.size))
+            module.add("declarations", "SpecConstantOp", module.type(I32), length, OPCODES["UDiv"], *sizes)
+            return module.block(type, length)
+
+        return module.variable(type, "Workgroup", block, "Aliased")
+
+
+def _stored_type(instr: Instr, moved: Type) -> Type:
+    return moved if instr.attrs["bytes"] == moved.size else integer(8 * instr.attrs["bytes"])
