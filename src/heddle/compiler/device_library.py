@@ -13,7 +13,7 @@ from heddle.frontend.cuda.tools import host_toolchain
 from heddle.paths import DEVICE, NATIVE
 from heddle.processes import run_tool
 
-Flavour = Literal["ptx", "portable"]
+Flavour = Literal["ptx", "portable", "shader"]
 
 _OLDEST_ARCHITECTURE = 50
 _FLAGS = ("-std=c++17", "-O2", "-ffp-contract=off", "-fno-slp-vectorize", "-fno-vectorize")
@@ -21,8 +21,11 @@ _FLAGS = ("-std=c++17", "-O2", "-ffp-contract=off", "-fno-slp-vectorize", "-fno-
 
 @memoise
 def device_library(flavour: Flavour) -> Path:
-    """LLVM IR as text. The `ptx` flavour may use NVIDIA's instructions; `portable` serves other targets."""
-    source = DEVICE / "library.cu"
+    """LLVM IR as text.
+
+    The `ptx` flavour may use NVIDIA's instructions, `portable` serves the CPU, and `shader` adds software floats to it.
+    """
+    source = DEVICE / ("shader_library.cu" if flavour == "shader" else "library.cu")
     flags = (*_FLAGS, f"-DHEDDLE_TARGET_PTX={int(flavour == 'ptx')}")
 
     def fill(folder: Path) -> None:
