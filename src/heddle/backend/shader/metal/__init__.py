@@ -1,0 +1,5 @@
+"""Prints Metal Shading Language 3.2, for Apple's GPUs."""
+
+from heddle.backend.shader.metal.printer import KNOWN, print_kernel
+
+__all__ = ["KNOWN", "print_kernel"]
