@@ -11,8 +11,7 @@ from heddle.backend.cpu.target import resolve
 from heddle.compiler.options import DeviceOptions, Engine
 from heddle.errors import HeddleError
 
-_DEVICES = ("cpu", "cuda")
-_PLANNED_DEVICES = ("vulkan", "metal")
+_DEVICES = ("cpu", "cuda", "vulkan", "metal")
 
 
 def options_from_environment(default_cpu: str) -> DeviceOptions:
@@ -23,18 +22,12 @@ def options_from_environment(default_cpu: str) -> DeviceOptions:
         resolve(options.cpu)
     except HeddleError as error:
         raise HeddleError(f"HEDDLE_CPU: {error}") from None
+    chosen = set(options.targets)
     if device := os.environ.get("HEDDLE_DEVICE"):
-        _device("HEDDLE_DEVICE", device)
+        chosen.add(_choice("HEDDLE_DEVICE", device, _DEVICES))
     if targets := os.environ.get("HEDDLE_TARGETS"):
-        chosen = {_device("HEDDLE_TARGETS", name.strip()) for name in targets.split(",")}
-        options = replace(options, targets=tuple(sorted(chosen)))
-    return options
-
-
-def _device(variable: str, name: str) -> str:
-    if name in _PLANNED_DEVICES:
-        raise HeddleError(f"{variable}: '{name}' is not supported yet; choose from {', '.join(_DEVICES)}")
-    return _choice(variable, name, _DEVICES)
+        chosen = {_choice("HEDDLE_TARGETS", name.strip(), _DEVICES) for name in targets.split(",")}
+    return replace(options, targets=tuple(sorted(chosen)))
 
 
 def _choice(variable: str, value: str, choices: Sequence[str]) -> str:

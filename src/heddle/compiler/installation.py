@@ -74,7 +74,7 @@ def export_cache(destination: Path) -> None:
 
     from heddle.compiler.device_library import device_library
 
-    for file in (embedded_runtime(), device_library("ptx"), device_library("portable")):
+    for file in (embedded_runtime(), device_library("ptx"), device_library("portable"), device_library("shader")):
         shutil.copytree(file.parent, destination.joinpath(*file.parts[-3:-1]), dirs_exist_ok=True)
     if (texts := cache.root() / "cuda-text").is_dir():
         shutil.copytree(texts, destination / texts.name, dirs_exist_ok=True)

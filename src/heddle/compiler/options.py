@@ -7,6 +7,8 @@ from typing import Literal
 
 Engine = Literal["auto", "vector", "fiber"]
 
+SHADER_TARGETS = ("metal", "vulkan")
+
 SPECIFIC_ARCHITECTURES = (90, 100, 101, 120)
 """Hopper and Blackwell, which each have instructions of their own."""
 

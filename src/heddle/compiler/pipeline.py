@@ -7,17 +7,19 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from heddle import fatbin
 from heddle.backend.cpu import codegen
 from heddle.backend.cpu.abi import CpuKernel
 from heddle.backend.cpu.descriptor import add_descriptor
+from heddle.backend.cpu.environment import check_symbols_are_defined as check_definitions
 from heddle.backend.cpu.lowering import CpuOptions, lower_module
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.target import resolve
 from heddle.backend.ptx.symbols import check_symbols_are_defined
 from heddle.compiler.device_library import device_library
-from heddle.compiler.options import DeviceOptions
+from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
 from heddle.compiler.side_process import side_process
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
@@ -33,6 +35,9 @@ from heddle.passes.promote import promote
 from heddle.passes.reducible import make_reducible
 from heddle.passes.simplify import simplify
 from heddle.passes.whole_words import store_whole_words
+
+if TYPE_CHECKING:
+    from heddle.backend.shader.lowering import Shaders
 
 _LARGE_FUNCTION = 1500
 _CPU_UNROLL_LIMIT = 500
@@ -109,17 +114,27 @@ class _Build:
             )
         return self.llvm
 
-    @cached_property
-    def reader(self) -> ModuleReader:
-        return ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text())
-
-    @cached_property
-    def ir(self) -> Module:
-        module = self._checked(self.reader.read())
+    def _thread_code(self, reader: ModuleReader) -> Module:
+        module = self._checked(reader.read())
         for run in _PASSES:
             run(module)
             self._checked(module)
         return module
+
+    @cached_property
+    def ir(self) -> Module:
+        return self._thread_code(ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text()))
+
+    @cached_property
+    def shaders(self) -> Shaders:
+        from heddle.backend.shader.lowering import lower_module as lower_to_shaders
+
+        reader = ModuleReader(self.llvm, lambda: device_library("shader").read_text())
+        module = self._thread_code(reader)
+        check_definitions(module)
+        lowered = lower_to_shaders(module, reader.read_library_function, self.options.flush_denormals)
+        self._checked(lowered.module)
+        return lowered
 
     @cached_property
     def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
@@ -165,7 +180,8 @@ class _Build:
             for signature in ModuleReader(self.llvm).kernel_signatures()
         )
         images = (fatbin.PtxImage(self.options.architecture, ptx), *older) if ptx else ()
-        return fatbin.encode(replace(self.recovered, kernels=kernels, ptx=images))
+        shaders = tuple(self.shaders.image(target) for target in SHADER_TARGETS if target in self.options.targets)
+        return fatbin.encode(replace(self.recovered, kernels=kernels, ptx=images, shaders=shaders))
 
     def object(self, module_symbol: str, older_ptx: OlderPtx = tuple) -> bytes:
         on_cpu = "cpu" in self.options.targets
@@ -186,6 +202,12 @@ def _dump_ptx(build: _Build) -> str:
         return ptx()
 
 
+def _dump_shaders(build: _Build, target: str) -> str:
+    from heddle.backend.shader.listing import listing
+
+    return listing(build.shaders.image(target))
+
+
 _DUMPS: dict[str, Callable[[_Build], str]] = {
     "llvm": lambda build: build.llvm,
     "ir": lambda build: print_module(build.ir),
@@ -193,6 +215,9 @@ _DUMPS: dict[str, Callable[[_Build], str]] = {
     "cpu": lambda build: build.cpu_llvm(build.gangs),
     "asm": lambda build: codegen.load(build.cpu_llvm(build.gangs), build.target, build.options.debug).assembly(),
     "ptx": _dump_ptx,
+    "shader": lambda build: print_module(build.shaders.module),
+    "spirv": lambda build: _dump_shaders(build, "vulkan"),
+    "metal": lambda build: _dump_shaders(build, "metal"),
 }
 STAGES = tuple(_DUMPS)
 
@@ -224,7 +249,8 @@ def compile_apart(
     with build.ptx() if "cuda" in options.targets else nullcontext(str) as ptx:
         build.options = replace(options, targets=("cpu",))
         code = build.object(module_symbol) if "cpu" in options.targets else None
-        build.recovered = build.recover(recoverer, options)  # Only now, so that the object does not carry a copy.
+        build.options = options  # Only now, so that the object does not carry a copy of the rest.
+        build.recovered = build.recover(recoverer, options)
         return build.fat_binary(ptx()), code
 
 

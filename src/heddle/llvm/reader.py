@@ -94,6 +94,13 @@ class ModuleReader:
         assert isinstance(function, Function)
         return function
 
+    def read_library_function(self, name: str) -> Function | None:
+        """For a pass that needs one after `read`, whose module may have dropped it as unused."""
+        function = self.library_function(name)
+        while self._unread:
+            self._unread.pop().read()
+        return function
+
     def _own_name(self, name: str) -> str:
         return _LIBRARY_PREFIX + name.removeprefix("__heddle_") if self._library is self else name
 

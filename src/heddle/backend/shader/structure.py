@@ -197,7 +197,7 @@ class _Tree:
     def _edge(self, source: Block, target: Block, nodes: list[Node], loop: cfg.Loop | None) -> Pending:
         moves = {phi: value for phi in target.phis if (value := phi.incoming(source)) not in (phi, undef(phi.type))}
         # Phis take their values all at once, so one that another reads is saved first.
-        saved = {value: Cell(value.type) for value in moves.values() if value in moves}
+        saved: dict[Value, Value] = {value: Cell(value.type) for value in moves.values() if value in moves}
         nodes += (Assign(cell, value) for value, cell in saved.items())
         nodes += (Assign(phi, saved.get(value, value)) for phi, value in moves.items())
         nodes.append(Assign(self._flags[target], TRUE))

@@ -15,10 +15,11 @@ from functools import cache
 from typing import Any, Literal
 
 from heddle.ir.builder import Builder
-from heddle.ir.nodes import Const, Function, Module, Param, Value
+from heddle.ir.nodes import Function, Module, Param, Value
 from heddle.ir.ops import WARP_SIZE
-from heddle.ir.types import F16, F32, F64, I16, I32, PTR, Type
+from heddle.ir.types import F16, F32, F64, I32, PTR, Type
 from heddle.layout.fragments import MMA, Fragment, Place
+from heddle.passes.matrix_terms import decode_register, elements_a_term, order_of_k
 from heddle.passes.totality import make_total
 
 Factor = Literal["a", "b"]
@@ -48,12 +49,14 @@ class Product:
 
     def factor_bytes(self, factor: Factor) -> int:
         fragment: Fragment = getattr(self.mma, factor)
-        return fragment.elements // _elements_a_term(fragment) * WARP_SIZE * self.term.size
+        return fragment.elements // elements_a_term(fragment) * WARP_SIZE * self.term.size
 
     def unpack(self, builder: Builder, factor: Factor, registers: Sequence[Value], buffer: Value) -> None:
         if factor == "b":
             registers = [builder.permute(register, _order_of_b(self.form)) for register in registers]
-        terms = [term for register in registers for term in _decode(builder, getattr(self.mma, factor), register)]
+        terms = [
+            term for register in registers for term in decode_register(builder, getattr(self.mma, factor), register)
+        ]
         store_registers(builder, buffer, terms)
 
     def function(self, module: Module, vector_bytes: int) -> Function:
@@ -80,10 +83,10 @@ class Product:
             registers = [builder.load(word, register(index)) for index in range(mma.c.registers)]
             if mma.c.type == "s32":
                 return registers
-            return [term for value in registers for term in _decode(builder, mma.c, value)]
+            return [term for value in registers for term in decode_register(builder, mma.c, value)]
 
         totals: list[Value | None] = [*addends()] if self.term is F64 else [None] * mma.d.elements
-        for k in _order_of_k(self.form):
+        for k in order_of_k(self.form):
             loaded: dict[tuple[Value, Type], Value] = {}
             for element, total in enumerate(totals):
                 from_a, from_b = zip(*(_sources(self.form, lane, element, k) for lane in lanes), strict=True)
@@ -130,17 +133,6 @@ def load_registers(builder: Builder, buffer: Value, types: Sequence[Type]) -> li
     return [builder.load(type, builder.offset(buffer, index, type.size)) for index, type in enumerate(vectors)]
 
 
-def _elements_a_term(fragment: Fragment) -> int:
-    return 32 if fragment.type == "b1" else 1
-
-
-@cache
-def _order_of_k(form: str) -> list[int]:
-    """One unpacked register of A is used up before the next is begun."""
-    a = MMA[form].a
-    return sorted(range(0, a.columns, _elements_a_term(a)), key=lambda k: a.holders[Place(0, k)][::-1])
-
-
 def _holders(form: str, lane: int, element: int, k: int) -> tuple[tuple[int, int], tuple[int, int]]:
     """The lanes and elements of A and of B whose product goes into that element of D."""
     mma = MMA[form]
@@ -151,51 +143,15 @@ def _holders(form: str, lane: int, element: int, k: int) -> tuple[tuple[int, int
 @cache
 def _order_of_b(form: str) -> list[int]:
     """B's lanes, as they are first needed. What a step needs for one element of D is then consecutive."""
-    steps = ((k, element) for k in _order_of_k(form) for element in range(MMA[form].d.elements))
+    steps = ((k, element) for k in order_of_k(form) for element in range(MMA[form].d.elements))
     return list(dict.fromkeys(_holders(form, lane, e, k)[1][0] for k, e in steps for lane in range(WARP_SIZE)))
 
 
 def _sources(form: str, lane: int, element: int, k: int) -> tuple[int, int]:
     """Where those two factors lie in their buffers."""
     (a_lane, a_element), (b_lane, b_element) = _holders(form, lane, element, k)
-    step = _elements_a_term(MMA[form].a)
+    step = elements_a_term(MMA[form].a)
     return a_element // step * WARP_SIZE + a_lane, b_element // step * WARP_SIZE + _order_of_b(form).index(b_lane)
-
-
-def _decode(builder: Builder, fragment: Fragment, register: Value) -> list[Value]:
-    """The elements in a register, as terms."""
-    if fragment.type in ("f64", "b1"):
-        return [register]
-    floats, bits = register.type.with_scalar(F32), fragment.bits
-
-    def from_half(word: Value) -> Value:
-        return builder.op("fpext", builder.bitcast(builder.resize(word, I16), word.type.with_scalar(F16)), type=floats)
-
-    def element(start: int) -> Value:
-        low = builder.op("lshr", register, start)
-        match fragment.type:
-            case "f16":
-                return from_half(low)
-            case "f32":
-                return builder.bitcast(register, floats)
-            case "tf32":  # The card ignores the low bits.
-                return builder.bitcast(builder.op("and", register, -1 << 13), floats)
-            case "bf16":
-                return builder.bitcast(builder.op("shl", low, 16), floats)
-            case "e5m2":
-                return from_half(builder.op("shl", low, 8))
-            case "e4m3":  # As a half, its exponent is 8 too small. All ones are NaN.
-                magnitude = builder.op("and", low, 0x7F)
-                is_nan = builder.compare("eq", magnitude, 0x7F)
-                half = builder.op("select", is_nan, Const(low.type, 0x7FFF), builder.op("shl", magnitude, 7))
-                half = builder.op("or", half, builder.op("shl", builder.op("and", low, 0x80), 8))
-                return builder.op("fmul", from_half(half), Const(floats, Const.of_float(F32, 256).bits))
-        top = builder.op("shl", register, 32 - bits - start)
-        return builder.op(
-            "sitofp", builder.op("ashr" if fragment.type[0] == "s" else "lshr", top, 32 - bits), type=floats
-        )
-
-    return [element(start) for start in range(0, 32, bits)]
 
 
 def _pack_halves(builder: Builder, floats: Sequence[Value]) -> list[Value]:
