@@ -15,6 +15,7 @@ from heddle.backend.shader.integers import expand_integer_ops, legalise_integers
 from heddle.backend.shader.launch import constant, lower_environment
 from heddle.backend.shader.lockstep import lower_to_lockstep
 from heddle.backend.shader.matrices import lower_matrix_ops
+from heddle.backend.shader.named_barriers import lower_named_barriers
 from heddle.backend.shader.pieces import Programs
 from heddle.backend.shader.pointers import lower_pointers
 from heddle.backend.shader.refusals import Refusal, find_refusals
@@ -74,8 +75,8 @@ def lower_module(module: Module, library: Callable[[str], Function | None], flus
     for kernel in [kernel for kernel in kernels if kernel not in refusals]:
         try:
             kernels[kernel] = replace(kernels[kernel], flags=_lower_thread_ops(kernel, routines, flushes))
-        except Refusal as refusal:
-            refusals[kernel] = refusal
+        except Refusal as error:
+            refusals[kernel] = error
     roots = [kernel for kernel in kernels if kernel not in refusals]
 
     # Each stage may bring in functions. The last changes their signatures, so it waits until all calls are built.
@@ -135,6 +136,7 @@ def _lower_thread_ops(kernel: Function, routines: Routines, flushes: bool) -> Ke
     finish_copies_at_once(kernel)
     protect_broadcasts(kernel)
     mark_waits(kernel)
+    lower_named_barriers(kernel)
     reports = lower_reports(kernel)
     lower_matrix_ops(kernel, routines)
     lower_to_exchanges(kernel)

@@ -50,7 +50,7 @@ def _by_lane(builder: Builder, number_of: Callable[[int], int]) -> Value:
         builder.op("shl" if shift > 0 else "lshr", builder.op("and", lane(builder), mask), abs(shift))
         for shift, mask in masks.items()
     )
-    return builder.op("add", reduce(partial(builder.op, "add"), terms, Const(I32, 0)), first)
+    return reduce(partial(builder.op, "add"), [*terms, Const(I32, first)])
 
 
 def _move_rows(builder: Builder, instr: Instr) -> Sequence[Value]:

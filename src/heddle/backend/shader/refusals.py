@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from heddle.backend.shader.launch import UNKNOWN_REGISTERS
+from heddle.backend.shader.named_barriers import is_partial
 from heddle.backend.shader.wide_integers import NOT_SPLIT, WIDEST
 from heddle.errors import Location
-from heddle.ir.nodes import Function, Instr, Module, unsigned
-from heddle.ir.ops import BARRIERS, CLUSTER_OPS, STACK_OPS
+from heddle.ir.nodes import Function, Instr, Module
+from heddle.ir.ops import CLUSTER_OPS, STACK_OPS
 from heddle.passes.call_graph import CallGraph, callee_of
 
 _OPS = {
@@ -57,8 +58,8 @@ def _construct(instr: Instr) -> str | None:
         return None if callee.blocks else _FUNCTIONS.get(callee.name)
     if instr.op == "special" and instr.attrs["name"] in UNKNOWN_REGISTERS:
         return f"the register `%{instr.attrs['name'].replace('.', '_')}`"
-    if instr.op in BARRIERS and (instr.op == "barrier_arrive" or unsigned(instr.args[1]) != 0):
-        return "a barrier for part of the block"
+    if instr.op == "barrier_count" and is_partial(instr):
+        return "a vote at a barrier for part of the block"
     bits = max(value.type.bits for value in (instr, *instr.args))
     if bits > WIDEST or (bits > 64 and instr.op in NOT_SPLIT):
         return f"`{instr.op}` on an integer of {bits} bits"

@@ -68,4 +68,4 @@ def place_kernel_memory(kernel: Function) -> KernelMemory:
     for alloca in (instr for instr in kernel.instructions() if instr.op == "alloca"):
         offsets[alloca] = round_up(local_bytes, max(alloca.attrs["align"], 4))
         local_bytes = round_up(offsets[alloca] + max(alloca.attrs["size"], 1), 4)
-    return KernelMemory(offsets, sum(variable.size for variable in shared), dynamic_offset, local_bytes)
+    return KernelMemory(offsets, sum(v.size for v in shared if "internal" not in v.flags), dynamic_offset, local_bytes)
