@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 
 
 def demangle(symbol: str) -> str:
@@ -10,7 +11,7 @@ def demangle(symbol: str) -> str:
     if not symbol.startswith("_Z"):  # Or `f` would read as the type `float`.
         return symbol
     try:
-        cxa_demangle = ctypes.CDLL("libstdc++.so.6").__cxa_demangle
+        cxa_demangle = ctypes.CDLL("libc++abi.dylib" if sys.platform == "darwin" else "libstdc++.so.6").__cxa_demangle
     except OSError:
         return symbol
     cxa_demangle.restype = ctypes.c_void_p

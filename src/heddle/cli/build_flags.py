@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from heddle.compiler.environment import options_from_environment
+from heddle.platforms import follow_compiler
 from heddle.toolkit.command_line import parse, split_words
 from heddle.toolkit.invocation import Invocation
 
@@ -16,6 +17,8 @@ def read_invocation(arguments: Sequence[str], default_cpu: str) -> Invocation:
     before, after = (split_words(os.environ.get(name, ""), name) for name in _FLAG_VARIABLES)
     invocation = parse([*before, *arguments, *after], options_from_environment(default_cpu))
     invocation.host_compiler = invocation.host_compiler or os.environ.get("NVCC_CCBIN") or None
+    if invocation.host_compiler:
+        follow_compiler(invocation.host_compiler)
     if invocation.verbose and not invocation.dry_run:
         import logging
 

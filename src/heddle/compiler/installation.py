@@ -16,8 +16,8 @@ from typing import NamedTuple
 from heddle.compiler import cache
 from heddle.errors import HeddleError
 from heddle.paths import PACKAGE
+from heddle.platforms import require_native_build, this_machine
 
-_LIBRARY = "libheddle_runtime.so"
 _NOT_COMPILER = ("cli", "toolkit", "host")
 _RUNTIME_SOURCES = ("native/runtime/", "native/include/", "compiler/runtime_library.py")
 
@@ -34,7 +34,7 @@ def fingerprints() -> Fingerprints:
     def compute() -> Fingerprints:
         digests = {name: cache.digest(name, Path(path).read_bytes()) for name, path in sorted(files.items())}
         runtime = (digest for name, digest in digests.items() if name.startswith(_RUNTIME_SOURCES))
-        return Fingerprints(cache.digest(*digests.values()), cache.digest(os.uname().machine, *runtime))
+        return Fingerprints(cache.digest(*digests.values()), cache.digest(str(this_machine()), *runtime))
 
     stamp = cache.digest("".join(f"{path} {_stamp(path)}\n" for path in files.values()))
     try:
@@ -56,6 +56,8 @@ def llvm_release() -> str:
 
 def embedded_runtime() -> Path:
     """The runtime as a shared library."""
+    require_native_build("Python kernels run")
+    name = f"libheddle_runtime{this_machine().shared_suffix}"
 
     def fill(folder: Path) -> None:
         import shutil
@@ -63,9 +65,9 @@ def embedded_runtime() -> Path:
         from heddle.compiler.runtime_library import shared_runtime
         from heddle.frontend.cuda.tools import host_toolchain
 
-        shutil.copy(shared_runtime(host_toolchain()), folder / _LIBRARY)
+        shutil.copy(shared_runtime(host_toolchain()), folder / name)
 
-    return cache.entry("embedded-runtime", fingerprints().runtime, fill) / _LIBRARY
+    return cache.entry("embedded-runtime", fingerprints().runtime, fill) / name
 
 
 def export_cache(destination: Path) -> None:

@@ -8,31 +8,25 @@ docs/fat-binary.md gives both formats.
 from __future__ import annotations
 
 import base64
-import struct
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from heddle import fatbin
 from heddle.backend.cpu import codegen
 from heddle.backend.cpu.target import CpuTarget, resolve
+from heddle.compiler.linkers import link_module
 from heddle.compiler.options import DeviceOptions
 from heddle.compiler.pipeline import Recoverer, compile_apart, recover_nothing
 from heddle.errors import HeddleError
-from heddle.frontend.cuda.tools import zig
 from heddle.launches import LaunchShapes
-from heddle.processes import run_tool
+from heddle.objects import read_object
 
 _MODULE = "__heddle_loadable_module"
 _ROOT = "__heddle_loadable_v1"
 _COMMENT_VERSION = 1
-
-_ELF_HEADER = struct.Struct("<40xQ12xH")  # where the sections' headers are, and how many
-_ELF_SECTION = struct.Struct("<4xI16xQQI20x")  # type, offset, size, linked section
-_ELF_SYMBOL = struct.Struct("<I2xH16x")  # offset of the name, section
-_ELF_SYMBOL_TABLE = 2
 
 
 def loadable_module(
@@ -66,12 +60,14 @@ def as_ptx_text(fat_binary: bytes) -> str:
 
 
 def _shared_object(code: bytes, target: CpuTarget) -> bytes:
-    imports = [name for name in _undefined_symbols(code) if name.startswith("__heddle_")]
+    contents = read_object(code)
+    assert contents is not None
+    imports = sorted(name for name in contents.undefined if name.startswith("__heddle_"))
     with tempfile.TemporaryDirectory(prefix="heddle-") as scratch:
         kernels, table, output = (Path(scratch, name) for name in ("kernels.o", "imports.o", "module.so"))
         kernels.write_bytes(code)
         table.write_bytes(codegen.load(_import_table(imports), target, debug=False).object())
-        run_tool([zig(), "ld.lld", "-shared", "--eh-frame-hdr", "-z", "noexecstack", kernels, table, "-o", output])
+        link_module([kernels, table], output)
         return output.read_bytes()
 
 
@@ -94,13 +90,3 @@ def _import_table(names: Sequence[str]) -> str:
             "}",
         ]
     return "\n".join(lines)
-
-
-def _undefined_symbols(elf: bytes) -> Iterator[str]:
-    headers, count = _ELF_HEADER.unpack_from(elf)
-    sections = list(_ELF_SECTION.iter_unpack(elf[headers : headers + count * _ELF_SECTION.size]))
-    _, symbols, size, linked = next(section for section in sections if section[0] == _ELF_SYMBOL_TABLE)
-    names = sections[linked][1]
-    for name, section in _ELF_SYMBOL.iter_unpack(elf[symbols : symbols + size]):
-        if name and not section:
-            yield elf[names + name : elf.index(0, names + name)].decode()

@@ -1,26 +1,35 @@
-"""Builds the C++ runtime into a library, on first use, with each object cached by itself."""
+"""Builds the C++ runtime into a library, on first use.
+
+The sources of one folder are compiled as one unit, which is cached by itself. They then share the work on headers
+and templates, which is nearly half of the whole; in return, the names that are private to them must differ.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
 
 from heddle.compiler import cache, progress
+from heddle.compiler.linkers import archive
 from heddle.compiler.native_sources import source_digest
-from heddle.frontend.cuda.tools import HostToolchain, host_triple, zig
+from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE, NATIVE, RUNTIME
 from heddle.processes import run_tool, tool_pool
 
-SYSTEM_LIBRARIES = ("-lpthread", "-ldl")
-"""What a link needs after the runtime."""
-
-_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
+_FLAGS = (
+    "-std=c++17",
+    "-O2",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fsigned-char",
+)
 _ARCHIVE = "libcudart_static.a"
 _OBJECT = "runtime.o"
 _SYMBOLS = RUNTIME / "entry_symbols.cpp"
-
-SHARED_RUNTIME = "libheddle_runtime.so.1"
-"""The file's name and its soname. One of NVIDIA's would be found in place of the real thing."""
+_STANDARD_HEADERS = RUNTIME / "support" / "standard_headers.h"
 
 
 def runtime_sources() -> list[Path]:
@@ -32,36 +41,57 @@ def compile_command(toolchain: HostToolchain) -> list[str]:
     return [*toolchain.clang(), *_FLAGS, *paths]
 
 
+def _units() -> dict[str, list[Path]]:
+    """By name, the largest first. The C symbols are a unit alone, since a link may bring others in their place."""
+    units: dict[str, list[Path]] = {}
+    for source in runtime_sources():
+        name = source.stem if source == _SYMBOLS else "-".join(source.parent.relative_to(NATIVE).parts)
+        units.setdefault(name, []).append(source)
+    return dict(sorted(units.items(), key=lambda unit: -len(unit[1])))
+
+
+def _as_one_source(sources: Sequence[Path]) -> list[str]:
+    return [*(word for source in sources[:-1] for word in ("-include", str(source))), str(sources[-1])]
+
+
 def native_object(source: Path, toolchain: HostToolchain, *flags: str) -> Path:
     """One of Heddle's own C++ files, compiled."""
-
-    def fill(folder: Path) -> None:
-        run_tool([*compile_command(toolchain), *flags, "-c", source, "-o", folder / _OBJECT])
-
-    return cache.entry("runtime-objects", _key(source, toolchain, *flags), fill) / _OBJECT
+    return _compiled(_key([source], toolchain, *flags), [*compile_command(toolchain), *flags, str(source)])
 
 
-def _key(source: Path, toolchain: HostToolchain, *flags: str) -> str:
-    return cache.digest(host_triple(), toolchain.standard_library, *_FLAGS, *flags, source_digest(source))
+def _key(sources: Sequence[Path], toolchain: HostToolchain, *flags: str) -> str:
+    digests = map(source_digest, sources)
+    return cache.digest(toolchain.platform.triple, toolchain.standard_library, *_FLAGS, *flags, *digests)
+
+
+def _compiled(key: str, command: Sequence[str]) -> Path:
+    folder = cache.entry("runtime-objects", key, lambda draft: run_tool([*command, "-c", "-o", draft / _OBJECT]))
+    return folder / _OBJECT
 
 
 def runtime_library(toolchain: HostToolchain) -> Path:
-    keys = {source: _key(source, toolchain) for source in runtime_sources()}
+    units = _units()
+    keys = {name: _key(sources, toolchain) for name, sources in units.items()}
 
-    def archive(folder: Path) -> None:
+    def fill(folder: Path) -> None:
+        command, headers = compile_command(toolchain), folder / "headers.pch"
+        run_tool([*command, "-x", "c++-header", _STANDARD_HEADERS, "-o", headers])
+        command += ["-include-pch", str(headers)]
         with tool_pool() as pool:
-            jobs = {source: pool.submit(native_object, source, toolchain) for source in keys}
+            # Members are named after their sources, for the sake of the linker's messages.
+            jobs = {
+                folder / f"{name}.o": pool.submit(_compiled, keys[name], [*command, *_as_one_source(sources)])
+                for name, sources in units.items()
+            }
             for job in progress.track(as_completed(jobs.values()), len(jobs), "building the runtime"):
                 job.result()
-        # Members are named after their sources, for the sake of the linker's messages.
-        members = {folder / f"{'-'.join(s.relative_to(RUNTIME).parts)}.o": job for s, job in jobs.items()}
-        for member, job in members.items():
+        for member, job in jobs.items():
             member.symlink_to(job.result())
-        run_tool([zig(), "ar", "rcsD", folder / _ARCHIVE, *members])
-        for member in members:
-            member.unlink()
+        archive(list(jobs), folder / _ARCHIVE)
+        for path in (*jobs, headers):
+            path.unlink()
 
-    return cache.entry("runtime", cache.digest(*keys.values()), archive) / _ARCHIVE
+    return cache.entry("runtime", cache.digest(*keys.values()), fill) / _ARCHIVE
 
 
 def exported_symbols(toolchain: HostToolchain) -> Path:
@@ -70,20 +100,18 @@ def exported_symbols(toolchain: HostToolchain) -> Path:
 
 
 def shared_runtime(toolchain: HostToolchain) -> Path:
-    archive = runtime_library(toolchain)
+    """Its name is its soname too. One of NVIDIA's would be found in place of the real thing."""
+    static = runtime_library(toolchain)
+    name = "libheddle_runtime.1.dylib" if toolchain.platform.is_macos else "libheddle_runtime.so.1"
 
     def link(folder: Path) -> None:
-        # With a version of their own, calls of these symbols cannot bind to NVIDIA's runtime.
-        versions = folder / "versions"
-        versions.write_text("HEDDLE_1 { global: *; };\n")
-        options = ("-Xlinker", f"--version-script={versions}", f"-Wl,-soname,{SHARED_RUNTIME},-Bsymbolic-functions")
-        inputs = (
-            native_object(_SYMBOLS, toolchain, "-DHEDDLE_SHARED_RUNTIME"),
-            archive,
-            *SYSTEM_LIBRARIES,
-            "-lstdc++",
-            "-lm",
-        )
-        run_tool([*toolchain.driver(), "-shared", *options, *inputs, "-o", folder / SHARED_RUNTIME])
+        if toolchain.platform.is_macos:  # where every call names the library that it binds to
+            options = [f"-Wl,-install_name,@rpath/{name}"]
+        else:
+            # With a version of their own, calls of these symbols cannot bind to NVIDIA's runtime.
+            (versions := folder / "versions").write_text("HEDDLE_1 { global: *; };\n")
+            options = ["-Xlinker", f"--version-script={versions}", f"-Wl,-soname,{name},-Bsymbolic-functions"]
+        inputs = (native_object(_SYMBOLS, toolchain, "-DHEDDLE_SHARED_RUNTIME"), static)
+        run_tool([*toolchain.driver(), "-shared", *options, *inputs, *toolchain.libraries, "-o", folder / name])
 
-    return cache.entry("runtime", cache.digest(SHARED_RUNTIME, archive.parent.name), link) / SHARED_RUNTIME
+    return cache.entry("runtime", cache.digest(name, static.parent.name), link) / name

@@ -18,6 +18,9 @@ from heddle.ir.types import F32, F64, I1, I32, VOID, Type
 from heddle.llvm.line_table import LineTable
 from heddle.llvm.syntax import quote
 
+ALIAS = "alias:"
+"""A variable's flag that starts so gives it one more exported name."""
+
 _ATOMICS = {
     "exchange": "xchg",
     "smax": "max",
@@ -33,6 +36,12 @@ def write_module(module: Module, attributes: Mapping[str, str] | None = None, li
     """`attributes` go on every function. Only symbols marked `exported` are seen outside the object."""
     writer = _Writer(LineTable() if line_info else None)
     lines = [_variable(variable) for variable in module.variables.values()]
+    lines += [
+        f"@{quote(flag.removeprefix(ALIAS).encode())} = hidden alias i8, ptr {_symbol(variable)}"
+        for variable in module.variables.values()
+        for flag in sorted(variable.flags)
+        if flag.startswith(ALIAS)
+    ]
     lines += map(writer.function, module.functions.values())
     lines += writer.declarations.values()
     stated = " ".join(f'"{key}"="{value}"' for key, value in (attributes or {}).items())

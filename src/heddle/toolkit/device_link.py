@@ -14,13 +14,13 @@ from pathlib import Path
 
 from heddle.compiler.device_code import DeviceCode
 from heddle.compiler.device_link import Symbols, link_units, symbols_of
+from heddle.compiler.linkers import join_objects
 from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import Unit
 from heddle.frontend.cuda.tools import clang
 from heddle.processes import run_tool
 from heddle.toolkit.gemms import recover_gemms
-from heddle.toolkit.link import join_objects
 from heddle.toolkit.object_files import ObjectFile, read_objects
 
 # C++ names outside the implementation's: no unit need define the rest.
@@ -32,13 +32,11 @@ def linked_modules(files: Sequence[Path], options: DeviceOptions) -> list[tuple[
 
 
 def write_object(modules: Sequence[tuple[DeviceCode, list[str]]], output: Path) -> None:
-    parts, aliases = [], {}
-    for index, (code, (symbol, *others)) in enumerate(modules):
-        parts.append(output.with_name(f"linked-{index}.o"))
-        parts[-1].write_bytes(code.object(symbol, recover_gemms))
-        aliases.update(dict.fromkeys(others, symbol))
+    parts = [output.with_name(f"linked-{index}.o") for index in range(len(modules))]
+    for part, (code, symbols) in zip(parts, modules, strict=True):
+        part.write_bytes(code.object(" ".join(symbols), recover_gemms))
     if parts:
-        join_objects(parts, output, aliases)
+        join_objects(parts, output)
     else:
         run_tool([*clang(), "-c", "-x", "c", "/dev/null", "-o", output])
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from heddle.compiler import linkers
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import host_toolchain
 from heddle.launches import LaunchShapes
@@ -151,7 +152,7 @@ class _Job:
     def _one_object(self, parts: Sequence[Path]) -> Path:
         if len(parts) == 1:
             return parts[0]
-        link.join_objects(parts, joined := parts[0].with_name("joined.o"))
+        linkers.join_objects(parts, joined := parts[0].with_name("joined.o"))
         return joined.rename(parts[0])
 
     def _joint_product(self) -> Path:
@@ -163,7 +164,7 @@ class _Job:
         if invocation.device_link_only:
             objects = [self._device_link([*objects, *link.static_libraries(invocation)])]
         if invocation.phase == Phase.ARCHIVE:
-            link.archive(objects, product)
+            linkers.archive(objects, product)
         elif invocation.device_link_only:
             return objects[0]
         else:

@@ -22,7 +22,7 @@ _STANDARD_OUTPUTS = (STANDARD_OUTPUT, "/dev/stdout")
 _LANGUAGES = {".cu": "cu", ".c": "c"} | dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++")
 _HEADERS = (".h", ".hpp", ".cuh")
 _DEVICE_CODE = (".ptx", ".cubin", ".fatbin")
-_LINKER_INPUTS = (".o", ".obj", ".a", ".lib", ".so")
+_LINKER_INPUTS = (".o", ".obj", ".a", ".lib", ".so", ".dylib", ".tbd")
 
 
 class Input(NamedTuple):

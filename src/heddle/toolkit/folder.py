@@ -14,10 +14,11 @@ from functools import partial
 from pathlib import Path
 
 from heddle.compiler import cache
-from heddle.compiler.runtime_library import SYSTEM_LIBRARIES, exported_symbols, runtime_library, shared_runtime
+from heddle.compiler.runtime_library import exported_symbols, runtime_library, shared_runtime
 from heddle.frontend.cuda.arguments import CUDA_BUILD, CUDA_MAJOR, CUDA_MINOR
 from heddle.frontend.cuda.tools import HostToolchain, host_toolchain
 from heddle.paths import INCLUDE
+from heddle.platforms import VARIABLE, this_machine
 from heddle.toolkit.absent import PARTS
 from heddle.toolkit.invocation import Invocation
 from heddle.toolkit.search_paths import TOOLKIT_MARKER
@@ -30,6 +31,7 @@ _COMMANDS = {
     "nvcc": "-m heddle cc",
     "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
 }
+_ARCHIVE = "libheddle_runtime.a"
 _EMPTY_ARCHIVE = b"!<arch>\n"
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 
@@ -41,9 +43,17 @@ def toolkit_folder(toolchain: HostToolchain | None = None) -> Path:
     Build trees remember its path, so that stays the same for one installation of Heddle.
     """
     toolchain = toolchain or host_toolchain()
-    key = cache.digest(sys.executable, str(INCLUDE), toolchain.standard_library, _LAYOUT_VERSION)
-    folder = cache.entry("toolkits", key, _lay_out)
-    for name, content in (*_runtime_files(folder / "lib64", toolchain), *_placeholders()):
+    # A toolkit for another machine is a folder of its own, whose commands build for that machine.
+    settings = [f"{VARIABLE}={toolchain.platform}"] if toolchain.platform != this_machine() else []
+    key = cache.digest(sys.executable, str(INCLUDE), toolchain.standard_library, _LAYOUT_VERSION, *settings)
+    folder = cache.entry("toolkits", key, partial(_lay_out, settings))
+    _update(folder / "lib64" / _ARCHIVE, runtime_library(toolchain).read_bytes())
+    if toolchain.platform.is_macos:
+        _name_the_archive(folder / "lib64")
+    else:
+        for name, content in (*_linker_scripts(folder / "lib64", toolchain), *_absent_libraries()):
+            _update(folder / name, content)
+    for name, content in _absent_headers():
         _update(folder / name, content)
     _mirror(INCLUDE.iterdir(), folder / "include")
     _mirror((folder / "lib64").glob("lib*"), folder / "lib64" / "stubs")
@@ -109,7 +119,7 @@ def _ending_with(variable: str, last: Path) -> str:
     return os.pathsep.join([*(entry for entry in entries if entry != str(last)), str(last)])
 
 
-def _lay_out(folder: Path) -> None:
+def _lay_out(settings: Iterable[str], folder: Path) -> None:
     # CMake takes nvvm/libdevice as the sign of a toolkit.
     for name in ("bin", "include", "lib64/stubs", "nvvm/libdevice"):
         (folder / name).mkdir(parents=True)
@@ -119,24 +129,24 @@ def _lay_out(folder: Path) -> None:
         "nvvm/lib64": "../lib64",
     }.items():
         (folder / name).symlink_to(target)
+    start = "".join(["#!/bin/sh\n", *(f"export {setting}\n" for setting in settings)])
     for name, arguments in _COMMANDS.items():
         # -P, or a project's own files could be imported in place of Python's.
-        (folder / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P {arguments} "$@"\n')
+        (folder / "bin" / name).write_text(f'{start}exec {shlex.quote(sys.executable)} -P {arguments} "$@"\n')
         (folder / "bin" / name).chmod(0o755)
     (folder / TOOLKIT_MARKER).write_text(f"{_LAYOUT_VERSION}\n")
     (folder / "version.txt").write_text(f"CUDA Version {CUDA_MAJOR}.{CUDA_MINOR}.{CUDA_BUILD} (Heddle)\n")
 
 
-def _runtime_files(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple[str, bytes]]:
+def _linker_scripts(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple[str, bytes]]:
     """The runtime under NVIDIA's names.
 
     These are linker scripts for the static runtime, so that a program runs with no library path whichever it
     names, and a plain `-lcudart` is enough even for a C compiler.
     """
-    archive, symbols = "libheddle_runtime.a", "heddle_exports.o"
-    yield f"lib64/{archive}", runtime_library(toolchain).read_bytes()
+    archive, symbols = _ARCHIVE, "heddle_exports.o"
     yield f"lib64/{symbols}", exported_symbols(toolchain).read_bytes()
-    needed = " ".join([*(("-lstdc++", "-lm") if toolchain.system_compiler else ()), *SYSTEM_LIBRARIES])
+    needed = " ".join(toolchain.libraries)
     for name in ("libcudart_static.a", "libcudart.a"):
         yield f"lib64/{name}", os.fsencode(f'GROUP("{libraries / archive}" {needed})\n')
     for name in ("libcudart.so", "libcuda.so", "libnvToolsExt.so"):
@@ -145,13 +155,25 @@ def _runtime_files(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple[
         yield f"lib64/{name}", _EMPTY_ARCHIVE
 
 
-def _placeholders() -> Iterator[tuple[str, bytes]]:
+def _name_the_archive(libraries: Path) -> None:
+    """Apple's linker reads no scripts, and refuses an empty archive. So every name leads to the runtime itself."""
+    absent = (name for part in PARTS if part.in_toolkit for name in part.libraries.split())
+    for name in (*IN_THE_RUNTIME, *(name + kind for name in absent for kind in ("", "_static"))):
+        if not (link := libraries / f"lib{name}.a").is_symlink():
+            _replace(link, partial(os.symlink, _ARCHIVE))
+
+
+def _absent_headers() -> Iterator[tuple[str, bytes]]:
     """With these a project configures, and only its targets that need an absent part fail, naming it."""
     for part in (part for part in PARTS if part.in_toolkit):
         for header in part.headers.split():
             if not (INCLUDE / header).exists():
                 # After #error a compiler goes on, and buries the message. After a missing file it stops.
                 yield f"include/{header}", f'#include "<{header}> is part of {part.phrase}"\n'.encode()
+
+
+def _absent_libraries() -> Iterator[tuple[str, bytes]]:
+    for part in (part for part in PARTS if part.in_toolkit):
         for name in part.libraries.split():
             script = f'ASSERT(0, "-l{name} is part of {part.phrase}");\n'.encode()
             yield f"lib64/lib{name}.so", script

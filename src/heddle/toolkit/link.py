@@ -1,53 +1,52 @@
-"""Joins objects into one object, a static library, a program or a shared library."""
+"""Links a program or a shared library, with the host compiler."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from heddle.compiler import cache, progress
-from heddle.compiler.runtime_library import SYSTEM_LIBRARIES, runtime_library
-from heddle.frontend.cuda.tools import HostToolchain, zig
+from heddle.compiler.runtime_library import runtime_library
+from heddle.frontend.cuda.tools import HostToolchain
+from heddle.platforms import host_platform
 from heddle.processes import run_tool
 from heddle.toolkit import folder, host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
 
 
-def join_objects(objects: Sequence[Path], output: Path, aliases: Mapping[str, str] = {}) -> None:
-    definitions = (f"--defsym={alias}={symbol}" for alias, symbol in aliases.items())
-    run_tool([zig(), "ld.lld", "-r", *objects, *definitions, "-o", output])
-
-
-def archive(objects: Sequence[Path], output: Path) -> None:
-    """An archive among the objects gives its members."""
-    run_tool([zig(), "ar", "qcsDL", output, *objects])
-
-
 def link(objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: Path) -> None:
     if toolchain.system_compiler is None:
-        cache.entry("notices", "zig-c++", lambda _: progress.announce("building a C++ library: no g++ found"))
+        cache.entry(
+            "notices",
+            f"zig-c++-{toolchain.platform}",
+            lambda _: progress.announce("building a C++ library: no host compiler found"),
+        )
     sys.stderr.write(run_tool(link_command(objects, invocation, toolchain, output)))
 
 
 def link_command(
     objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: str | Path
 ) -> list[str]:
+    is_macos = toolchain.platform.is_macos
+    # As under nvcc, the order of objects and archives does not matter. On macOS it never does.
+    start, end = ([], []) if is_macos else (["-Wl,--start-group"], ["-Wl,--end-group"])
+    # A Mach-O library records the path that it was linked to, which is not yet its own.
+    own_name = ["-install_name", invocation.output or "a.out"] if is_macos and invocation.shared else []
     return [
         *toolchain.driver(),
+        *(word for flag in own_name for word in ("-Xlinker", flag)),
         *host_flags.for_host_compiler(invocation.host_flags),
         *(["-shared"] if invocation.shared else []),
         *(word for flag in invocation.linker_flags for word in ("-Xlinker", flag)),
-        # As under nvcc, the order of objects and archives does not matter.
-        "-Wl,--start-group",
+        *start,
         *map(str, objects),
         *(f"-L{path}" for path in search_paths.library_folders(invocation) if os.path.isdir(path)),
         *(f"-l{name}" for name in _other_libraries(invocation)),
         *_runtime(invocation, toolchain),
-        "-Wl,--end-group",
-        # -ccbin may name a C compiler, which does not add the C++ library itself.
-        *(*SYSTEM_LIBRARIES, "-lstdc++", "-lm", "-o", str(output)),
+        *end,
+        *(*toolchain.libraries, "-o", str(output)),
     ]
 
 
@@ -80,7 +79,7 @@ def is_found(name: str, invocation: Invocation) -> bool:
 
 
 def _candidates(name: str, invocation: Invocation) -> list[str]:
-    files = [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
+    files = [name[1:]] if name.startswith(":") else [f"lib{name}{host_platform().shared_suffix}", f"lib{name}.a"]
     return [os.path.join(path, file) for path in search_paths.library_folders(invocation) for file in files]
 
 

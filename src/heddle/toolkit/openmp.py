@@ -38,6 +38,8 @@ def bridge_objects(source: str, host_ir: str, toolchain: HostToolchain) -> list[
 
     if not (calls := set(_CALL.findall(host_ir))):
         return []
+    if toolchain.platform.is_macos:
+        raise HeddleError(f"{source}: OpenMP in a CUDA source is not supported on macOS\nnote: move it to a .cpp file")
     if toolchain.system_compiler is None:
         raise HeddleError(f"{source}: OpenMP needs a host compiler that has it\nnote: install g++")
     bridge = native_object(BRIDGE, toolchain)

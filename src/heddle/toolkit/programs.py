@@ -10,6 +10,7 @@ from heddle.backend.cpu.target import resolve
 from heddle.compiler import cache
 from heddle.errors import HeddleError
 from heddle.paths import PACKAGE
+from heddle.platforms import require_native_build
 from heddle.toolkit.invocation import Invocation, Phase, RuleOptions
 
 _VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
@@ -22,6 +23,7 @@ def cached_program(invocation: Invocation) -> Path:
         raise HeddleError("-c, -o, -shared and the like do not go with 'heddle run'; use 'heddle cc'")
     if not invocation.inputs:
         raise HeddleError("no input files")
+    require_native_build("'heddle run' starts the program")
     name = Path(invocation.inputs[0]).stem or "program"
 
     def fill(folder: Path) -> list[str]:

@@ -18,6 +18,8 @@ def to_llvm(module: Module, target: CpuTarget, line_info: bool) -> str:
         "min-legal-vector-width": width,
         "probe-stack": "inline-asm",
     }
+    if target.system == "macos":
+        attributes["frame-pointer"] = "non-leaf"  # Apple's ABI asks for it.
     return write_module(module, attributes, line_info)
 
 

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from heddle.backend.cpu import abi
 from heddle.backend.cpu.variables import is_per_device
 from heddle.ir.nodes import Module, Symbol, Variable
+from heddle.llvm.writer import ALIAS
 
 Row = dict[str, int | Symbol]
 
 
 def add_descriptor(
-    module: Module, name: str, fat_binary: bytes, level: str | None, kernels: Sequence[abi.CpuKernel]
+    module: Module, names: str, fat_binary: bytes, level: str | None, kernels: Sequence[abi.CpuKernel]
 ) -> None:
-    """`level` is None when the module holds no CPU code."""
+    """The record has each of `names`, which spaces part. `level` is None when the module holds no CPU code."""
 
     def add(variable: Variable) -> Variable:
         variable.name = variable.name or f".heddle.{len(module.variables)}"
@@ -57,4 +58,5 @@ def add_descriptor(
         "pointers": add(abi.POINTER.table("", pointers)),
         "cluster_sizes": constant(b"".join(struct.pack("<3I", *kernel.cluster) for kernel in kernels), 4),
     }
-    add(abi.MODULE.table(name, [row])).flags.add("exported")
+    name, *aliases = names.split()
+    add(abi.MODULE.table(name, [row])).flags |= {"exported", *(ALIAS + alias for alias in aliases)}

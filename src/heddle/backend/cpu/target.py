@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import platform
 import re
 import subprocess
-import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from heddle.errors import HeddleError
+from heddle.platforms import Platform, host_platform, is_cross_build
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,11 @@ class CpuTarget:
     mask_registers: bool = False
     """Masks cost nearly nothing, for elements of any size."""
     tuned_for_host: bool = False
+    system: str = "linux"
 
     @property
     def triple(self) -> str:
-        architecture = "aarch64" if self.level == "neon" else "x86_64"
-        return f"{architecture}-apple-macosx11" if sys.platform == "darwin" else f"{architecture}-unknown-linux-gnu"
+        return Platform("aarch64" if self.level == "neon" else "x86_64", self.system).triple
 
 
 _V1 = CpuTarget("x86-64", "x86-64", 16)
@@ -36,6 +35,7 @@ _V2 = CpuTarget("x86-64-v2", "x86-64-v2", 16)
 _V3 = CpuTarget("x86-64-v3", "x86-64-v3", 32, "+fast-gather", masked_memory=True)
 _V4 = CpuTarget("x86-64-v4", "x86-64-v4", 64, "+fast-gather,-prefer-256-bit", True, True)
 _NEON = CpuTarget("neon", "generic", 16, "+neon")
+_APPLE = replace(_NEON, cpu="apple-m1")
 LEVELS = {target.level: target for target in (_V1, _V2, _V3, _V4, _NEON)}
 
 _NEEDS = {
@@ -46,23 +46,29 @@ _NEEDS = {
 
 
 def resolve(name: str) -> CpuTarget:
-    """`portable` is this machine's level, but no higher than x86-64-v3; `native` is all that it has."""
-    best = _host_level()
-    if name == "native":
-        return replace(best, tuned_for_host=True)
-    if name == "portable":
-        return _V3 if best is _V4 else best
-    usable = [level for level, target in LEVELS.items() if (target is _NEON) == (best is _NEON)]
-    if name not in usable:
+    """`portable` is this machine's level, but no higher than x86-64-v3; `native` is all that it has.
+
+    For another machine, both are what any of its kind has.
+    """
+    platform = host_platform()
+    usable = [level for level, target in LEVELS.items() if (target is _NEON) == platform.is_arm]
+    if name not in ("portable", "native", *usable):
         raise HeddleError(f"`{name}` is not a CPU level; use one of portable, native, {', '.join(usable)}")
-    return LEVELS[name]
+    if platform.is_arm:
+        target = _APPLE if platform.is_macos else _NEON
+    elif name in LEVELS:
+        target = LEVELS[name]
+    elif is_cross_build():
+        target = _V2
+    else:
+        best = _own_x86_level(platform)
+        target = _V3 if best is _V4 and name == "portable" else best
+    return replace(target, system=platform.system, tuned_for_host=name == "native" and not is_cross_build())
 
 
 @cache
-def _host_level() -> CpuTarget:
-    if platform.machine().lower() in ("arm64", "aarch64"):
-        return _NEON
-    flags, best = _host_flags(), _V1
+def _own_x86_level(platform: Platform) -> CpuTarget:
+    flags, best = _own_x86_features(platform), _V1
     for target, needs in _NEEDS.items():
         if not flags.issuperset(needs.split()):
             break
@@ -70,9 +76,9 @@ def _host_level() -> CpuTarget:
     return best
 
 
-def _host_flags() -> set[str]:
+def _own_x86_features(platform: Platform) -> set[str]:
     try:
-        if sys.platform == "darwin":
+        if platform.is_macos:
             listed = subprocess.run(["sysctl", "-n", "machdep.cpu"], capture_output=True, text=True).stdout
             return set(listed.lower().replace("avx1.0", "avx").replace(".", "_").split())
         with Path("/proc/cpuinfo").open() as description:

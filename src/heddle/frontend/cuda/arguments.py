@@ -8,12 +8,14 @@ from pathlib import Path
 
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE
+from heddle.platforms import Platform
 
 CUDA_MAJOR, CUDA_MINOR, CUDA_BUILD = 12, 8, 0
 """The release of CUDA whose interfaces Heddle follows."""
 
 PRELUDE = Path(__file__).with_name("prelude.cuh")
 _WARNINGS = Path(__file__).with_name("warnings.cfg")
+_UNSIGNED_CHAR = Platform("aarch64", "linux")
 
 TOOLCHAIN_MACROS = (
     "-D__HEDDLE__",
@@ -92,6 +94,8 @@ class Dialect:
             "-O2",
             "-gline-tables-only",
             f"-ffp-contract={contraction}",
+            # clang would go by the card, where `char` is signed.
+            *(("-funsigned-char",) if self.toolchain.platform == _UNSIGNED_CHAR else ()),
             *(() if self.contract else ("-D__HEDDLE_NO_FMAD__",)),
         ]
 

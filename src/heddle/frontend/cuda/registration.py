@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 
 from heddle.errors import InternalError
+from heddle.platforms import host_platform
 
 # Priorities up to 100 are reserved for the implementation.
 _PRIORITY = 100
@@ -89,5 +90,6 @@ def forget_host_uses(device_ir: str) -> str:
 def carry_file(host_ir: str, section: str, path: bytes) -> str:
     """Puts a file into a section of the object that `ld -r` keeps and a final link discards."""
     escaped = "".join(f"\\5C{byte:03o}" for byte in path)
-    lines = (f".pushsection {section},\\22e\\22,%progbits", f".incbin \\22{escaped}\\22", ".popsection")
+    place = f"__HEDDLE,{section},regular,debug" if host_platform().is_macos else f"{section},\\22e\\22,%progbits"
+    lines = (f".pushsection {place}", f".incbin \\22{escaped}\\22", ".popsection")
     return host_ir + "".join(f'\nmodule asm "{line}"' for line in lines)

@@ -6,13 +6,14 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
 from heddle.errors import HeddleError
+from heddle.platforms import VARIABLE, Platform, host_platform, is_cross_build, platform_named, this_machine
 from heddle.processes import ToolError, run_tool
 
 
@@ -28,16 +29,10 @@ def zig() -> Path:
     return Path(package.origin).with_name("zig")
 
 
-def host_triple() -> str:
-    system = os.uname()
-    if system.sysname != "Linux":
-        raise HeddleError(f"building on {system.sysname} is not supported yet; Heddle needs Linux or WSL")
-    return f"{system.machine}-linux-gnu"
-
-
-def clang() -> list[str]:
-    """clang for this machine, with its own headers. It knows nothing yet of a C++ library."""
-    return [str(zig()), "clang", "-target", host_triple(), "-resource-dir", str(zig().with_name("lib"))]
+def clang(platform: Platform | None = None) -> list[str]:
+    """clang for the host, with its own headers. It knows nothing yet of a C++ library."""
+    triple = (platform or host_platform()).triple
+    return [str(zig()), "clang", "-target", triple, "-resource-dir", str(zig().with_name("lib"))]
 
 
 @dataclass(frozen=True)
@@ -46,41 +41,87 @@ class HostToolchain:
 
     system_compiler: str | None
     """None for `zig c++`, which brings its own C and C++ libraries."""
+    platform: Platform = field(default_factory=host_platform)
 
     @property
     def standard_library(self) -> str:
-        return "libstdc++" if self.system_compiler else "libc++"
+        if not self.system_compiler:
+            return "libc++"
+        return "Apple's libc++" if self.platform.is_macos else "libstdc++"
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """What a link needs after the runtime. -ccbin may name a C compiler, which adds no C++ library itself."""
+        language = ("-lc++" if self.platform.is_macos else "-lstdc++",) if self.system_compiler else ()
+        return language if self.platform.is_macos else (*language, "-lm", "-lpthread", "-ldl")
 
     def driver(self) -> list[str]:
         if self.system_compiler:
-            return [self.system_compiler]
+            return [self.system_compiler, *(("-target", self.platform.triple) if self.platform.is_macos else ())]
         # zig's defaults are those of a debug build for this very processor.
-        return [str(zig()), "c++", "-target", host_triple(), "-fno-sanitize=undefined"]
+        return [str(zig()), "c++", "-target", self.platform.zig_target, "-fno-sanitize=undefined"]
 
     def clang(self) -> list[str]:
         """clang, seeing the same library headers as this toolchain."""
-        if self.system_compiler:
-            return [*clang(), *_system_library_arguments(self.system_compiler)]
-        return [*clang(), *_bundled_library_arguments(*self.driver())]
+        if not self.system_compiler:
+            return [*clang(self.platform), *_bundled_library_arguments(*self.driver())]
+        if self.platform.is_macos:
+            return [*clang(self.platform), "-isysroot", _apple_sdk(*self.driver())]
+        return [*clang(self.platform), *_system_library_arguments(self.system_compiler)]
 
 
 def host_toolchain(requested: str | None = None) -> HostToolchain:
     """The compiler that `-ccbin` names, else the system's, so that objects mix with the user's, else zig."""
     if requested is None:
-        return HostToolchain(shutil.which("g++") or shutil.which("c++"))
+        return HostToolchain(_installed_compiler(host_platform()))
     path = os.path.join(requested, "g++") if os.path.isdir(requested) else requested
-    if found := shutil.which(path):
-        return HostToolchain(found)
-    raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
+    if not (found := shutil.which(path)):
+        raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
+    toolchain = HostToolchain(found)
+    if is_cross_build():
+        machine = run_tool([*toolchain.driver(), "-dumpmachine"]).strip()
+        if platform_named(machine) != toolchain.platform:
+            raise HeddleError(f"-ccbin '{path}' builds for {machine}, but {VARIABLE} is {toolchain.platform}")
+    return toolchain
+
+
+def _installed_compiler(platform: Platform) -> str | None:
+    if platform.is_macos:
+        return shutil.which("c++") if this_machine().is_macos and _has_apple_tools() else None
+    if platform == this_machine():
+        return shutil.which("g++") or shutil.which("c++")
+    return shutil.which(f"{platform.triple}-g++")
 
 
 @cache
+def _has_apple_tools() -> bool:
+    """Every Mac has a `c++`, which without them only offers to install them."""
+    try:
+        return os.path.isdir(run_tool(["xcode-select", "--print-path"]).strip())
+    except HeddleError:
+        return False
+
+
+@cache
+def _preprocessor_arguments(*driver: str) -> list[tuple[str, str]]:
+    """Each word that a compiler gives its preprocessor, with the next."""
+    listing = run_tool([*driver, "-###", "-E", "-x", "c++", os.devnull])
+    command = next((line for line in listing.splitlines() if re.search(r'cc1plus|"-cc1"', line)), "")
+    return list(pairwise(shlex.split(command)))
+
+
 def added_preprocessor_flags(compiler: str) -> tuple[tuple[str, str], ...]:
     """The `-I`, `-isystem` and `-D` that a wrapper such as mpicxx adds, each with its value."""
-    listing = run_tool([compiler, "-###", "-E", "-x", "c++", os.devnull])
-    words = shlex.split(next((line for line in listing.splitlines() if re.search(r'cc1plus|"-cc1"', line)), ""))
-    # Reserved names are the compiler's own.
-    return tuple(pair for pair in pairwise(words) if pair[0] in ("-I", "-isystem", "-D") and pair[1][:1] != "_")
+    added = (pair for pair in _preprocessor_arguments(compiler) if pair[0] in ("-I", "-isystem", "-D"))
+    return tuple(pair for pair in added if pair[1][:1] != "_")  # Reserved names are the compiler's own.
+
+
+def _apple_sdk(*driver: str) -> str:
+    if sdk := dict(_preprocessor_arguments(*driver)).get("-isysroot"):
+        return sdk
+    raise HeddleError(
+        f"the host compiler '{driver[0]}' is not a clang with a macOS SDK\nnote: use Apple's, /usr/bin/c++"
+    )
 
 
 @cache
@@ -111,13 +152,10 @@ def _like_gcc(major: str) -> list[str]:
     return [f"-D__HEDDLE_GCC_MAJOR__={major}", *(["-fclang-abi-compat=17"] if int(major) < 14 else [])]
 
 
-@cache
 def _bundled_library_arguments(*driver: str) -> tuple[str, ...]:
     """The include path and configuration macros that `zig c++` gives its own libraries."""
-    listing = run_tool([*driver, "-###", "-E", "-x", "c++", os.devnull])
-    words = shlex.split(next(line for line in listing.splitlines() if '"-cc1"' in line))
     arguments = ["-nostdinc"]
-    for flag, value in pairwise(words):
+    for flag, value in _preprocessor_arguments(*driver):
         if flag == "-isystem":
             arguments += ["-idirafter", os.path.abspath(value)]
         elif flag == "-D" and value.startswith(("_LIBCPP", "_LIBCXX", "__GLIBC")):

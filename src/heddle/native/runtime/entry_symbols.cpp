@@ -35,3 +35,7 @@ asm(".set heddle_row, 0\n"
 #include "entry_table.h"
 );
 // clang-format on
+
+#ifdef __APPLE__
+asm(".linker_option \"-lc++\"");  // so that -lcudart is enough for a C program
+#endif

@@ -14,6 +14,7 @@ from heddle.errors import HeddleError
 from heddle.host.dtypes import type_name
 from heddle.language.types import SliceType, leaves
 from heddle.paths import RUNTIME
+from heddle.platforms import host_platform
 from heddle.toolkit import driver
 from heddle.toolkit.command_line import parse
 from heddle.toolkit.files import check_output, install
@@ -21,14 +22,13 @@ from heddle.toolkit.python.c_interface import CInterface
 from heddle.toolkit.python.modules import PythonModule, python_module
 from heddle.toolkit.python.scripts import kernels_in
 
-_SUFFIXES = (".ptx", ".so")
-
 
 def export(path: str, output: str | None, wanted: Sequence[str], options: DeviceOptions) -> list[Path]:
     """Returns the files that it wrote."""
-    target = Path(output or f"lib{Path(path).stem}.so")
-    if target.suffix not in _SUFFIXES:
-        raise HeddleError(f"the output's name must end in {' or '.join(_SUFFIXES)}, which says what to build")
+    shared = host_platform().shared_suffix
+    target = Path(output or f"lib{Path(path).stem}{shared}")
+    if target.suffix not in (".ptx", shared):
+        raise HeddleError(f"the output's name must end in .ptx or {shared}, which says what to build")
     check_output(str(target), ())
     module = python_module(path, kernels_in(path, wanted), options)
     fat_binary = loadable_module(module.llvm_ir, options, lambda: module.launch_shapes)
@@ -38,7 +38,7 @@ def export(path: str, output: str | None, wanted: Sequence[str], options: Device
             products = {target: product}
         else:
             stem = target.stem.removeprefix("lib") or target.stem
-            library, header = _library(CInterface(stem, module, fat_binary), Path(folder), options)
+            library, header = _library(CInterface(stem, module, fat_binary), Path(folder), target.name, options)
             products = {target: library, target.with_name(f"{stem}.h"): header}
             _keep_users_header(target.with_name(f"{stem}.h"), header)
         for place, product in products.items():
@@ -46,7 +46,7 @@ def export(path: str, output: str | None, wanted: Sequence[str], options: Device
     return list(products)
 
 
-def _library(interface: CInterface, folder: Path, options: DeviceOptions) -> tuple[Path, Path]:
+def _library(interface: CInterface, folder: Path, name: str, options: DeviceOptions) -> tuple[Path, Path]:
     source, header, library = (folder / file for file in ("library.cpp", "library.h", "library.so"))
     source.write_text(interface.source())
     header.write_text(interface.header())
@@ -54,6 +54,8 @@ def _library(interface: CInterface, folder: Path, options: DeviceOptions) -> tup
         [str(source), "-std=c++17", "-O1", "-shared", "-Xcompiler", "-fPIC", "-o", str(library)], options
     )
     invocation.include_folders.append(str(RUNTIME))
+    if host_platform().is_macos:
+        invocation.linker_flags += ["-install_name", f"@rpath/{name}"]
     driver.build(invocation)
     return library, header
 

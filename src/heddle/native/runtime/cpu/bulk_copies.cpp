@@ -85,9 +85,9 @@ void round_to_tf32(char* chunk) {
 }
 
 // One box of a tensor, which moves a row at a time.
-class Box {
+class TensorBox {
  public:
-  Box(const TensorMap& map, const int32_t* corner)
+  TensorBox(const TensorMap& map, const int32_t* corner)
       : map_(map),
         corner_(corner),
         row_bytes_(map.counts[0] * map.strides[0]),
@@ -181,7 +181,7 @@ uint32_t api::__heddle_cpu_copy_tensor(const HeddleThread* thread, const void* t
   demand(operation <= HEDDLE_BULK_STORE || cpu::can_reduce(map.type, operation),
          "reduced into a tensor whose type lacks that operation");
   const int32_t corner[] = {x, y, z, w, v};
-  const cpu::Box box(map, corner);
+  const cpu::TensorBox box(map, corner);
   demand(block.is_shared(shared, box.extent()), "made a tensor copy that overruns its shared memory",
          cudaErrorIllegalAddress);
   box.copy(shared, operation);

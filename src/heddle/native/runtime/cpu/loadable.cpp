@@ -10,20 +10,33 @@
 namespace heddle::cpu {
 namespace {
 
-// The file stays open as long as the library: the loader tells libraries apart by path, and a debugger reads
-// it.
+#ifdef __linux__
+// Where the loader can open a library that the program holds as bytes.
+struct LibraryPlace {
+  explicit LibraryPlace(const char* stem) : descriptor(create_memory_file(stem)) {
+    char process[32] = "";  // by number, since "self" is another process to a debugger
+    const bool numbered = readlink("/proc/self", process, sizeof process - 1) > 0;
+    snprintf(path, sizeof path, "/proc/%s/fd/%d", numbered ? process : "self", descriptor);
+  }
+  const int descriptor;
+  char path[64];
+};
+#else
+using LibraryPlace = TemporaryName;  // dyld checks the signature of a file on disk.
+#endif
+
+// The file stays open as long as the library: the loader tells libraries apart by path or by inode, and a
+// debugger reads it.
 class SharedObject {
  public:
-  explicit SharedObject(const CpuImage& image) : file_(create_memory_file("heddle-module")) {
+  explicit SharedObject(const CpuImage& image, const LibraryPlace& place = LibraryPlace("heddle-module"))
+      : file_(place.descriptor) {
     for (size_t done = 0; done < image.bytes;) {
       const ssize_t count = write(file_, image.shared_object + done, image.bytes - done);
       require(count > 0, cudaErrorMemoryAllocation);
       done += count;
     }
-    char process[32] = "", path[64];  // by number, since "self" is another process to a debugger
-    const bool numbered = readlink("/proc/self", process, sizeof process - 1) > 0;
-    snprintf(path, sizeof path, "/proc/%s/fd/%d", numbered ? process : "self", int(file_));
-    library_ = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    library_ = dlopen(place.path, RTLD_NOW | RTLD_LOCAL);
     if (!library_)
       fail(cudaErrorSharedObjectInitFailed, "cannot load the module's code for the CPU: %s", dlerror());
   }

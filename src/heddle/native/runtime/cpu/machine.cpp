@@ -8,6 +8,9 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#endif
 
 #include "support/arithmetic.h"
 #include "support/failure.h"
@@ -143,8 +146,14 @@ uint64_t available_memory() {
 }
 
 void processor_name(char* name, size_t size) {
+#ifdef __APPLE__
+  char model[128] = "";
+  size_t room = sizeof model - 1;
+  sysctlbyname("machdep.cpu.brand_string", model, &room, nullptr, 0);
+#else
   const Text description("/proc/cpuinfo");
   const char* model = description.after("model name\t: ");
+#endif
   const int length = strcspn(model, "\n");
   snprintf(name, size, length ? "Heddle CPU (%.*s)" : "Heddle CPU%.*s", length, model);
 }

@@ -31,6 +31,17 @@ void return_to(Suspended target, void* signal_context) {
 
 bool is_from_processor(const siginfo_t& info) { return info.si_code > 0 && info.si_code != SI_USER; }
 
+bool is_misaligned(int signal, [[maybe_unused]] const siginfo_t& info, [[maybe_unused]] void* context) {
+#if defined(__APPLE__) && defined(__aarch64__)
+  // Here a guard page raises SIGBUS too, with the same code. The exception's syndrome tells them apart.
+  constexpr uint32_t fault_status = 0x3f, alignment_fault = 0x21;
+  const uint32_t syndrome = static_cast<ucontext_t*>(context)->uc_mcontext->__es.__esr;
+  return signal == SIGBUS && (syndrome & fault_status) == alignment_fault;
+#else
+  return signal == SIGBUS && info.si_code == BUS_ADRALN;
+#endif
+}
+
 // Returns whether there was a handler to call.
 bool call_previous(int signal, siginfo_t* info, void* context) {
   const struct sigaction action = previous[signal];
@@ -44,11 +55,11 @@ bool call_previous(int signal, siginfo_t* info, void* context) {
   return true;
 }
 
-Suspended abandon(Worker& worker, int signal, const siginfo_t& info) {
+Suspended abandon(Worker& worker, int signal, const siginfo_t& info, void* context) {
   if (signal == SIGILL)
     return worker.abandon_later(cudaErrorIllegalInstruction, "ran an illegal instruction");
   if (signal == SIGFPE) return worker.abandon_later(cudaErrorLaunchFailure, "raised an arithmetic exception");
-  if (signal == SIGBUS && info.si_code == BUS_ADRALN)
+  if (is_misaligned(signal, info, context))
     return worker.abandon_later(cudaErrorMisalignedAddress, "used a misaligned address", info.si_addr);
   if (worker.is_on_stack(info.si_addr))
     return worker.abandon_later(cudaErrorIllegalAddress, "overflowed its stack (see cudaLimitStackSize)");
@@ -57,7 +68,7 @@ Suspended abandon(Worker& worker, int signal, const siginfo_t& info) {
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   Worker* worker = Worker::current();
-  if (worker && is_from_processor(*info)) return return_to(abandon(*worker, signal, *info), context);
+  if (worker && is_from_processor(*info)) return return_to(abandon(*worker, signal, *info, context), context);
   if (call_previous(signal, info, context)) return;
   // Step aside. A faulting instruction faults again on return; a signal that was sent must be sent again.
   sigaction(signal, &previous[signal], nullptr);

@@ -2,6 +2,10 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,14 +28,32 @@ class File {
   const int descriptor_;
 };
 
-// The descriptor of a new, empty file that lives in memory. Its name is for /proc/PID/maps.
-inline int create_memory_file([[maybe_unused]] const char* name) {
+// Gives a new, empty file a name in the folder for temporary files, for as long as this lives.
+class TemporaryName {
+ public:
+  explicit TemporaryName(const char* stem) {
+    const char* folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/tmp";
+    snprintf(path, sizeof path, "%s/%s-XXXXXX", folder, stem);
+    descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+      fail(cudaErrorOperatingSystem, "cannot make a file in %s: %s; set TMPDIR", folder, strerror(errno));
+  }
+  TemporaryName(const TemporaryName&) = delete;
+  ~TemporaryName() { unlink(path); }
+
+  char path[PATH_MAX];
+  int descriptor;  // the caller's to close
+};
+
+// The descriptor of a new, empty file that has no path. Its name is for /proc/PID/maps.
+inline int create_memory_file(const char* name) {
 #ifdef __linux__
   const int descriptor = memfd_create(name, MFD_CLOEXEC);
   if (descriptor < 0) fail(cudaErrorOperatingSystem, "cannot make a file in memory: %s", strerror(errno));
   return descriptor;
 #else
-  fail(cudaErrorNotSupported, "loaded modules and mapped memory on the CPU need Linux");
+  return TemporaryName(name).descriptor;
 #endif
 }
 

@@ -65,18 +65,18 @@ class ObjectTable {
   std::map<Key, std::shared_ptr<Object>> objects_;
 };
 
-struct Tables {
-  Tables() {
+struct ObjectTables {
+  ObjectTables() {
     at_reset([](Context& context) {
-      immortal<Tables>().textures.remove_all(context);
-      immortal<Tables>().surfaces.remove_all(context);
+      immortal<ObjectTables>().textures.remove_all(context);
+      immortal<ObjectTables>().surfaces.remove_all(context);
     });
   }
 
   ObjectTable textures, surfaces;
 };
 
-Tables& tables() { return immortal<Tables>(); }
+ObjectTables& object_tables() { return immortal<ObjectTables>(); }
 
 Texels texels_of(Context& context, const ArrayObject& object, bool all_levels) {
   require(&object.context == &context, cudaErrorInvalidResourceHandle);
@@ -166,21 +166,21 @@ void api::cudaCreateTextureObject(cudaTextureObject_t* result, const cudaResourc
   Context& context = active_context();
   Object object = {context, create_texture(context, *resource, *sampling, view), *resource, *sampling};
   if (view) object.view = *view;
-  *result = tables().textures.add(std::move(object));
+  *result = object_tables().textures.add(std::move(object));
 }
 
-void api::cudaDestroyTextureObject(cudaTextureObject_t handle) { tables().textures.destroy(handle); }
+void api::cudaDestroyTextureObject(cudaTextureObject_t handle) { object_tables().textures.destroy(handle); }
 
 void api::cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t handle) {
-  required(resource) = tables().textures.find(handle)->resource;
+  required(resource) = object_tables().textures.find(handle)->resource;
 }
 
 void api::cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t handle) {
-  required(sampling) = tables().textures.find(handle)->sampling;
+  required(sampling) = object_tables().textures.find(handle)->sampling;
 }
 
 void api::cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* view, cudaTextureObject_t handle) {
-  required(view) = tables().textures.find(handle)->view;
+  required(view) = object_tables().textures.find(handle)->view;
 }
 
 void api::cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc* format,
@@ -192,13 +192,13 @@ void api::cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelF
 void api::cudaCreateSurfaceObject(cudaSurfaceObject_t* result, const cudaResourceDesc* resource) {
   require(result && resource);
   Context& context = active_context();
-  *result = tables().surfaces.add({context, create_surface(context, *resource), *resource});
+  *result = object_tables().surfaces.add({context, create_surface(context, *resource), *resource});
 }
 
-void api::cudaDestroySurfaceObject(cudaSurfaceObject_t handle) { tables().surfaces.destroy(handle); }
+void api::cudaDestroySurfaceObject(cudaSurfaceObject_t handle) { object_tables().surfaces.destroy(handle); }
 
 void api::cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t handle) {
-  required(resource) = tables().surfaces.find(handle)->resource;
+  required(resource) = object_tables().surfaces.find(handle)->resource;
 }
 
 }  // namespace heddle
