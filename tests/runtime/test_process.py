@@ -43,7 +43,8 @@ def test_a_bad_worker_count_is_an_error(build, value):
 def test_an_unknown_device_is_an_error(build):
     result = build(SOURCE, CPU).run("describe", env={"HEDDLE_DEVICE": "gpu"})
     assert result.stdout == "cudaErrorNoDevice, 0 devices\npassed\n"
-    assert result.stderr == "heddle: HEDDLE_DEVICE is 'gpu', but this runtime's devices are 'cpu' and 'cuda'\n"
+    devices = "'cpu', 'cuda', 'vulkan' and 'metal'"
+    assert result.stderr == f"heddle: HEDDLE_DEVICE is 'gpu', but this runtime's devices are {devices}\n"
 
 
 def test_an_absent_card_is_an_error_and_not_a_fallback(build):

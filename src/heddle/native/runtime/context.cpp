@@ -10,30 +10,43 @@
 namespace heddle {
 namespace {
 
-constexpr struct {
+constexpr struct Kind {
   const char* name;
   Discovery (*discover)();
-} device_kinds[] = {{"cpu", discover_cpu}, {"cuda", discover_cuda}};
+} kinds[] = {{"cpu", discover_cpu}, {"cuda", discover_cuda}, {"vulkan", discover_vulkan}};
 
-Discovery choose_devices() {
+const Kind* find_kind(const char* name) {
+  for (const Kind& kind : kinds) {
+    if (!strcmp(name, kind.name)) return &kind;
+  }
+  return nullptr;
+}
+
+struct Choice {
+  const char* kind;
+  Discovery found;
+};
+
+Choice choose_devices() {
   const char* wanted = getenv("HEDDLE_DEVICE");
   if (!wanted || !*wanted) {
     if (!some_module_is_only_for_cpu()) {
       Discovery cards = discover_cuda();
-      if (!cards.devices.empty()) return cards;
+      if (!cards.devices.empty()) return {"cuda", cards};
     }
-    return discover_cpu();
+    return {"cpu", discover_cpu()};
   }
-  for (const auto& kind : device_kinds) {
-    if (strcmp(wanted, kind.name)) continue;
-    Discovery found = kind.discover();
-    if (found.devices.empty()) {
-      fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but %s; unset it to run on the CPU", wanted,
-           found.why_none);
-    }
-    return found;
+  const Kind* const kind = find_kind(wanted);
+  if (!kind) {
+    fail(cudaErrorNoDevice,
+         "HEDDLE_DEVICE is '%s', but this runtime's devices are 'cpu', 'cuda', 'vulkan' and 'metal'", wanted);
   }
-  fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but this runtime's devices are 'cpu' and 'cuda'", wanted);
+  Discovery found = kind->discover();
+  if (found.devices.empty()) {
+    fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but %s%s to run on the CPU", wanted, found.why_none,
+         strchr(found.why_none, ';') ? ", or unset the variable" : "; unset it");
+  }
+  return {kind->name, found};
 }
 
 // Zero if the variable is not set.
@@ -76,11 +89,12 @@ struct Contexts {
   Contexts() {
     try {
       const int logical_count = logical_device_count();
-      Discovery found = choose_devices();
+      auto [kind, found] = choose_devices();
       if (logical_count)
         found.devices.assign(found.is_filtered ? logical_count : visible_count(logical_count),
                              +found.devices[0]);
-      for (Device* device : found.devices) all.push_back(new Context(all.size(), *device, logical_count > 1));
+      for (Device* device : found.devices)
+        all.push_back(new Context(all.size(), kind, *device, logical_count > 1));
       has_devices = true;
     } catch (const Failure& failure) {
       error = failure.code;
@@ -97,19 +111,29 @@ const std::vector<Context*>& contexts() {
   return chosen.all;
 }
 
-constexpr int first_uncounted_ordinal = 64;
-
+// The devices of a kind that was not chosen. Each kind has a range of ordinals, after the chosen devices'.
 struct UncountedContexts {
-  UncountedContexts() : found(contexts()[0]->device.is_cpu() ? discover_cuda() : discover_cpu()) {
+  static constexpr size_t ordinals_of_a_kind = 64;
+
+  explicit UncountedContexts(const Kind& kind) : found(kind.discover()) {
+    const size_t first = (&kind - kinds + 1) * ordinals_of_a_kind;
     for (Device* device : found.devices)
-      all.push_back(new Context(first_uncounted_ordinal + all.size(), *device, false));
+      all.push_back(new Context(first + all.size(), kind.name, *device, false));
   }
 
   const Discovery found;
   std::vector<Context*> all;
 };
 
-std::atomic<const UncountedContexts*> uncounted;
+std::atomic<const UncountedContexts*> uncounted[std::size(kinds)];
+
+const UncountedContexts& discover_uncounted(const Kind& kind) {
+  static Mutex mutex;
+  Lock lock(mutex);
+  auto& known = uncounted[&kind - kinds];
+  if (!known) known = new UncountedContexts(kind);
+  return *known;
+}
 
 dim3 three_attributes(Device& device, cudaDeviceAttr x) {
   return dim3(device.attribute(x), device.attribute(cudaDeviceAttr(x + 1)),
@@ -126,8 +150,9 @@ struct ResetHandlers {
 
 }  // namespace
 
-Context::Context(int ordinal, Device& device, bool is_logical)
+Context::Context(int ordinal, const char* kind, Device& device, bool is_logical)
     : ordinal(ordinal),
+      kind(kind),
       device(device),
       logical(is_logical ? new LogicalDevice(device) : nullptr),
       max_block(three_attributes(device, cudaDevAttrMaxBlockDimX)),
@@ -161,18 +186,19 @@ int context_count() { return contexts().size(); }
 Context& context_at(int ordinal) {
   const std::vector<Context*>& all = contexts();
   if (size_t(ordinal) < all.size()) return *all[ordinal];
-  const UncountedContexts* others = uncounted;
-  const size_t index = size_t(ordinal) - first_uncounted_ordinal;
+  const size_t kind = size_t(ordinal) / UncountedContexts::ordinals_of_a_kind - 1;
+  const size_t index = size_t(ordinal) % UncountedContexts::ordinals_of_a_kind;
+  const UncountedContexts* others = kind < std::size(kinds) ? +uncounted[kind] : nullptr;
   require(others && index < others->all.size(), cudaErrorInvalidDevice);
   return *others->all[index];
 }
 
 Context& context_of_kind(const char* kind, int index) {
   const std::vector<Context*>* all = &contexts();
-  if (kind && !strcmp(kind, "cpu") != all->front()->device.is_cpu()) {
-    const UncountedContexts* others = uncounted = &immortal<UncountedContexts>();
-    if (others->all.empty()) fail(cudaErrorNoDevice, "%s", others->found.why_none);
-    all = &others->all;
+  if (kind && strcmp(kind, all->front()->kind)) {
+    const UncountedContexts& others = discover_uncounted(required(find_kind(kind)));
+    if (others.all.empty()) fail(cudaErrorNoDevice, "%s", others.found.why_none);
+    all = &others.all;
   }
   if (size_t(index) >= all->size())
     fail(cudaErrorInvalidDevice, "the devices of that kind are numbered from 0 to %zu", all->size() - 1);

@@ -13,7 +13,7 @@ class LogicalDevice;
 
 // What the API keeps for one device.
 struct Context {
-  Context(int ordinal, Device& device, bool is_logical);
+  Context(int ordinal, const char* kind, Device& device, bool is_logical);
 
   // As the Device's, but for this context alone.
   void activate();
@@ -27,6 +27,7 @@ struct Context {
   bool finish_work();
 
   const int ordinal;
+  const char* const kind;  // as in HEDDLE_DEVICE
   Device& device;
   LogicalDevice* const logical;  // null unless contexts share the device
 
@@ -52,7 +53,7 @@ Context& current_context();
 Context& active_context();
 void set_current_context(Context&);
 bool devices_are_chosen();
-// A null `kind` is the chosen one. Devices of the other kind have ordinals too, but are not counted.
+// A null `kind` is the chosen one. Devices of other kinds have ordinals too, but are not counted.
 Context& context_of_kind(const char* kind, int index);
 
 // The calling thread, as the driver API sees it. With no context, the runtime API takes the primary one.

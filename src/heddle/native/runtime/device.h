@@ -178,14 +178,27 @@ class Batch {
   virtual void define(const std::vector<Item>&) = 0;
 };
 
+// Numbered as CUstreamWaitValue_flags. `at_least` is cyclic: the difference is not negative.
+enum class ValueTest { at_least, equal, shares_a_bit, both_lack_a_bit };
+
 // An integer of 4 or 8 bytes that a stream writes or waits for.
 struct StreamValue {
   char* address;
   unsigned bytes;
   uint64_t value;
+
+  uint64_t load(const char* from) const {
+    return bytes == 8 ? __atomic_load_n(reinterpret_cast<const uint64_t*>(from), __ATOMIC_ACQUIRE)
+                      : __atomic_load_n(reinterpret_cast<const uint32_t*>(from), __ATOMIC_ACQUIRE);
+  }
+  bool passes(ValueTest test, uint64_t found) const {
+    const int shift =
+        64 - 8 * bytes;  // With a short value in the upper half, one comparison serves both sizes.
+    if (test == ValueTest::at_least) return int64_t((found - value) << shift) >= 0;
+    if (test == ValueTest::equal) return found == value;
+    return (test == ValueTest::shares_a_bit ? found & value : ~(found | value)) << shift;
+  }
 };
-// Numbered as CUstreamWaitValue_flags. `at_least` is cyclic: the difference is not negative.
-enum class ValueTest { at_least, equal, shares_a_bit, both_lack_a_bit };
 
 // Work runs in order, and still finishes if the stream is destroyed first.
 class Stream {
@@ -232,6 +245,8 @@ class Device {
   virtual void set_flags(unsigned) {}
   virtual void prefer_cache(cudaFuncCache) {}
   virtual void set_profiling(bool) {}
+
+  virtual bool runs_shaders() { return false; }
 
   // For embedding.h.
   virtual bool is_cpu() { return false; }
@@ -280,7 +295,8 @@ class Device {
   virtual VirtualMemory& virtual_memory() = 0;
 };
 
-// One for each folder. If it finds no device, `why_none` says why. Devices are never destroyed.
+// One for each folder. If it finds no device, `why_none` says why, and after a semicolon what to do.
+// Devices are never destroyed.
 struct Discovery {
   std::vector<Device*> devices;
   const char* why_none = nullptr;

@@ -76,7 +76,8 @@ class OnDevice {
   OnDevice(const InGate& inside, int ordinal) : context(context_at(ordinal)) {
     if (inside.gate.has_lost_cards && !context.device.is_cpu()) {
       fail(cudaErrorInitializationError,
-           "NVIDIA's driver does not work in a forked process; start processes with the 'spawn' method");
+           "%s driver does not work in a forked process; start processes with the 'spawn' method",
+           context.device.runs_shaders() ? "a GPU's" : "NVIDIA's");
     }
     native_ = context.device.native_context();
     set_current_context(context);
@@ -144,6 +145,8 @@ void api::__heddle_open_device(int* device, int* is_cpu, const char* kind, int i
   required(device) = context.ordinal;
   required(is_cpu) = context.device.is_cpu();
 }
+
+void api::__heddle_device_kind(const char** kind, int device) { required(kind) = context_at(device).kind; }
 
 void api::__heddle_recover() { current_context().device.recover(); }
 

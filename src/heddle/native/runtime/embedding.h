@@ -43,6 +43,7 @@ void __heddle_take_report(char* text, size_t bytes);
 
 // Also finds devices that cudaGetDeviceCount leaves out. A null `kind` is the one that HEDDLE_DEVICE chooses.
 cudaError_t __heddle_open_device(int* device, int* is_cpu, const char* kind, int index);
+cudaError_t __heddle_device_kind(const char** kind, int device);  // as in HEDDLE_DEVICE
 // Lets the current device work again after a kernel's fault, if it can without losing its memory.
 cudaError_t __heddle_recover();
 

@@ -14,9 +14,10 @@ constexpr uint32_t tag(const char (&name)[5]) {
   return name[0] | name[1] << 8 | name[2] << 16 | name[3] << 24;
 }
 
-constexpr uint32_t format_version = 1, plan_version = 1, recovery_version = 1;
+constexpr uint32_t format_version = 1, plan_version = 1, recovery_version = 1, shader_version = 1;
 constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU "),
-                   plan_tag = tag("PLAN"), recovery_tag = tag("RECV"), library_tag = tag("LIBR");
+                   plan_tag = tag("PLAN"), recovery_tag = tag("RECV"), library_tag = tag("LIBR"),
+                   shaders_tag = tag("SHDR");
 constexpr uint64_t max_parameter_bytes = 32764;
 
 [[noreturn]] void damaged(const char* detail) {
@@ -156,6 +157,51 @@ CpuImage FatBinary::cpu() const {
     return image;
   }
   return {};
+}
+
+ShaderImage FatBinary::shaders(const char* target) const {
+  for (const Section& section : sections_) {
+    if (section.tag != shaders_tag) continue;
+    Cursor cursor = section.open();
+    check_version("shader ABI", cursor.word(), shader_version);
+    if (ShaderImage image = read_shaders(cursor); !strcmp(image.target, target)) return image;
+  }
+  return {};
+}
+
+ShaderImage FatBinary::read_shaders(Cursor& cursor) {
+  ShaderImage image = {cursor.text(), {}, {}, {}, {}};
+  auto word = [&] { return cursor.word(); };
+  auto data = [&]() -> ShaderImage::Data {
+    const uint32_t size = word();
+    return {cursor.take(size), size};
+  };
+  auto check_place = [&](uint32_t segment, uint64_t offset, uint64_t size) {
+    if (segment >= image.segments.size() || offset + size > image.segments[segment].size)
+      damaged("a variable lies outside its segment");
+  };
+  for (uint32_t count = word(); count--;) {
+    image.segments.push_back({word(), word(), data()});
+    check_place(image.segments.size() - 1, 0, image.segments.back().data.size);
+  }
+  for (uint32_t count = word(); count--;) {
+    const ShaderImage::Relocation relocation = {word(), word(), word(), cursor.word<int32_t>()};
+    check_place(relocation.segment, relocation.position, sizeof(void*));
+    check_place(relocation.target, 0, 0);
+    image.relocations.push_back(relocation);
+  }
+  for (uint32_t count = word(); count--;) {
+    const ShaderImage::Variable variable = {cursor.text(), word(), word(), word()};
+    check_place(variable.segment, variable.offset, variable.size);
+    image.variables.push_back(variable);
+  }
+  for (uint32_t count = word(); count--;) {
+    ShaderImage::Kernel kernel = {cursor.text(), cursor.text(), word(),           word(),
+                                  word(),        word(),        {word(), word()}, {}};
+    for (uint32_t pieces = word(); pieces--;) kernel.pieces.push_back({word(), word(), data()});
+    image.kernels.push_back(std::move(kernel));
+  }
+  return image;
 }
 
 PlanImage FatBinary::read_plan(Cursor& cursor) {

@@ -38,6 +38,41 @@ struct CpuImage {
   const unsigned char* shared_object;
 };
 
+// As fatbin/shaders.py has it.
+struct ShaderImage {
+  struct Data {
+    const unsigned char* begin;
+    uint32_t size;
+  };
+  struct Segment {
+    uint32_t is_managed, size;
+    Data data;
+  };
+  struct Relocation {
+    uint32_t segment, position, target;
+    int32_t offset;
+  };
+  struct Variable {
+    const char* name;
+    uint32_t segment, offset, size;
+  };
+  struct Piece {
+    uint32_t needs, lacks;
+    Data code;
+  };
+  struct Kernel {
+    const char *name, *refusal;
+    uint32_t flags, static_shared_bytes, dynamic_offset, local_bytes, exchange_bytes[2];
+    std::vector<Piece> pieces;
+  };
+
+  const char* target;  // null if there is no image
+  std::vector<Segment> segments;
+  std::vector<Relocation> relocations;
+  std::vector<Variable> variables;
+  std::vector<Kernel> kernels;
+};
+
 struct PlanStep {
   uint32_t op;
   int64_t number;
@@ -72,6 +107,7 @@ class FatBinary {
   std::vector<PtxImage> ptx() const;
   bool has_ptx() const;
   CpuImage cpu() const;
+  ShaderImage shaders(const char* target) const;
   PlanImage plan(const char* name) const;
   // Those of a newer version are left out, so that their kernels run as they are.
   std::vector<RecoveryImage> recoveries() const;
@@ -90,6 +126,7 @@ class FatBinary {
   };
 
   static PlanImage read_plan(Cursor&);
+  static ShaderImage read_shaders(Cursor&);
 
   std::vector<Section> sections_;
 };

@@ -9,9 +9,9 @@
 #include "cpu/scheduler.h"
 #include "cpu/services.h"
 #include "cpu/tensor_map.h"
-#include "cpu/textures.h"
 #include "cpu/transfers.h"
 #include "cuda.h"
+#include "textures/software.h"
 #include "virtual_memory.h"
 
 namespace heddle::cpu {
@@ -123,6 +123,17 @@ class CpuStream final : public Stream {
   const std::shared_ptr<Queue> queue_;
 };
 
+class HostTexels final : public TextureMemory {
+ public:
+  explicit HostTexels(Allocator& allocator) : allocator_(allocator) {}
+  char* allocate(size_t bytes) override { return allocator_.allocate(bytes); }
+  void release(char* address, size_t bytes) override { allocator_.release(address, bytes); }
+  void write(char* to, const void* data, size_t bytes) override { memcpy(to, data, bytes); }
+
+ private:
+  Allocator& allocator_;
+};
+
 class CpuDevice final : public Device {
  public:
   explicit CpuDevice(unsigned workers) : workers_(workers), engine_(workers) {}
@@ -193,7 +204,7 @@ class CpuDevice final : public Device {
     for (const auto& row : values) {
       if (row.attribute == attribute) return row.value;
     }
-    return texture_limit(attribute);
+    return software::texture_limit(attribute);
   }
 
   void identify(cudaDeviceProp& properties) override {
@@ -241,14 +252,14 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Array> create_array(const ArrayShape& shape) override {
-    return cpu::create_array(allocator_, shape);
+    return software::create_array(texels_, shape);
   }
   std::unique_ptr<Accessor> create_texture(const Texels& texels, const cudaTextureDesc& sampling,
                                            const cudaResourceViewDesc* view) override {
-    return cpu::create_texture(texels, sampling, view);
+    return software::create_texture(texels_, texels, sampling, view);
   }
   std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) override {
-    return cpu::create_surface(array, level);
+    return software::create_surface(texels_, array, level);
   }
 
   void encode_tensor_map(void* map, const TensorTiling& tiling) override {
@@ -291,6 +302,7 @@ class CpuDevice final : public Device {
   const unsigned workers_;
   Engine engine_;
   Allocator allocator_;
+  HostTexels texels_{allocator_};
   Variables variables_;
 };
 

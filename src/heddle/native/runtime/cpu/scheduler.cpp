@@ -26,15 +26,7 @@ struct AwaitedValue {
   StreamValue wanted;
   ValueTest test;
 
-  bool has_come() const {
-    // With a short value in the upper half, one comparison serves both sizes.
-    const int shift = 64 - 8 * wanted.bytes;
-    const uint64_t found = wanted.bytes == 8 ? __atomic_load_n((uint64_t*)wanted.address, __ATOMIC_ACQUIRE)
-                                             : __atomic_load_n((uint32_t*)wanted.address, __ATOMIC_ACQUIRE);
-    if (test == ValueTest::at_least) return int64_t((found - wanted.value) << shift) >= 0;
-    if (test == ValueTest::equal) return found == wanted.value;
-    return (test == ValueTest::shares_a_bit ? found & wanted.value : ~(found | wanted.value)) << shift;
-  }
+  bool has_come() const { return wanted.passes(test, wanted.load(wanted.address)); }
 };
 
 }  // namespace

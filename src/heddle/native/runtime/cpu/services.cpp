@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cpu/printf.h"
 #include "cpu/worker.h"
 #include "entry_points.h"
+#include "support/printf.h"
 
 namespace heddle::cpu {
 
@@ -71,7 +71,7 @@ int api::__heddle_cpu_vprintf(const HeddleThread* thread, const char* format, co
   int parsed;
   worker.call_library([&] {
     std::vector<char> text;
-    parsed = cpu::format_packed(text, format, arguments);
+    parsed = format_packed(text, format, arguments);
     worker.services.print(text);
   });
   return parsed;
@@ -79,11 +79,8 @@ int api::__heddle_cpu_vprintf(const HeddleThread* thread, const char* format, co
 
 void api::__heddle_cpu_assert_failed(const HeddleThread* thread, const char* expression, const char* file,
                                      uint32_t line, const char* function) {
-  const uint32_t *block = thread->block->index, *index = thread->index;
-  Worker::of(thread).call_library([&] {
-    fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
-            function, block[0], block[1], block[2], index[0], index[1], index[2], expression);
-  });
+  Worker::of(thread).call_library(
+      [&] { print_failed_assertion(expression, file, line, function, thread->block->index, thread->index); });
 }
 
 void* api::__heddle_cpu_malloc(const HeddleThread* thread, uint64_t bytes) {

@@ -15,6 +15,7 @@ namespace heddle::shader {
 struct Properties {
   const char* target;  // "vulkan" or "metal", as in HEDDLE_TARGETS
   char name[256];
+  char driver[256];  // its name and version, for HEDDLE_SHADER_DIAG
   unsigned char uuid[16];
   uint32_t features;  // of HeddleShaderFeature. HEDDLE_SHADER_WITHOUT is applied later.
   bool is_integrated;

@@ -49,8 +49,8 @@ void take_report(char* text, size_t bytes) {
   funlockfile(stderr);
 }
 
-QuietReports::QuietReports() { is_quiet = true; }
-QuietReports::~QuietReports() { is_quiet = false; }
+QuietReports::QuietReports(bool condition) : was_quiet_(is_quiet) { is_quiet |= condition; }
+QuietReports::~QuietReports() { is_quiet = was_quiet_; }
 
 ReportCopy::ReportCopy(char* buffer, size_t bytes) : buffer(buffer), bytes(bytes) { report_copy = this; }
 ReportCopy::~ReportCopy() { report_copy = nullptr; }

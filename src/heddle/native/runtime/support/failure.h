@@ -15,12 +15,15 @@ struct Failure {
 // Copies out the latest report of any thread, and forgets it.
 void take_report(char* text, size_t bytes);
 
-// While it lives, this thread's reports are left for take_report alone.
+// While it lives, this thread's reports are left for take_report alone, unless the condition is false.
 class QuietReports {
  public:
-  QuietReports();
+  explicit QuietReports(bool condition = true);
   QuietReports(const QuietReports&) = delete;
   ~QuietReports();
+
+ private:
+  const bool was_quiet_;
 };
 
 // While it lives, this thread's latest report is also written to a buffer of the program's.

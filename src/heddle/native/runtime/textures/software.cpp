@@ -1,32 +1,35 @@
-#include "cpu/textures.h"
+#include "textures/software.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include <algorithm>
 
+#include "support/arithmetic.h"
+#include "support/threads.h"
 #include "texture_abi.h"
 
-namespace heddle::cpu {
+namespace heddle::software {
 namespace {
 
 // The sampler counts texels, and the words that they lie in, with an int.
 void require_addressable(size_t texels, const cudaChannelFormatDesc& format, cudaError_t code) {
   if (texels * greater(texel_bytes(format) / 4, 1) > INT_MAX)
-    fail(code, "on the CPU, an array or a texture must be under 2^31 texels and under 8 GiB");
+    fail(code, "on this device, an array or a texture must be under 2^31 texels and under 8 GiB");
 }
 
-class CpuArray final : public Array {
+class PlainArray final : public Array {
  public:
-  CpuArray(Allocator& allocator, const ArrayShape& shape) : Array(shape), allocator_(allocator) {
+  PlainArray(TextureMemory& store, const ArrayShape& shape) : Array(shape), store_(store) {
     for (unsigned level = 0; level < greater(shape.levels, 1); level++) {
       const auto [width, height, depth] = shape.size_of(level);
       require_addressable(width * height * depth, shape.format, cudaErrorMemoryAllocation);
       starts_.push_back(bytes_);
       bytes_ += round_up(width * height * depth * texel_bytes(shape.format), 64);
     }
-    memory_ = allocator_.allocate(bytes_);
+    memory_ = store_.allocate(bytes_);
   }
-  ~CpuArray() override { allocator_.release(memory_, bytes_); }
+  ~PlainArray() override { store_.release(memory_, bytes_); }
 
   Region region(unsigned level, const cudaPos& at) override {
     const cudaExtent size = shape.size_of(level);
@@ -35,21 +38,25 @@ class CpuArray final : public Array {
   }
 
  private:
-  Allocator& allocator_;
+  TextureMemory& store_;
   std::vector<size_t> starts_;
   size_t bytes_ = 0;
   char* memory_;
 };
 
-template <class Descriptor>
-class Described final : public Accessor {
+// The memory that a handle points to.
+class Record final : public Accessor {
  public:
-  explicit Described(std::vector<Descriptor> levels) : levels_(std::move(levels)) {
-    handle = uintptr_t(levels_.data());
+  Record(TextureMemory& store, size_t bytes) : begin(store.allocate(bytes)), store_(store), bytes_(bytes) {
+    handle = uintptr_t(begin);
   }
+  ~Record() override { store_.release(begin, bytes_); }
+
+  char* const begin;
 
  private:
-  const std::vector<Descriptor> levels_;
+  TextureMemory& store_;
+  const size_t bytes_;
 };
 
 unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
@@ -230,23 +237,34 @@ std::vector<HeddleTexture> describe_array(const Texels& texels, cudaTextureDesc 
 
 }  // namespace
 
-std::unique_ptr<Array> create_array(Allocator& allocator, const ArrayShape& shape) {
-  return std::make_unique<CpuArray>(allocator, shape);
+std::unique_ptr<Array> create_array(TextureMemory& store, const ArrayShape& shape) {
+  return std::make_unique<PlainArray>(store, shape);
 }
 
-std::unique_ptr<Accessor> create_texture(const Texels& texels, const cudaTextureDesc& sampling,
-                                         const cudaResourceViewDesc* view) {
-  return std::make_unique<Described<HeddleTexture>>(
-      texels.array ? describe_array(texels, sampling, view) : std::vector{describe_memory(texels, sampling)});
+std::unique_ptr<Accessor> create_texture(TextureMemory& store, const Texels& texels,
+                                         const cudaTextureDesc& sampling, const cudaResourceViewDesc* view) {
+  std::vector<HeddleTexture> levels =
+      texels.array ? describe_array(texels, sampling, view) : std::vector{describe_memory(texels, sampling)};
+  const size_t bytes = levels.size() * sizeof(HeddleTexture);
+  const float* const table = levels[0].format.srgb;  // Kernels need a copy where they can reach it.
+  auto record = std::make_unique<Record>(store, bytes + (table ? sizeof(SrgbTable) : 0));
+  if (table) {
+    store.write(record->begin + bytes, table, sizeof(SrgbTable));
+    for (HeddleTexture& level : levels) level.format.srgb = reinterpret_cast<float*>(record->begin + bytes);
+  }
+  store.write(record->begin, levels.data(), bytes);
+  return record;
 }
 
-std::unique_ptr<Accessor> create_surface(Array& array, unsigned level) {
+std::unique_ptr<Accessor> create_surface(TextureMemory& store, Array& array, unsigned level) {
   const Region region = array.region(level, {});
   const cudaExtent size = array.shape.size_of(level);
   if (region.slice_pitch * size.depth > INT_MAX)
-    fail(cudaErrorNotSupported, "on the CPU, a surface must be under 2 GiB");
+    fail(cudaErrorNotSupported, "on this device, a surface must be under 2 GiB");
   const HeddleSurface surface = {region.begin, int(region.row_pitch), int(size.height), int(size.depth)};
-  return std::make_unique<Described<HeddleSurface>>(std::vector{surface});
+  auto record = std::make_unique<Record>(store, sizeof surface);
+  store.write(record->begin, &surface, sizeof surface);
+  return record;
 }
 
 // Those of compute capability 9.0. Each row has the attribute of a width, which the other dimensions' follow.
@@ -283,4 +301,4 @@ int texture_limit(cudaDeviceAttr attribute) {
   return 0;
 }
 
-}  // namespace heddle::cpu
+}  // namespace heddle::software

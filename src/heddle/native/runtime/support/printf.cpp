@@ -1,4 +1,4 @@
-#include "cpu/printf.h"
+#include "support/printf.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,21 +6,27 @@
 
 #include "support/arithmetic.h"
 
-namespace heddle::cpu {
+namespace heddle {
 namespace {
 
 class Arguments {
  public:
-  explicit Arguments(const void* buffer) : buffer_(static_cast<const char*>(buffer)) {}
+  Arguments(const void* buffer, size_t bytes, Strings* strings)
+      : buffer_(static_cast<const char*>(buffer)), bytes_(bytes), strings_(strings) {}
 
   template <class T>
   T next() {
-    T value;
+    T value = {};
     offset_ = round_up(offset_, sizeof value);
-    memcpy(&value, buffer_ + offset_, sizeof value);
+    if (offset_ + sizeof value <= bytes_) memcpy(&value, buffer_ + offset_, sizeof value);
     offset_ += sizeof value;
     used_++;
     return value;
+  }
+
+  const char* next_string() {
+    const char* address = next<const char*>();
+    return !address ? "(null)" : strings_ ? strings_->read(address) : address;
   }
 
   bool exist() const { return buffer_ != nullptr; }
@@ -28,6 +34,8 @@ class Arguments {
 
  private:
   const char* buffer_;
+  size_t bytes_;
+  Strings* strings_;
   size_t offset_ = 0;
   int used_ = 0;
 };
@@ -85,14 +93,14 @@ const char* append_conversion(std::vector<char>& text, const char* at, Arguments
   if (type == 'c') return append("", arguments.next<int>());
   if (type == 'p') return append("", arguments.next<void*>());
   if (type != 's') return nullptr;
-  const char* string = arguments.next<const char*>();
-  return append("", string ? string : "(null)");
+  return append("", arguments.next_string());
 }
 
 }  // namespace
 
-int format_packed(std::vector<char>& text, const char* format, const void* buffer) {
-  Arguments arguments(buffer);
+int format_packed(std::vector<char>& text, const char* format, const void* buffer, size_t bytes,
+                  Strings* strings) {
+  Arguments arguments(buffer, bytes, strings);
   for (const char* at = format; *at;) {
     const char character = *at++;
     if (character == '%' && *at == '%') {
@@ -108,4 +116,10 @@ int format_packed(std::vector<char>& text, const char* format, const void* buffe
   return arguments.used();
 }
 
-}  // namespace heddle::cpu
+void print_failed_assertion(const char* expression, const char* file, uint32_t line, const char* function,
+                            const uint32_t block[3], const uint32_t thread[3]) {
+  fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
+          function, block[0], block[1], block[2], thread[0], thread[1], thread[2], expression);
+}
+
+}  // namespace heddle

@@ -1,0 +1,397 @@
+#include "shader/scheduler.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+namespace heddle::shader {
+namespace {
+
+// How long a command buffer stays open for more work, and how often an awaited value is read.
+constexpr uint64_t tick_ns = 200'000;
+// How long a thread that looks after the lanes waits for the device at a time.
+constexpr uint64_t watch_ns = 2'000'000;
+constexpr uint64_t second_ns = 1'000'000'000;
+constexpr size_t most_submitted_buffers = 256;
+
+thread_local bool is_in_host_call = false;
+
+}  // namespace
+
+struct Scheduler::Step {
+  enum Kind { device, host, call, pass, follow } kind;
+  std::shared_ptr<Point> point = {};
+  std::unique_ptr<DeviceWork> device_work = {};
+  std::unique_ptr<HostWork> host_work = {};
+  HostCall host_call = {};
+  enum { waiting, running, done } state = waiting;
+  uint64_t retry_at = 0;
+};
+
+struct Lane : std::enable_shared_from_this<Lane> {
+  explicit Lane(StreamKind kind) : kind(kind) {}
+
+  const StreamKind kind;
+  std::deque<Scheduler::Step> steps;
+  uint64_t buffer = 0;  // when this has ended, so has all that has left the lane
+};
+
+// Submitting
+
+std::shared_ptr<Lane> Scheduler::create_lane(StreamKind kind) {
+  auto lane = std::make_shared<Lane>(kind);
+  Lock lock(mutex_);
+  if (kind == StreamKind::legacy) legacy_ = lane;
+  return lane;
+}
+
+void Scheduler::submit(Lane& lane, std::unique_ptr<DeviceWork> work) {
+  Lock lock(mutex_);
+  submit(lane, {Step::device, {}, std::move(work)});
+}
+
+void Scheduler::submit(Lane& lane, std::unique_ptr<HostWork> work) {
+  Lock lock(mutex_);
+  submit(lane, {Step::host, {}, {}, std::move(work)});
+}
+
+void Scheduler::call(Lane& lane, HostCall call) {
+  Lock lock(mutex_);
+  if (!has_host_call_thread_) start_thread<&Scheduler::host_call_thread>();
+  has_host_call_thread_ = true;
+  submit(lane, {Step::call, {}, {}, {}, call});
+}
+
+void Scheduler::follow(Lane& lane, std::shared_ptr<Point> point) {
+  Lock lock(mutex_);
+  submit(lane, {Step::follow, std::move(point)});
+}
+
+std::shared_ptr<Point> Scheduler::mark(Lane& lane, bool is_timed) {
+  const auto point = std::make_shared<Point>();
+  point->is_timed = is_timed;
+  Lock lock(mutex_);
+  submit(lane, {Step::pass, point});
+  return point;
+}
+
+void Scheduler::discard(std::shared_ptr<void> object) {
+  Lock lock(mutex_);
+  if (is_exiting_) return immortal<std::vector<std::shared_ptr<void>>>().push_back(std::move(object));
+  queue_.keep(std::move(object));
+}
+
+void Scheduler::submit(Lane& lane, Step step) {
+  throw_sticky_error();
+  require_driver();
+  while (queue_.submitted() >= most_submitted_buffers || (queue_.submitted() && staging_.is_strained()))
+    queue_.wait_for_oldest(mutex_, second_ns);
+  order_with_legacy_stream(lane);
+  append(lane, std::move(step));
+  alert_service_thread();
+}
+
+void Scheduler::append(Lane& lane, Step step) {
+  if (lane.steps.empty()) {
+    if (issue(lane, step)) return;
+    held_.push_back(lane.shared_from_this());
+  }
+  lane.steps.push_back(std::move(step));
+}
+
+void Scheduler::order_with_legacy_stream(Lane& lane) {
+  auto follow_buffer = [&](uint64_t number) {
+    if (lane.steps.empty()) return raise(lane, number);
+    if (!queue_.has_ended(number)) append(lane, {Step::follow, std::make_shared<Point>(Point{true, number})});
+  };
+  if (lane.kind == StreamKind::blocking && legacy_) {
+    follow_buffer(legacy_->buffer);
+    if (!legacy_->steps.empty()) append(lane, {Step::follow, last_point(*legacy_)});
+  } else if (lane.kind == StreamKind::legacy) {
+    follow_buffer(blocking_buffer_);
+    for (size_t i = 0; i < held_.size(); i++) {  // append() may add to it
+      if (held_[i]->kind == StreamKind::blocking) append(lane, {Step::follow, last_point(*held_[i])});
+    }
+  }
+}
+
+std::shared_ptr<Point> Scheduler::last_point(Lane& lane) {
+  if (lane.steps.empty()) return std::make_shared<Point>(Point{true, lane.buffer});
+  if (lane.steps.back().kind != Step::pass) lane.steps.push_back({Step::pass, std::make_shared<Point>()});
+  return lane.steps.back().point;
+}
+
+// Moving on
+
+// For the first step of a lane. Returns whether it can leave.
+bool Scheduler::issue(Lane& lane, Step& step) {
+  const bool is_cancelled = queue_.fault || is_exiting_;
+  try {
+    switch (step.kind) {
+      case Step::device:
+        if (!is_cancelled) record(lane, *step.device_work);
+        return true;
+      case Step::pass:
+        pass(lane, step.point);
+        return true;
+      case Step::follow:
+        if (step.point->is_passed) raise(lane, step.point->buffer);
+        return step.point->is_passed;
+      case Step::host:
+      case Step::call:
+        if (step.state != Step::waiting) return step.state == Step::done;
+        if (step.kind == Step::host && is_cancelled) return true;
+        queue_.flush();
+        if (step.kind == Step::call && queue_.has_ended(lane.buffer)) host_call_wakeup_.wake_one();
+        return false;
+    }
+  } catch (const Failure& failure) {
+    queue_.set_fault(failure.code);  // The call that asked for this may have returned long ago.
+  }
+  return true;
+}
+
+void Scheduler::record(Lane& lane, DeviceWork& work) {
+  if (claimed_buffer_ == queue_.latest() && claimant_ != &lane) queue_.flush();
+  if (!queue_.is_open())
+    queue_.wait_for_oldest(mutex_, 0);  // Frees what a program that never waits has used.
+  work.record(queue_);
+  claimed_buffer_ = queue_.latest();
+  claimant_ = &lane;
+  raise(lane, claimed_buffer_);
+  if (queue_.is_full()) queue_.flush();
+}
+
+void Scheduler::pass(Lane& lane, const std::shared_ptr<Point>& point) {
+  point->is_passed = true;
+  point->buffer = lane.buffer;
+  claimant_ = nullptr;
+  if (!point->is_timed || queue_.fault || is_exiting_) return;
+  queue_.timestamp({point, &point->nanoseconds});
+  point->timed_in = queue_.latest();
+}
+
+void Scheduler::raise(Lane& lane, uint64_t buffer) {
+  lane.buffer = greater(lane.buffer, buffer);
+  if (lane.kind == StreamKind::blocking) blocking_buffer_ = greater(blocking_buffer_, buffer);
+}
+
+// Leaves each lane empty, or at a step that must wait.
+void Scheduler::advance() {
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (size_t i = 0; i < held_.size();) {
+      Lane& lane = *held_[i];
+      for (; !lane.steps.empty() && issue(lane, lane.steps.front()); moved = true) lane.steps.pop_front();
+      if (lane.steps.empty()) {
+        held_.erase(held_.begin() + i);
+      } else {
+        i++;
+      }
+    }
+    if (moved) {
+      moved_.wake_all();
+      alert_service_thread();
+    }
+  }
+}
+
+// Runs one piece of host work, or else waits a little for the device on behalf of one. False if neither
+// helps.
+bool Scheduler::help() {
+  bool needs_device = false;
+  for (size_t i = 0; i < held_.size(); i++) {
+    Step& step = held_[i]->steps.front();
+    if (step.kind == Step::follow || step.state != Step::waiting) continue;
+    if (!queue_.has_ended(held_[i]->buffer)) {
+      needs_device = true;
+    } else if (step.kind == Step::call) {
+      host_call_wakeup_.wake_one();
+    } else if (nanoseconds() >= step.retry_at) {
+      step.state = Step::running;
+      bool is_done = true;
+      try {
+        if (!queue_.fault) is_done = (Unlock(mutex_), step.host_work->run());
+      } catch (const Failure& failure) {
+        queue_.set_fault(failure.code);
+      }
+      step.state = is_done ? Step::done : Step::waiting;
+      step.retry_at = nanoseconds() + tick_ns;
+      advance();
+      alert_service_thread();
+      return true;
+    }
+  }
+  if (needs_device) queue_.wait_for_oldest(mutex_, is_polling() ? tick_ns : watch_ns);
+  return needs_device;
+}
+
+bool Scheduler::is_polling() const {
+  for (const auto& lane : held_) {
+    if (lane->steps.front().retry_at) return true;
+  }
+  return false;
+}
+
+// Waiting
+
+Points Scheduler::end_of(Lane& lane) {
+  Lock lock(mutex_);
+  Points ends = {last_point(lane)};
+  if (lane.kind != StreamKind::legacy) return ends;
+  ends.push_back(std::make_shared<Point>(Point{true, blocking_buffer_}));
+  for (const auto& other : held_) {
+    if (other->kind == StreamKind::blocking) ends.push_back(last_point(*other));
+  }
+  return ends;
+}
+
+Points Scheduler::end_of_all() {
+  Lock lock(mutex_);
+  Points ends = {std::make_shared<Point>(Point{true, queue_.latest()})};
+  for (const auto& lane : held_) ends.push_back(last_point(*lane));
+  return ends;
+}
+
+bool Scheduler::is_reached(const Point& point) const {
+  return point.is_passed && queue_.has_ended(point.buffer);
+}
+
+bool Scheduler::has_reached(const Points& points) {
+  Lock lock(mutex_);
+  for (const auto& point : points) {
+    if (is_reached(*point)) continue;
+    queue_.flush();
+    while (queue_.wait_for_oldest(mutex_, 0)) {
+    }
+    if (!is_reached(*point)) return false;
+  }
+  return true;
+}
+
+void Scheduler::wait(const Points& points) {
+  Lock lock(mutex_);
+  for (const auto& point : points) {
+    require(!is_in_host_call || is_reached(*point), cudaErrorNotPermitted);
+    while (!point->is_passed) {
+      if (!help()) moved_.wait_at_most(mutex_, is_exiting_ ? tick_ns : second_ns);
+    }
+    wait_for_buffer(point->buffer);
+  }
+}
+
+void Scheduler::wait_for_buffer(uint64_t number) {
+  queue_.flush();
+  while (!queue_.has_ended(number)) queue_.wait_for_oldest(mutex_, second_ns);
+}
+
+uint64_t Scheduler::time_of(const Point& point) {
+  Lock lock(mutex_);
+  if (!queue_.has_ended(point.timed_in)) wait_for_buffer(point.timed_in);
+  return point.nanoseconds;
+}
+
+// Faults
+
+void Scheduler::notice_fault() {
+  Lock lock(mutex_);
+  if (queue_.fault) fail(sticky_error_ = queue_.fault);
+}
+
+bool Scheduler::has_fault() { return Lock(mutex_), queue_.fault != cudaSuccess; }
+bool Scheduler::is_lost() { return Lock(mutex_), queue_.is_lost; }
+
+void Scheduler::clear_errors() {
+  Lock lock(mutex_);
+  sticky_error_ = queue_.fault = cudaSuccess;
+  queue_.is_lost = false;
+}
+
+// Threads
+
+void Scheduler::start() {
+  static Mutex guard;
+  static auto& started = immortal<std::vector<Scheduler*>>();
+  if (process_) return;
+  start_thread<&Scheduler::service_thread>();
+  process_ = getpid();
+  Lock lock(guard);
+  started.push_back(this);
+  atexit([] {
+    for (Scheduler* scheduler : (Lock(guard), std::vector(started))) scheduler->prepare_for_exit();
+  });
+}
+
+// This runs ahead of the driver's own exit handlers, which expect its queue to be still. A kernel may never
+// end, so it waits only so long.
+void Scheduler::prepare_for_exit() {
+  if (getpid() != process_) return;
+  Lock lock(mutex_);
+  is_exiting_ = true;
+  for (const uint64_t end = nanoseconds() + 2 * second_ns; queue_.submitted() && nanoseconds() < end;)
+    queue_.wait_for_oldest(mutex_, watch_ns);
+  queue_.abandon();
+}
+
+// The threads are never joined. What they use is never destroyed either, so the process may exit under them.
+template <void (Scheduler::*body)()>
+void Scheduler::start_thread() {
+  auto run = [](void* scheduler) -> void* {
+    sigset_t blocked;  // Signals meant for the program are for its own threads to take.
+    sigfillset(&blocked);
+    for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, signal);
+    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+    (static_cast<Scheduler*>(scheduler)->*body)();
+    return nullptr;
+  };
+  pthread_t thread;
+  if (const int error = pthread_create(&thread, nullptr, run, this))
+    fail(cudaErrorOperatingSystem, "could not start a thread (%s)", strerror(error));
+  pthread_detach(thread);
+}
+
+void Scheduler::alert_service_thread() {
+  if (!is_service_asleep_ || !(queue_.is_open() || !held_.empty())) return;
+  is_service_asleep_ = false;
+  service_wakeup_.wake_one();
+}
+
+void Scheduler::service_thread() {
+  Lock lock(mutex_);
+  while (!is_exiting_) {
+    if (queue_.is_open() && nanoseconds() - queue_.opened_at() >= tick_ns) queue_.flush();
+    if (help()) continue;
+    is_service_asleep_ = !queue_.is_open() && !is_polling();
+    is_service_asleep_ ? service_wakeup_.wait(mutex_) : service_wakeup_.wait_at_most(mutex_, tick_ns);
+  }
+}
+
+// Host functions may block, so they get a thread of their own. As in CUDA, they run one at a time.
+void Scheduler::host_call_thread() {
+  Lock lock(mutex_);
+  for (;;) {
+    Step* ready = nullptr;
+    for (const auto& lane : held_) {
+      Step& step = lane->steps.front();
+      if (!ready && step.kind == Step::call && queue_.has_ended(lane->buffer)) ready = &step;
+    }
+    if (!ready) {
+      host_call_wakeup_.wait(mutex_);
+      continue;
+    }
+    ready->state = Step::running;
+    const cudaError_t status = queue_.fault;
+    {
+      Unlock unlock(mutex_);
+      before_host_call_.function(before_host_call_.data, status);
+      is_in_host_call = true;
+      ready->host_call.function(ready->host_call.data, status);
+      is_in_host_call = false;
+    }
+    ready->state = Step::done;
+    advance();
+  }
+}
+
+}  // namespace heddle::shader
