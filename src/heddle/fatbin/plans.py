@@ -14,6 +14,9 @@ from heddle.fatbin.container import Cursor, FatBinaryError, text, words
 
 PLAN_VERSION = 1
 
+SHADERS_WITH_MATRICES = 2
+"""The `ARCHITECTURE` of a Vulkan or Metal device that has a matrix unit. Without one, it is 1."""
+
 Op = IntEnum(
     "Op",
     "CONSTANT ARGUMENT IS_CPU ARCHITECTURE MULTIPROCESSORS ADD SUBTRACT MULTIPLY DIVIDE REMAINDER LESS EQUAL AND OR "

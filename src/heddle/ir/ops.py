@@ -169,6 +169,7 @@ _rows("group_barrier", "-> void", _COLLECTIVE)
 _rows("subgroup_barrier", "-> void", _COLLECTIVE)
 _rows("subgroup_ballot", "i1 -> i32", _COLLECTIVE)
 _rows("subgroup_shuffle", "i32 i32 -> i32", _COLLECTIVE)  # value; lane
+_rows("clear_tile multiply_tile store_tile", "* -> void", _COLLECTIVE)  # see backend/shader/abi.py
 
 # Vectors
 _rows("splat", "T -> U")

@@ -113,6 +113,7 @@ class Operation:
             part = fatbin.decode(loadable_module(llvm_ir, options, lambda: dict.fromkeys(texts, ((32, 1),))))
             kernels = tuple(dict.fromkeys(whole.kernels + part.kernels))
             whole = replace(whole, kernels=kernels, ptx=whole.ptx + part.ptx, cpu=whole.cpu or part.cpu)
+            whole = replace(whole, shaders=whole.shaders + part.shaders)
         (folder / "module.fatbin").write_bytes(fatbin.encode(whole))
         (folder / "faults.json").write_text(json.dumps(faults))
 

@@ -166,6 +166,11 @@ def _trap(site: CallSite) -> None:
     site.leave("trap", reason="instruction")
 
 
+@_rule(r"heddle\.(clear|multiply|store)\.tile")
+def _tile(site: CallSite, action: str) -> None:
+    site.builder.op(f"{action}_tile", *site.args)
+
+
 @_rule(r"nvvm\.exit")
 def _exit(site: CallSite) -> None:
     site.leave("exit")

@@ -18,6 +18,8 @@ class Feature(IntFlag):
     DENORMAL_CONTROL = auto()
     MAXIMAL_RECONVERGENCE = auto()
     SPILLED = auto()
+    MATRICES = auto()
+    NARROW_MATRICES = auto()
 
 
 class KernelFlags(IntFlag):
@@ -37,6 +39,13 @@ class Message(IntEnum):
 
 CONSTANTS = ("group_threads", "block_x", "block_y", "block_z", "dynamic_bytes", "block_bytes", "group_bytes")
 TALLY_BYTES = 16
+
+# Tiles. With Feature.MATRICES, each warp may keep one tile of float sums, which only three ops touch. `clear_tile`
+# zeroes it. `multiply_tile` adds the product of two factors in shared memory, which have a line of TILE_DEPTH halves
+# for each row and for each column. `store_tile` writes it to shared memory, row by row. Pitches are in bytes.
+TILE_ROWS, TILE_COLUMNS, TILE_DEPTH = 32, 64, 32
+TILE_PITCH, SUMS_PITCH = 80, 512
+TILE_OPS = ("clear_tile", "multiply_tile", "store_tile")
 
 WINDOWS, WINDOW_BITS = 1 << 16, 32
 SHARED_WINDOW, LOCAL_WINDOW = 1, 2

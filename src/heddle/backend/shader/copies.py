@@ -17,7 +17,7 @@ def expand_copies(function: Function) -> None:
             return None
         size, align = builder.resize(instr.args[2], I64), instr.attrs["align"]
         known = unsigned(size)
-        word = integer(8 * min(align, 4, known & -known if known else 4))
+        word = integer(8 * min(align, I64.size, known & -known if known else 4))
         if known is not None and known <= _MOST_UNROLLED_WORDS * word.size:
             starts = range(0, known, word.size)
             _move(builder, instr, word, [(Const(I64, at), min(align, at & -at or align)) for at in starts])
@@ -50,7 +50,7 @@ def _move(builder: Builder, instr: Instr, word: Type, places: Sequence[tuple[Val
     """Each place is an offset and its alignment, by which a driver joins neighbouring words."""
     target, source = instr.args[:2]
     if instr.op == "fill":
-        values = [builder.op("mul", builder.resize(source, word), 0x01010101)] * len(places)
+        values = [builder.op("mul", builder.resize(source, word), 0x0101010101010101)] * len(places)
     else:
         values = [builder.load(word, builder.offset(source, at), align) for at, align in places]
     for (at, align), value in zip(places, values, strict=True):

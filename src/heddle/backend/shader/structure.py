@@ -14,6 +14,7 @@ Values are `i1`, `i32`, `i64` and `f32`, and `f64` only under `Feature.FLOAT64`.
 - `read`, `write` and `update`, all naturally aligned; `local` memory is only accessed by whole words. An `update`
   is `add sub and or xor exchange smin smax umin umax cas`, or `fadd` under `Feature.FLOAT_ATOMICS`
 - `fence call clock launch_word group_barrier subgroup_barrier subgroup_ballot subgroup_shuffle`
+- `abi.TILE_OPS`, which are only launched under `Feature.MATRICES`
 - `special`, named `rank` (in the workgroup) or `group.x`, `.y` and `.z`; `context`, named as in `abi.CONSTANTS`
 """
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.kernel_keys import spell
+from heddle.compiler.options import SHADER_TARGETS
 from heddle.errors import HeddleError, LaunchError
 from heddle.host import dtypes
 from heddle.host.arrays import ArrayView, is_tensor
@@ -166,6 +167,9 @@ def write_gemm(
     families = on_cards if "cuda" in options.targets else {}
     if "cpu" in options.targets:
         families["cpu"] = [replace(options, targets=("cpu",))]
+    if shaders := tuple(target for target in SHADER_TARGETS if target in options.targets):
+        families["tiles"] = [replace(options, targets=shaders)]
+        families["plain"] = [*families.get("plain", ()), *families["tiles"]]
     write_whole(path, gemm_operation(kind, families).build().fat_binary)
 
 
@@ -187,6 +191,8 @@ def _loaded(kind: Kind, context: Context, choice: Choice | None) -> LoadedKernel
 def _best_family(context: Context) -> str:
     if context.kind == "cpu":
         return "cpu"
+    if context.kind in SHADER_TARGETS:
+        return "tiles"
     return "hopper" if context.architecture == 90 else "ampere" if context.architecture >= 80 else "plain"
 
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from heddle.backend.cpu.target import resolve
 from heddle.compiler.options import DeviceOptions
-from heddle.fatbin.plans import Op, Operand, Term
+from heddle.fatbin.plans import SHADERS_WITH_MATRICES, Op, Operand, Term
 from heddle.host.tensor_maps import SWIZZLES, TF32_CODE, type_code
 from heddle.language.scalars import BOOL, E4M3, E5M2, F16, F32, F64, I32, I64, U32, Scalar
 from heddle.language.types import Type, constant, leaves
-from heddle.library.matmul import ampere, cpu, hopper, plain
+from heddle.library.matmul import ampere, cpu, hopper, matrix_units, plain
 from heddle.library.matmul.parts import Addend, Factor, Output
 from heddle.library.operation import Operation, Passed, mapped, number, pointer
 
@@ -74,9 +74,14 @@ class Kind(NamedTuple):
     def has_tensor_cores(self) -> bool:
         return (self.element.bits < 32 or self.tf32) and self.result.bits <= 32
 
+    def suits(self, family: str) -> bool:
+        if family == "tiles":  # Halves hold any fp8 exactly.
+            return self.has_tensor_cores and self.element in (F16, E4M3, E5M2)
+        return self.has_tensor_cores or family in ("cpu", "plain")
+
 
 Families = Mapping[str, Sequence[DeviceOptions]]
-"""The images that get the kernels of "cpu", "hopper", "ampere" and "plain". Of those given, the plan runs the best."""
+"""The images that get the kernels of "cpu", "hopper", "ampere", "tiles" and "plain". The plan runs the best."""
 
 
 class _Matrix(NamedTuple):
@@ -148,10 +153,11 @@ class _Planner:
             "cpu": (is_cpu, self._on_cpu),
             "hopper": (architecture.equals(90) & has_depth, lambda when: self._on_hopper(when, tiles)),
             "ampere": ((architecture > 79) & has_depth, self._on_ampere),
+            "tiles": (architecture.equals(SHADERS_WITH_MATRICES) & has_depth, self._on_tiles),
             "plain": (plan.term(1), self._plainly),
         }
         for name, (suits, add) in choices.items():
-            if name in families and (kind.has_tensor_cores or name in ("cpu", "plain")):
+            if name in families and kind.suits(name):
                 add(left & suits)
                 left = left & ~suits
         plan.require(~left, "this module has no kernel for this device")
@@ -242,6 +248,11 @@ class _Planner:
         form = f"m16n8k{32 // element.size}.row.col.{sums}.{factors}.{factors}.{sums}"
         shape = self._tiles(ampere.TILE, ampere.TILE), ampere.THREADS, ampere.SHARED_BYTES
         self._launch(when, "ampere", ampere.ampere_gemm, shape, form, kind.sum_type, a, b, self._depth, self._out)
+
+    def _on_tiles(self, when: Term) -> None:
+        a, b = (self._readied(when, "tiles", matrix, F16, True).passed() for matrix in (self._a, self._b))
+        shape = self._tiles(matrix_units.ROWS, matrix_units.COLUMNS), matrix_units.THREADS, matrix_units.SHARED_BYTES
+        self._launch(when, "tiles", matrix_units.tiled_gemm, shape, a, b, self._depth, self._out)
 
     def _on_hopper(self, when: Term, tiles: Sequence[tuple[int, int, int]]) -> None:
         element = self._kind.element

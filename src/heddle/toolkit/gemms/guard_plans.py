@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import and_, mul, or_
 
-from heddle.fatbin.plans import Op, Operand, Plan, PlanBuilder, Term
+from heddle.fatbin.plans import SHADERS_WITH_MATRICES, Op, Operand, Plan, PlanBuilder, Term
 from heddle.fatbin.recoveries import Field, Recovery
 from heddle.ir.nodes import Function
 from heddle.recovery.polynomials import POWER_LIMIT, ZERO, Atom, Poly, known, of
@@ -18,7 +18,7 @@ from heddle.toolkit.gemms.wording import Wording
 
 # Below these the exact kernel is about as fast. On a card, the library takes 5 µs longer to start, and the kernel's
 # time goes by how deep each multiprocessor must go; one that does not fetch ahead takes three times as long a step.
-_LEAST_TERMS_ON_CPU = 1 << 20
+_LEAST_EMULATED_TERMS = 1 << 20
 _ELEMENTS_IN_WAVE, _LEAST_DEPTH, _LEAST_DEPTH_FETCHING_AHEAD = 128 * 128, 384, 1024
 
 
@@ -92,13 +92,13 @@ class _Plans:
 
     def for_launch(self) -> Plan:
         gemm, target, wording, build = self._gemm, self._target, self._wording, _Builder("launch", self.parameters)
-        plan, is_cpu = build.plan, build.plan.step(Op.IS_CPU)
-        is_better = is_cpu.choose(int(target.on_cpu), plan.step(Op.ARCHITECTURE).equals(90) & int(target.on_hopper))
-        plan.require(
-            is_better,
-            "the device is "
-            + " or ".join(["the CPU"] * target.on_cpu + ["a Hopper card"] * target.on_hopper or ["none"]),
-        )
+        plan, architecture = build.plan, build.plan.step(Op.ARCHITECTURE)
+        has_matrices = architecture.equals(SHADERS_WITH_MATRICES)
+        on_gpu = has_matrices.choose(int(target.on_matrix_units), architecture.equals(90) & int(target.on_hopper))
+        devices = ["the CPU"] * target.on_cpu + ["a Hopper card"] * target.on_hopper
+        devices += ["a Vulkan or Metal GPU with a matrix unit"] * target.on_matrix_units
+        is_better = plan.step(Op.IS_CPU).choose(int(target.on_cpu), on_gpu)
+        plan.require(is_better, "the device is " + " or ".join(devices or ["none"]))
         shape = gemm.trial.block
         plan.require(build.all_of(map(Term.equals, build.block, shape)), f"blockDim is {shape}")
         if least := gemm.needs.shared_bytes:
@@ -166,7 +166,8 @@ class _Plans:
         elements = (rows * columns * batches).at_most(1 << 31)
         waves = elements.pieces(plan.step(Op.MULTIPROCESSORS) * _ELEMENTS_IN_WAVE)
         least = _LEAST_DEPTH_FETCHING_AHEAD if self._fetches_ahead else _LEAST_DEPTH
-        is_large = plan.step(Op.IS_CPU).choose(elements * depth > _LEAST_TERMS_ON_CPU - 1, waves * depth > least - 1)
+        is_emulated = plan.step(Op.IS_CPU) | plan.step(Op.ARCHITECTURE).equals(SHADERS_WITH_MATRICES)
+        is_large = is_emulated.choose(elements * depth > _LEAST_EMULATED_TERMS - 1, waves * depth > least - 1)
         plan.require(build.is_forced | is_large, "the product is large enough to gain")
 
         flip = self._target.is_transposed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from heddle.compiler.options import DeviceOptions
+from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
 from heddle.ir import types
 from heddle.ir.nodes import Module
 from heddle.ir.types import Type, integer
@@ -39,18 +39,17 @@ class Retargeting:
         self._element = _FACTORS[gemm.claim.types[0]]
         self.on_cpu = "cpu" in options.targets
         self.on_hopper = "cuda" in options.targets and self._element is not F64 and out.size <= 4
+        self._shaders = tuple(target for target in SHADER_TARGETS if target in options.targets)
+        self.on_matrix_units = bool(self._shaders) and Kind(self._element, _BITS[out.size]).suits("tiles")
 
     def library(self) -> BuiltOperation:
         options = replace(self._options, flush_denormals=False, engine="auto")  # The functions flush by themselves.
-        on_cpu, on_hopper = (
-            replace(options, targets=("cpu",)),
-            replace(options, targets=("cuda",), architecture=90, specific=True),
+        images = (
+            ("cpu", replace(options, targets=("cpu",)), self.on_cpu),
+            ("hopper", replace(options, targets=("cuda",), architecture=90, specific=True), self.on_hopper),
+            ("tiles", replace(options, targets=self._shaders), self.on_matrix_units),
         )
-        families = {
-            name: [image]
-            for name, image, is_built in (("cpu", on_cpu, self.on_cpu), ("hopper", on_hopper, self.on_hopper))
-            if is_built
-        }
+        families = {name: [image] for name, image, is_built in images if is_built}
         a, b, out, *_ = self.matrices
         orders = a.column_step == known(a.size), b.row_step == known(b.size)
         kind = Kind(self._element, _BITS[out.size], *orders, tf32=self._element is F32, linked=self._linked())

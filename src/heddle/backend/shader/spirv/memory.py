@@ -66,13 +66,26 @@ class Memory:
         )
 
     def special(self, instr: Instr, _: Sequence[int]) -> int:
-        module, name = self._module, instr.attrs["name"]
-        built_in, type = ("LocalInvocationIndex", I32) if name == "rank" else ("WorkgroupId", I32.vector(3))
-        variable = module.variable(built_in, "Input", lambda: module.type(type), "BuiltIn", BUILT_INS[built_in])
-        whole = module.value("Load", module.type(type), variable)
-        return (
-            whole if type is I32 else module.value("CompositeExtract", module.type(I32), whole, "xyz".index(name[-1]))
-        )
+        if (name := instr.attrs["name"]) == "rank":
+            return self.rank()
+        group = self._built_in("WorkgroupId", I32.vector(3))
+        return self._module.value("CompositeExtract", self._module.type(I32), group, "xyz".index(name[-1]))
+
+    def rank(self) -> int:
+        return self._built_in("LocalInvocationIndex", I32)
+
+    def shared_place(self, type: Type, offset: int) -> int:
+        module, indices = self._module, (self._module.constant(0), self._index(type, offset))
+        return module.value("AccessChain", module.pointer("Workgroup", module.type(type)), self._view(type), *indices)
+
+    def _index(self, type: Type, offset: int) -> int:
+        module = self._module
+        return module.value("ShiftRightLogical", module.type(I32), offset, module.constant(type.size.bit_length() - 1))
+
+    def _built_in(self, name: str, type: Type) -> int:
+        module = self._module
+        variable = module.variable(name, "Input", lambda: module.type(type), "BuiltIn", BUILT_INS[name])
+        return module.value("Load", module.type(type), variable)
 
     def _ordering(self, scope: str) -> tuple[int, int]:
         return self._module.constant(SCOPES[scope]), self._module.constant(sum(SEMANTICS.values()))
@@ -103,15 +116,12 @@ class Memory:
             if type.bits < 32:
                 module.require(f"StorageBuffer{type.bits}BitAccess")
             return module.value("ConvertUToPtr", module.pointer("PhysicalStorageBuffer", element), address)
-        index = module.value("ShiftRightLogical", word, address, module.constant(type.size.bit_length() - 1))
         if space == "shared":
-            return module.value(
-                "AccessChain", module.pointer("Workgroup", element), self._view(type), module.constant(0), index
-            )
+            return self.shared_place(type, address)
         words = module.variable(
             I32, "Private", lambda: module.compound("TypeArray", word, module.constant(self._local_words))
         )
-        return module.value("AccessChain", module.pointer("Private", element), words, index)
+        return module.value("AccessChain", module.pointer("Private", element), words, self._index(type, address))
 
     def _view(self, type: Type) -> int:
         """All of shared memory, as an array of one type."""

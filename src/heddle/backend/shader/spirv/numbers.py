@@ -26,7 +26,9 @@ OPCODES = _table(
     AtomicCompareExchange=230 AtomicIAdd=234 AtomicISub=235 AtomicSMin=236 AtomicUMin=237 AtomicSMax=238
     AtomicUMax=239 AtomicAnd=240 AtomicOr=241 AtomicXor=242 LoopMerge=246 SelectionMerge=247 Label=248 Branch=249
     BranchConditional=250 Return=253 ReturnValue=254 Unreachable=255 ExecutionModeId=331 GroupNonUniformBallot=339
-    GroupNonUniformShuffle=345 ReadClockKHR=5056 AtomicFAddEXT=6035"""
+    GroupNonUniformShuffle=345 ReadClockKHR=5056 AtomicFAddEXT=6035 CompositeConstruct=80
+    TypeCooperativeMatrixKHR=4456 CooperativeMatrixLoadKHR=4457 CooperativeMatrixStoreKHR=4458
+    CooperativeMatrixMulAddKHR=4459"""
 )
 GLSL = _table(
     """RoundEven=2 Trunc=3 FAbs=4 Floor=8 Ceil=9 Sqrt=31 UMin=38 SMin=39 UMax=41 SMax=42 Fma=50 FindUMsb=75 NMin=79
@@ -37,13 +39,16 @@ CAPABILITIES = _table(
     GroupNonUniformShuffle=65 WorkgroupMemoryExplicitLayoutKHR=4428 WorkgroupMemoryExplicitLayout8BitAccessKHR=4429
     WorkgroupMemoryExplicitLayout16BitAccessKHR=4430 StorageBuffer16BitAccess=4433 StorageBuffer8BitAccess=4448
     DenormPreserve=4464 SignedZeroInfNanPreserve=4466 ShaderClockKHR=5055 VulkanMemoryModel=5345
-    VulkanMemoryModelDeviceScope=5346 PhysicalStorageBufferAddresses=5347 AtomicFloat32AddEXT=6033"""
+    VulkanMemoryModelDeviceScope=5346 PhysicalStorageBufferAddresses=5347 AtomicFloat32AddEXT=6033
+    Float16=9 CooperativeMatrixKHR=6022"""
 )
 MODES = _table("LocalSizeId=38 DenormPreserve=4459 SignedZeroInfNanPreserve=4461 MaximallyReconvergesKHR=6023")
 STORAGE = _table("Input=1 Workgroup=4 Private=6 Function=7 PushConstant=9 PhysicalStorageBuffer=5349")
 DECORATIONS = _table("SpecId=1 Block=2 ArrayStride=6 BuiltIn=11 Aliased=20 Offset=35 NoContraction=42")
 BUILT_INS = _table("WorkgroupId=26 LocalInvocationIndex=29")
 SCOPES = _table("Device=1 Workgroup=2 Subgroup=3")
+MATRIX_USES = _table("A=0 B=1 Sums=2")
+MATRIX_LAYOUTS = _table("RowMajor=0 ColumnMajor=1")
 ACCESS = _table("Volatile=1 Aligned=2 MakePointerAvailable=8 MakePointerVisible=0x10 NonPrivatePointer=0x20")
 SEMANTICS = _table("AcquireRelease=8 UniformMemory=0x40 WorkgroupMemory=0x100 MakeAvailable=0x2000 MakeVisible=0x4000")
 

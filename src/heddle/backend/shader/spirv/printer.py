@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from heddle.backend.shader.abi import TILE_OPS
 from heddle.backend.shader.pieces import ALWAYS, Condition
 from heddle.backend.shader.spirv.memory import Memory
 from heddle.backend.shader.spirv.module import SpirvModule
 from heddle.backend.shader.spirv.numbers import GLSL, SCOPES, STORAGE
+from heddle.backend.shader.spirv.tiles import Tiles
 from heddle.backend.shader.structure import Alternatives, Assign, Break, If, Loop, Node, Return, Structured, leaves
 from heddle.errors import InternalError
 from heddle.fatbin.shaders import Piece
@@ -52,7 +54,9 @@ class _Printer:
         self._variables: dict[Value, int] = {}
         self._loop_ends: list[int] = []
         memory = Memory(module, local_bytes)
+        self._tiles = Tiles(module, memory)
         self._rules: dict[str, _Rule] = {
+            **{op: getattr(self._tiles, op) for op in TILE_OPS},
             **{op: getattr(memory, op) for op in ("read", "write", "update", "fence", "launch_word", "special")},
             **dict.fromkeys(("group_barrier", "subgroup_barrier"), memory.barrier),
             **dict.fromkeys(("icmp", "fcmp"), self._compare),
@@ -76,6 +80,8 @@ class _Printer:
             each: module.value("Variable", module.pointer("Function", module.type(each.type)), STORAGE["Function"])
             for each in code.variables
         }
+        if any(instr.op in TILE_OPS for instr in function.instructions()):
+            self._tiles.declare()
         self._sequence(code.body, None)
         module.code("FunctionEnd")
 
