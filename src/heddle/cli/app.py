@@ -11,6 +11,7 @@ import typer
 
 from heddle import __version__
 from heddle.cli import layout
+from heddle.errors import HeddleError
 
 app = typer.Typer(
     help="A CUDA toolchain that needs no NVIDIA toolkit and no NVIDIA card.",
@@ -129,9 +130,23 @@ def env() -> None:
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    self_test: Annotated[bool, typer.Option("--self-test", help="Test the device, and print a report.")] = False,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="FILE", help="Only build the self-test, to run elsewhere.")
+    ] = None,
+) -> None:
     """Check that this machine can build and run kernels."""
-    from heddle.toolkit.doctor import examine
+    from heddle.cli.run import become
+    from heddle.toolkit.doctor import build_self_test, examine
+
+    if output is not None and not self_test:
+        raise HeddleError("-o goes with --self-test")
+    if self_test:
+        program = build_self_test(output)
+        if output is None:
+            become(program, [])
+        return
 
     healthy = True
     for subject, finding in examine():

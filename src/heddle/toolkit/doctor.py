@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
+from heddle import __version__
 from heddle.backend.cpu.target import resolve
 from heddle.compiler import cache
 from heddle.compiler.environment import options_from_environment
@@ -20,9 +23,13 @@ from heddle.processes import processor_count, run_tool
 from heddle.toolkit.cards import installed_cards
 from heddle.toolkit.driver import build
 from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.programs import cached_program
 
 _PROBE = Path(__file__).with_name("probe.cu")
 _PROBE_SECONDS = 60
+_SELF_TEST = Path(__file__).with_name("self_test") / "self_test.cu"
+_WHY_NONE = re.compile(r"HEDDLE_DEVICE is '\w+', but (.*?)(; unset it.*)?$", re.MULTILINE)
+_FAILURES = (HeddleError, OSError, ImportError)
 _REINSTALL = "reinstall Heddle with its dependencies: pip install --force-reinstall heddle-cuda"
 
 
@@ -39,13 +46,52 @@ class _Check(NamedTuple):
     """For when `examine` raises."""
 
 
-def examine() -> Iterator[tuple[str, Finding]]:
-    for check in _CHECKS:
+class _Probe:
+    """A small program, built afresh when it is first needed."""
+
+    def __init__(self, folder: str) -> None:
+        self._path = os.path.join(folder, "probe")
+
+    @cached_property
+    def build_error(self) -> Exception | None:
         try:
-            finding = check.examine()
-        except (HeddleError, OSError, ImportError, subprocess.TimeoutExpired) as error:
-            finding = Finding("failed", str(error).partition("\nnote: ")[0], check.remedy)
-        yield check.subject, finding
+            build(Invocation(options_from_environment("portable"), inputs=[str(_PROBE)], output=self._path))
+        except _FAILURES as error:
+            return error
+        return None
+
+    def run(self, *arguments: str, **variables: str) -> str:
+        if self.build_error:
+            raise self.build_error
+        command, environment = [self._path, *arguments], {**os.environ, **variables}
+        try:
+            result = subprocess.run(command, capture_output=True, env=environment, timeout=_PROBE_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise HeddleError(f"the device gave no answer in {_PROBE_SECONDS} s") from None
+        if result.returncode:
+            complaint = (result.stdout + result.stderr).decode(errors="replace").strip()
+            raise HeddleError(complaint or f"exit status {result.returncode}")
+        return result.stdout.decode(errors="replace").strip()
+
+
+def examine() -> Iterator[tuple[str, Finding]]:
+    with TemporaryDirectory(prefix="heddle-") as folder:
+        for check in _checks(_Probe(folder)):
+            try:
+                finding = check.examine()
+            except _FAILURES as error:
+                finding = Finding("failed", str(error).partition("\nnote: ")[0], check.remedy)
+            yield check.subject, finding
+
+
+def build_self_test(output: str | None) -> Path:
+    """A program that tests its device and prints a report. It lies in the cache, unless `output` names a file."""
+    macros = [f'-DHEDDLE_VERSION="{__version__}"']
+    invocation = Invocation(options_from_environment("portable"), [str(_SELF_TEST)], output, macros=macros)
+    if output is None:
+        return cached_program(invocation)
+    build(invocation)
+    return Path(output)
 
 
 def _compilers() -> Finding:
@@ -85,7 +131,7 @@ def _cards() -> Finding:
         return Finding("ok", ", ".join(f"{card.name} (sm_{card.architecture})" for card in cards))
     if os.environ.get("HEDDLE_DEVICE") == "cuda":
         raise HeddleError("HEDDLE_DEVICE is cuda, but no card answers")
-    return Finding("note", "none, so kernels run on the CPU", "a card needs only NVIDIA's driver")
+    return Finding("note", "none, so kernels run on the CPU by default", "a card needs only NVIDIA's driver")
 
 
 def _nvcc() -> Finding:
@@ -96,23 +142,41 @@ def _nvcc() -> Finding:
     return Finding("note", detail, 'to build existing projects with Heddle: eval "$(heddle env)"')
 
 
-def _trial() -> Finding:
-    with TemporaryDirectory(prefix="heddle-") as folder:
-        program = os.path.join(folder, "probe")
-        build(Invocation(options_from_environment("portable"), inputs=[str(_PROBE)], output=program))
-        result = subprocess.run([program], capture_output=True, text=True, timeout=_PROBE_SECONDS)
-    if result.returncode:
-        raise HeddleError((result.stdout + result.stderr).strip() or f"exit status {result.returncode}")
-    return Finding("ok", f"built, and ran on {result.stdout.strip()}")
+def _shader_device(probe: _Probe, kind: str) -> Finding:
+    """Asks the runtime, which alone knows what it needs of a driver."""
+    if probe.build_error:
+        return Finding("note", "not asked, since the test kernel does not build")
+    is_chosen = os.environ.get("HEDDLE_DEVICE") == kind
+    try:
+        name = probe.run("name", HEDDLE_DEVICE=kind)
+    except HeddleError as error:
+        reason = found[1] if (found := _WHY_NONE.search(str(error))) else str(error)
+        if is_chosen:
+            raise HeddleError(f"HEDDLE_DEVICE is {kind}, but {reason}") from None
+        return Finding("note", f"none: {reason}")
+    return Finding("ok", name, "" if is_chosen else f"to use it, set HEDDLE_DEVICE={kind}")
 
 
-_CHECKS = (
-    _Check("compilers", _compilers, _REINSTALL),
-    _Check("host compiler", _host_compiler, "repair g++, or take it off PATH to use the bundled compiler"),
-    _Check("settings", _settings, "correct or unset the variable"),
-    _Check("cache", _cache, "set HEDDLE_CACHE to a folder that you can write to"),
-    _Check("processor", _processor, "set HEDDLE_TARGETS=cuda to build for a card alone"),
-    _Check("NVIDIA card", _cards, "check the driver with nvidia-smi, or unset HEDDLE_DEVICE"),
-    _Check("nvcc on PATH", _nvcc, "check PATH"),
-    _Check("test kernel", _trial, "put right what failed above; if nothing did, please report this"),
-)
+def _trial(probe: _Probe) -> Finding:
+    return Finding("ok", f"built, and ran on {probe.run()}")
+
+
+def _checks(probe: _Probe) -> tuple[_Check, ...]:
+    return (
+        _Check("compilers", _compilers, _REINSTALL),
+        _Check("host compiler", _host_compiler, "repair g++, or take it off PATH to use the bundled compiler"),
+        _Check("settings", _settings, "correct or unset the variable"),
+        _Check("cache", _cache, "set HEDDLE_CACHE to a folder that you can write to"),
+        _Check("processor", _processor, "set HEDDLE_TARGETS=cuda to build for a card alone"),
+        _Check("NVIDIA card", _cards, "check the driver with nvidia-smi, or unset HEDDLE_DEVICE"),
+        _Check(
+            "Vulkan device",
+            partial(_shader_device, probe, "vulkan"),
+            "check the driver with vulkaninfo, or unset HEDDLE_DEVICE",
+        ),
+        _Check("Metal device", partial(_shader_device, probe, "metal"), "unset HEDDLE_DEVICE"),
+        _Check("nvcc on PATH", _nvcc, "check PATH"),
+        _Check(
+            "test kernel", partial(_trial, probe), "put right what failed above; if nothing did, please report this"
+        ),
+    )

@@ -1,19 +1,26 @@
-// What `heddle doctor` builds and runs. Prints the device's name, or what went wrong.
+// What `heddle doctor` builds and runs. Prints the device's name, or what went wrong. With any argument, it
+// launches nothing, so the device need not be one that it was built for.
 #include <cstdio>
 
 __device__ int total;
 
 __global__ void count() { atomicAdd(&total, 1); }
 
-int main() {
+// Null if nothing.
+const char* fault_of_kernel() {
   constexpr int blocks = 3, threads = 50;
   count<<<blocks, threads>>>();
   int counted = 0;
-  cudaDeviceProp device;
   cudaError_t error = cudaGetLastError();
   if (!error) error = cudaMemcpyFromSymbol(&counted, total, sizeof counted);
-  if (!error) error = cudaGetDeviceProperties(&device, 0);
-  const bool right = counted == blocks * threads;
-  puts(error ? cudaGetErrorString(error) : right ? device.name : "the kernel gave a wrong result");
-  return error || !right;
+  if (error) return cudaGetErrorString(error);
+  return counted == blocks * threads ? nullptr : "the kernel gave a wrong result";
+}
+
+int main(int words, char**) {
+  cudaDeviceProp device;
+  const cudaError_t error = cudaGetDeviceProperties(&device, 0);
+  const char* fault = error ? cudaGetErrorString(error) : words > 1 ? nullptr : fault_of_kernel();
+  puts(fault ? fault : device.name);
+  return fault != nullptr;
 }
