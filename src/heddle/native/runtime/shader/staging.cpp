@@ -3,12 +3,12 @@
 namespace heddle::shader {
 namespace {
 
-constexpr size_t alignment = 64, usual_blocks = 16;
+constexpr size_t cache_line = 64, usual_blocks = 16;
 
 }  // namespace
 
 Place Staging::take(size_t bytes) {
-  bytes = round_up(bytes, alignment);
+  bytes = round_up(bytes, cache_line);
   Lock lock(mutex_);
   while (blocks_.size() > usual_blocks && blocks_.back().is_idle()) blocks_.pop_back();
   for (Block& block : blocks_) {
