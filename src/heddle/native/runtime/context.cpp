@@ -13,7 +13,8 @@ namespace {
 constexpr struct Kind {
   const char* name;
   Discovery (*discover)();
-} kinds[] = {{"cpu", discover_cpu}, {"cuda", discover_cuda}, {"vulkan", discover_vulkan}};
+} kinds[] = {
+    {"cpu", discover_cpu}, {"cuda", discover_cuda}, {"vulkan", discover_vulkan}, {"metal", discover_metal}};
 
 const Kind* find_kind(const char* name) {
   for (const Kind& kind : kinds) {

@@ -1,0 +1,41 @@
+// Scalar types (section 2.1), atomic types (2.6) and address spaces (4).
+#pragma once
+
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef uint uint3 __attribute__((ext_vector_type(3)));
+
+#define device __attribute__((address_space(1)))
+#define constant const __attribute__((address_space(2)))
+#define MODEL_THREADGROUP __attribute__((address_space(3)))
+#define thread
+#define coherent(scope)
+
+template <class To, class From>
+To as_type(From value) {
+  static_assert(sizeof(To) == sizeof(From), "as_type needs types of one size");
+  return __builtin_bit_cast(To, value);
+}
+
+namespace model {
+
+template <class T>
+struct Atomic {
+  static_assert(sizeof(T) == 4, "atomics have 32 bits");
+  typedef T Value;
+  Atomic(const Atomic&) = delete;
+
+ private:
+  T value_;
+};
+
+}  // namespace model
+
+namespace metal {
+
+typedef model::Atomic<int> atomic_int;
+typedef model::Atomic<uint> atomic_uint;
+
+}  // namespace metal
