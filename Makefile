@@ -4,6 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 EXAMPLE ?= examples/mandelbrot.cu
 
+export VULKAN_TOOLS ?= $(CURDIR)/build/vulkan
+
 BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
 	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
@@ -13,7 +15,7 @@ NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conforma
 run: $(VENV)/installed
 	$(BIN)/heddle run $(EXAMPLE)
 
-test: $(VENV)/installed-dev
+test: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed
 	$(BIN)/pytest -n auto $(PYTEST_FLAGS)
 
 lint: $(VENV)/installed-dev
@@ -32,6 +34,13 @@ format: $(VENV)/installed-dev
 
 clean:
 	rm -rf build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+
+# Debian's lavapipe is too old.
+$(VULKAN_TOOLS)/installed:
+	@command -v micromamba >/dev/null || { echo "The tests need micromamba, to install lavapipe."; exit 1; }
+	micromamba create --quiet --yes --prefix $(VULKAN_TOOLS) --channel conda-forge \
+		mesa-lavapipe=26 libvulkan-loader vulkan-validation-layers spirv-tools
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fuzz import gpu
-from fuzz.compare import CommandFailed, Finding, compare, vectorised
+from fuzz.compare import CommandFailed, Finding, against_fibers, compare, vectorised
 from fuzz.kernel import Kernel, generate
 from fuzz.program import program
 from fuzz.shrink import shrink, statements
@@ -41,9 +41,9 @@ def summarise(count: int, findings: list[Finding]) -> int:
 
 def run_engines(options: argparse.Namespace) -> int:
     def work(kernels: list[Kernel]) -> tuple[list[Finding], int]:
-        found = compare(kernels)
+        found = compare(kernels, against_fibers(options.device))
         sound = [kernel for kernel in kernels if kernel.seed not in {it.seed for it in found if not it.blocks}]
-        return found, vectorised(sound) if sound and options.explain else 0
+        return found, vectorised(sound) if sound and options.explain and not options.device else 0
 
     findings, on_vectors = [], 0
     for found, count in each_program(options, work):
@@ -51,7 +51,7 @@ def run_engines(options: argparse.Namespace) -> int:
             print(finding, flush=True)
         findings += found
         on_vectors += count
-    if options.explain:
+    if options.explain and not options.device:
         print(f"{on_vectors} of {options.count} kernels run on the vector engine by default")
     return summarise(options.count, findings)
 
@@ -62,8 +62,8 @@ def show(options: argparse.Namespace) -> int:
 
 
 def shrink_seed(options: argparse.Namespace) -> int:
-    kernel = generate(options.seed)
-    if not (findings := compare([kernel])):
+    kernel, sides = generate(options.seed), against_fibers(options.device)
+    if not (findings := compare([kernel], sides)):
         sys.exit(f"the engines agree on seed {options.seed}")
     [original] = findings
     print(original, file=sys.stderr)
@@ -72,7 +72,7 @@ def shrink_seed(options: argparse.Namespace) -> int:
         kernel = replace(kernel, launches=launches)
 
     def still_fails(candidate: Kernel) -> bool:
-        return any(finding.summary == original.summary for finding in compare([candidate]))
+        return any(finding.summary == original.summary for finding in compare([candidate], sides))
 
     for smaller in shrink(kernel, still_fails):
         kernel = smaller
@@ -117,7 +117,10 @@ def parse_arguments() -> argparse.Namespace:
 
     run = command("run", run_engines, "compare the vector engine with the fiber engine")
     command("show", show, "print the program for some seeds").add_argument("seeds", type=int, nargs="+")
-    command("shrink", shrink_seed, "print a small program that fails as a seed does").add_argument("seed", type=int)
+    reduce = command("shrink", shrink_seed, "print a small program that fails as a seed does")
+    reduce.add_argument("seed", type=int)
+    for each in (run, reduce):
+        each.add_argument("--device", choices=("vulkan", "metal"), help="compare this instead of the vector engine")
     build = command("prebuild", prebuild, "build with Heddle and with nvcc, for `gpu`")
     on_gpu = command("gpu", run_prebuilt, "compare prebuilt programs on a machine with a card")
     for each in (run, build):

@@ -17,7 +17,7 @@ from fuzz.program import program
 
 HEDDLE = (sys.executable, "-m", "heddle")
 BUILD_SECONDS = 600
-RUN_SECONDS = 30
+RUN_SECONDS = 300  # A shader device compiles each kernel for each shape of block.
 
 Hashes = dict[tuple[int, str], str]
 """By seed and block shape."""
@@ -92,7 +92,16 @@ def engine(name: str) -> Side:
     return Side(name, (*HEDDLE, "cc"), {"HEDDLE_ENGINE": name, "HEDDLE_TARGETS": "cpu", "HEDDLE_DEVICE": "cpu"})
 
 
+def device(name: str) -> Side:
+    return Side(name, (*HEDDLE, "cc"), {"HEDDLE_TARGETS": name, "HEDDLE_DEVICE": name})
+
+
 ENGINES = (engine("fiber"), engine("vector"))
+
+
+def against_fibers(name: str | None) -> Sequence[Side]:
+    """A device, or else the vector engine."""
+    return (ENGINES[0], device(name)) if name else ENGINES
 
 
 def differences(first: Hashes, second: Hashes, summary: str) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -30,12 +30,29 @@ class Target:
 
     device: str
     engine: str = "auto"
+    targets: str = ""
+    """What it is built for, if that is more than its device, so that several targets share one build."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """For the run."""
+
+    def with_variables(self, **variables: str) -> Target:
+        return replace(self, variables=(*self.variables, *variables.items()))
 
 
 VECTOR = Target("cpu", "vector")
 FIBER = Target("cpu", "fiber")
 CPU = Target("cpu")
 GPU = Target("cuda")
+
+# The Makefile installs lavapipe and the validation layer there. The layer's findings go to stdout.
+VULKAN_TOOLS = Path(os.environ.get("VULKAN_TOOLS") or REPOSITORY / "build" / "vulkan")
+VULKAN_GPU = Target("vulkan")
+VULKAN = VULKAN_GPU.with_variables(
+    VK_DRIVER_FILES=str(VULKAN_TOOLS / "share/vulkan/icd.d/lvp_icd.x86_64.json"),
+    VK_LAYER_PATH=str(VULKAN_TOOLS / "share/vulkan/explicit_layer.d"),
+    VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation",
+    LD_LIBRARY_PATH=str(VULKAN_TOOLS / "lib"),
+)
 
 
 def execute(
@@ -68,7 +85,7 @@ def execute(
 @dataclass(frozen=True)
 class Program:
     path: Path
-    device: str
+    target: Target
     runnable: bool = True
 
     def run(
@@ -82,7 +99,7 @@ class Program:
         __tracebackhide__ = True
         if not self.runnable:
             pytest.skip("built, to be run with --prebuilt")
-        variables = {"HEDDLE_DEVICE": self.device, **(env or {})}
+        variables = {"HEDDLE_DEVICE": self.target.device, **dict(self.target.variables), **(env or {})}
         return execute([self.path, *arguments], env=variables, stdin=stdin, check=check, timeout=timeout)
 
 
@@ -104,17 +121,17 @@ class Cuda:
     ) -> Program:
         __tracebackhide__ = True
         sources = [source] if isinstance(source, str | Path) else list(source)
-        variables = {"HEDDLE_ENGINE": target.engine, "HEDDLE_TARGETS": target.device, **(env or {})}
+        variables = {"HEDDLE_ENGINE": target.engine, "HEDDLE_TARGETS": target.targets or target.device, **(env or {})}
         key = self._key(sources, [*flags, *(f"{name}={value}" for name, value in sorted(variables.items()))])
         if self.prebuilt:
             if not (self.prebuilt / key).exists():
                 pytest.fail(f"this program is not in {self.prebuilt}; run with --prebuild first")
-            return Program(self.prebuilt / key, target.device)
+            return Program(self.prebuilt / key, target)
         output = (self.prebuild or self.folder) / key
         paths = [self._as_file(item, index) for index, item in enumerate(sources)]
         small = ["-Xlinker", "-s,--gc-sections"] if self.prebuild else []
         execute([*HEDDLE, "cc", *paths, *flags, *small, "-o", output], env=variables)
-        return Program(output, target.device, runnable=not self.prebuild)
+        return Program(output, target, runnable=not self.prebuild)
 
     def run(
         self,

@@ -66,7 +66,7 @@ def test_a_bad_command_line_gets_one_message_and_touches_no_file(heddle, tmp_pat
     [
         ("HEDDLE_ENGINE", "turbo"),
         ("HEDDLE_TARGETS", "gpu"),
-        ("HEDDLE_TARGETS", "vulkan"),
+        ("HEDDLE_TARGETS", "opencl"),
         ("HEDDLE_DEVICE", "gpu"),
         ("HEDDLE_CPU", "z80"),
         ("HEDDLE_CACHE", "hello.cu/cache"),

@@ -110,7 +110,7 @@ def lock_wide_updates(function: Function, routines: Routines) -> None:
             builder, f"atomic.{instr.attrs['operation']}.{instr.attrs['space']}", I64, instr.args, body
         )
 
-    if "locks" not in function.attrs:
+    if function.attrs.keys().isdisjoint(("locks", "spills")):
         rewrite(function, lower)
 
 

@@ -19,12 +19,18 @@ from heddle.ir.ops import MATRIX_OPS, WARP_SIZE
 from heddle.ir.types import F16, F32, F64, I16, I32
 from heddle.layout.fragments import MMA, Fragment, Place, matrix_rows
 from heddle.passes.matrix_terms import decode_register, order_of_k
+from heddle.passes.pointers import Spaces
 
 _WHOLE_WARP = Const(I32, -1)
 _ROWS = 8
 
 
 def lower_matrix_ops(function: Function, routines: Routines) -> None:
+    ops = [instr for instr in function.instructions() if instr.op in MATRIX_OPS]
+    if not ops:
+        return
+    spaces = Spaces(function)
+    in_shared = {instr for instr in ops if instr.op != "mma" and spaces[instr.args[0]] == "shared"}
     results: dict[Value, Sequence[Value]] = {}
 
     def lower(builder: Builder, instr: Instr) -> Value | None:
@@ -32,11 +38,13 @@ def lower_matrix_ops(function: Function, routines: Routines) -> None:
             return results[instr.args[0]][int(instr.attrs["index"])]
         if instr.op not in MATRIX_OPS:
             return None
-        results[instr] = _multiply(builder, instr, routines) if instr.op == "mma" else _move_rows(builder, instr)
-        return results[instr][0] if len(results[instr]) == 1 else instr
+        found = (
+            _multiply(builder, instr, routines) if instr.op == "mma" else _move_rows(builder, instr, instr in in_shared)
+        )
+        results[instr] = found
+        return found[0] if len(found) == 1 else instr
 
-    if any(instr.op in MATRIX_OPS for instr in function.instructions()):
-        rewrite(function, lower)
+    rewrite(function, lower)
 
 
 def _by_lane(builder: Builder, number_of: Callable[[int], int]) -> Value:
@@ -53,15 +61,17 @@ def _by_lane(builder: Builder, number_of: Callable[[int], int]) -> Value:
     return reduce(partial(builder.op, "add"), [*terms, Const(I32, first)])
 
 
-def _move_rows(builder: Builder, instr: Instr) -> Sequence[Value]:
+def _move_rows(builder: Builder, instr: Instr, is_shared: bool) -> Sequence[Value]:
     (pointer, *registers), transposed = instr.args, "transposed" in instr.attrs
     rows, count = matrix_rows(1, transposed), len(registers) or len(instr.type.members) or 1
-    token = publish(builder, _WHOLE_WARP, instr.op, [builder.op("shared_offset", pointer)])
+    offered = builder.op("shared_offset", pointer) if is_shared else pointer
+    token = publish(builder, _WHOLE_WARP, instr.op, [offered])
 
     def address(matrix: int, element: int) -> Value:
         owner = _by_lane(builder, lambda each: _ROWS * matrix + rows.place(each, element).row)
         column = _by_lane(builder, lambda each: rows.place(each, element).column)
-        return builder.offset(builder.op("shared_pointer", received(builder, token, owner, 0, I32)), column, I16.size)
+        row = received(builder, token, owner, 0, offered.type)
+        return builder.offset(builder.op("shared_pointer", row) if is_shared else row, column, I16.size)
 
     if not registers and transposed:
         return [_packed(builder, *(builder.load(I16, address(m, half)) for half in range(2))) for m in range(count)]

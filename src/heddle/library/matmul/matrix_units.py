@@ -1,4 +1,4 @@
-"""The GEMM for the matrix units of Vulkan and Metal. Both factors are halves that run along the depth, in aligned lines.
+"""The GEMM for the matrix units of Vulkan and Metal. Both factors are halves along the depth, in aligned lines.
 
 Four warps each keep a tile of sums, in whatever way the device likes; `backend/shader/abi.py` says what they can do
 with it. The sums reach the epilogue through shared memory, where the factors were.

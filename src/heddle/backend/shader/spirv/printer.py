@@ -34,7 +34,7 @@ _DIRECT = _pairs(
 )
 _LOGICAL = _pairs("and=LogicalAnd or=LogicalOr xor=LogicalNotEqual select=Select")
 _RELATIONS = _pairs("eq=Equal ne=NotEqual lt=LessThan le=LessThanEqual gt=GreaterThan ge=GreaterThanEqual")
-_ROUNDED_AS_WRITTEN = ("fadd", "fsub", "fmul", "fma")
+_ROUNDED_AS_WRITTEN = ("fadd", "fsub", "fmul", "fma", "fpext", "fptrunc", "sitofp", "uitofp")
 
 _Rule = Callable[[Instr, Sequence[int]], int | None]
 
