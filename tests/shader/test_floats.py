@@ -54,14 +54,17 @@ UNARY = "fneg fabs sqrt floor ceil ftrunc rint round".split()
 PREDICATES = ["ord", "uno", *map("".join, itertools.product("ou", "eq ne lt le gt ge".split()))]
 INTEGERS = (I8, I32, integer(40), I64, I128)
 
-ROUNDED_ONCE = [Case(op, type, type) for op in ("fma", "fdiv", "sqrt") for type in (F32, F64)]
+BY_FEATURE = [
+    *(Case(op, type, type) for op in ("fma", "fdiv", "sqrt") for type in (F32, F64)),
+    *(Case(op, F32, F32) for op in ("floor", "ceil")),
+    Case("fpext", F32, F64),
+    Case("fptrunc", F64, F32),
+]
 SINGLES_AND_DOUBLES = [
-    *ROUNDED_ONCE,
+    *BY_FEATURE,
     *(Case(op, F64, F64) for op in BINARY + UNARY if op not in ("fdiv", "sqrt")),
     *(Case(op, F32, F32) for op in ("fminimum", "fmaximum", "copysign", "round")),
     *(Case("fcmp", F64, I1, predicate) for predicate in PREDICATES),
-    Case("fpext", F32, F64),
-    Case("fptrunc", F64, F32),
     *(Case(op, whole, real) for op in ("sitofp", "uitofp") for whole in INTEGERS for real in (F32, F64)),
     *(Case("fptosi", real, whole) for whole in INTEGERS for real in (F32, F64)),
     *(Case("fptoui", real, whole) for whole in (I8, I32, I64) for real in (F32, F64)),
@@ -99,7 +102,7 @@ class Device:
 
 ESTIMATING = Feature.FLOAT64 | Feature.FUSED_32 | Feature.FUSED_64
 BARE = Device(Feature(0))
-COMPLETE = Device(ESTIMATING | Feature.DIVISION_32 | Feature.DIVISION_64)
+COMPLETE = Device(ESTIMATING | Feature.DIVISION_32 | Feature.DIVISION_64 | Feature.DENORMAL_CONTROL)
 OTHERS = {
     "unfused": Device(Feature.FLOAT64, error=3),
     "estimating": Device(ESTIMATING, error=3),
@@ -184,7 +187,7 @@ def build(tmp_path_factory):
             for case in SINGLES_AND_DOUBLES:
                 add_loop(module, case)
         else:
-            cases = SINGLES_AND_DOUBLES + HALVES if device in (BARE, COMPLETE) else ROUNDED_ONCE
+            cases = SINGLES_AND_DOUBLES + HALVES if device in (BARE, COMPLETE) else BY_FEATURE
             module = imitate(device, lowered(cases))
         target, folder = resolve("portable"), tmp_path_factory.mktemp("floats")
         text = codegen.to_llvm(module, target, False).replace("define hidden", "define")
@@ -272,9 +275,9 @@ def test_floats_and_doubles_are_the_hardwares(build, device):
 
 
 @pytest.mark.parametrize("name", OTHERS)
-def test_results_round_once_however_the_device_estimates(build, name):
+def test_results_are_exact_however_the_device_estimates_or_flushes(build, name):
     device = OTHERS[name]
-    for case in ROUNDED_ONCE:
+    for case in BY_FEATURE:
         if not (device.flushes and case.op == "fma"):
             operands = operands_of(case.source, case.arity)
             assert_same(case, operands, build(device, case, operands), build(None, case, operands))

@@ -25,6 +25,7 @@ int main(int words, char** arguments) {
                         {"crash", [] { raise(SIGKILL); }},
                         {"hang", [] { pause(); }, 1},
                         {"gossip", [] { fail_check(getenv("GOSSIP")); }},
+                        {"known", [] { end_check(limited, "as documented"); }},
                         {"sound", [] {}}},
                        words, arguments);
 }
@@ -36,7 +37,7 @@ def test_the_program_is_built_once_and_then_runs_alone(heddle, tmp_path):
     report = execute([tmp_path / "self-test"], env={"HEDDLE_DEVICE": "cpu", "PATH": ""}).stdout
     assert report.startswith(f"heddle   {__version__}\nsystem   {platform.system()} ")
     assert "device   Heddle CPU" in report and "ok       mma.sync" in report
-    assert report.endswith("27 of 27 checks passed\n")
+    assert report.endswith("\n0 of 28 checks failed\n") and "\nnote" not in report
 
     absent = execute([tmp_path / "self-test"], env={"HEDDLE_DEVICE": "abacus"}, check=False)
     assert absent.returncode == 1 and "FAILED   device" in absent.stdout and "'abacus'" in absent.stdout
@@ -52,7 +53,8 @@ def test_each_failure_is_reported_anonymously_and_loses_no_other_check(cuda):
         *("FAILED crash", "crashed: Killed"),
         *("FAILED hang", "no answer in 1 s"),
         *("FAILED gossip", "~/shader of <user>@<host>"),
-        *("ok sound", "", "1 of 5 checks passed"),
+        *("note known", "as documented"),
+        *("ok sound", "", "4 of 6 checks failed"),
     ]
 
 

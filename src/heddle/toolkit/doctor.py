@@ -19,6 +19,7 @@ from heddle.compiler import cache
 from heddle.compiler.environment import options_from_environment
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import clang, host_toolchain
+from heddle.platforms import require_native_build, this_machine
 from heddle.processes import processor_count, run_tool
 from heddle.toolkit.cards import installed_cards
 from heddle.toolkit.driver import build
@@ -55,6 +56,7 @@ class _Probe:
     @cached_property
     def build_error(self) -> Exception | None:
         try:
+            require_native_build("the test kernel runs")
             build(Invocation(options_from_environment("portable"), inputs=[str(_PROBE)], output=self._path))
         except _FAILURES as error:
             return error
@@ -89,6 +91,7 @@ def build_self_test(output: str | None) -> Path:
     macros = [f'-DHEDDLE_VERSION="{__version__}"']
     invocation = Invocation(options_from_environment("portable"), [str(_SELF_TEST)], output, macros=macros)
     if output is None:
+        require_native_build("the self-test runs")
         return cached_program(invocation)
     build(invocation)
     return Path(output)
@@ -108,7 +111,8 @@ def _compilers() -> Finding:
 def _host_compiler() -> Finding:
     if compiler := host_toolchain().system_compiler:
         return Finding("ok", run_tool([compiler, "--version"]).partition("\n")[0])
-    return Finding("note", "no g++; using the bundled libc++", "install g++ to link with other C++ libraries")
+    install = "run xcode-select --install" if this_machine().is_macos else "install g++"
+    return Finding("note", "no g++; using the bundled libc++", f"{install} to link with other C++ libraries")
 
 
 def _settings() -> Finding:

@@ -13,16 +13,17 @@ from functools import partial
 from heddle.backend.shader.abi import Feature
 from heddle.backend.shader.routines import Routines, by_feature
 from heddle.ir.builder import Builder, rewrite
-from heddle.ir.nodes import Const, Function, Instr, Value, unsigned
+from heddle.ir.nodes import Const, Function, Instr, Value, is_op, unsigned
 from heddle.ir.types import BF16, F16, F32, F64, I1, I32, I64, Type, integer
 from heddle.llvm.inline_ptx.rounding import half_multiply_add, rounded_sum
 
-_ROUNDED_ONCE = ("fma", "fdiv", "sqrt")
+_ROUNDED_ONCE, _DIRECTED = ("fma", "fdiv", "sqrt"), ("floor", "ceil")
 _ARITHMETIC = frozenset("fadd fsub fmul fmin fmax fminimum fmaximum floor ceil ftrunc rint round fcmp".split())
 _FROM_INTEGER, _TO_INTEGER, _RESIZING = ("sitofp", "uitofp"), ("fptosi", "fptoui"), ("fpext", "fptrunc")
 _COMPUTING = _ARITHMETIC.union(_ROUNDED_ONCE, _FROM_INTEGER, _TO_INTEGER, _RESIZING)
 _HALVES = (F16, BF16)
 _I128 = integer(128)
+_SMALLEST_NORMAL = 1 << 23
 _FUSED = {F32: Feature.FUSED_32, F64: Feature.FUSED_64}
 _DIVISION = {F32: Feature.DIVISION_32, F64: Feature.DIVISION_64}
 
@@ -32,6 +33,7 @@ def lower_floats(function: Function, routines: Routines) -> None:
     rewrite(function, partial(_use_common_integers, routines))
     rewrite(function, partial(_widen_halves, routines))
     rewrite(function, _expand_derived)
+    rewrite(function, partial(_estimate_inverse_roots, routines))
     rewrite(function, partial(_call_native, routines))
 
 
@@ -171,11 +173,28 @@ def _strict_extreme(builder: Builder, largest: bool, x: Value, y: Value) -> Valu
 # Ops that a device may lack
 
 
+def _estimate_inverse_roots(routines: Routines, builder: Builder, instr: Instr) -> Value | None:
+    """`rsqrtf` is an approximate 1 / sqrt, which a driver makes one instruction if it sees both ops."""
+    if "approximate" not in instr.attrs or instr.args[0] != Const.of_float(F32, 1):
+        return None
+    if not (root := is_op(instr.args[1], "sqrt")):
+        return None
+
+    def body(inner: Builder, x: Value) -> Value:
+        return _reciprocal_estimate(inner, inner.op("sqrt", x))
+
+    return routines.call(builder, "rsqrt", F32, root.args, body, native=True, pure=True)
+
+
+def _reciprocal_estimate(builder: Builder, value: Value) -> Value:
+    return builder.op("fdiv", Const.of_float(value.type, 1), value, approximate=True)
+
+
 def _call_native(routines: Routines, builder: Builder, instr: Instr) -> Value | None:
     if instr.op not in _COMPUTING:
         return None
     source = instr.args[0].type
-    if F64 not in (source, instr.type) and (instr.op not in _ROUNDED_ONCE or "approximate" in instr.attrs):
+    if F64 not in (source, instr.type) and (instr.op not in _ROUNDED_ONCE + _DIRECTED or "approximate" in instr.attrs):
         return None
 
     def body(inner: Builder, *params: Value) -> Value:
@@ -220,6 +239,8 @@ class _NativeRoutine:
         if self.instr.op in _ROUNDED_ONCE:
             estimated = partial(self._choose, _FUSED[type], self._refined, self._on_integers)
             return self._choose(_DIVISION[type], self._directly, estimated)
+        if self.instr.op in _RESIZING or (self.instr.op in _DIRECTED and type is F32):
+            return self._choose(Feature.DENORMAL_CONTROL, self._directly, self._sparing_denormals)
         return self._directly()
 
     def _operands(self) -> list[Value]:
@@ -237,6 +258,13 @@ class _NativeRoutine:
         attrs = {key: value for key, value in self.instr.attrs.items() if key in ("predicate", "bounded")}
         return self._carry(self.builder.op(self.instr.op, *self._operands(), type=self.instr.type, **attrs))
 
+    def _sparing_denormals(self) -> Value:
+        spare = {"fpext": _extend_sparing_denormals, "fptrunc": _narrow_sparing_denormals}.get(self.instr.op)
+        (x,) = self._operands()
+        return self._carry(
+            spare(self.builder, x) if spare else self.builder.op(self.instr.op, _raised(self.builder, x))
+        )
+
     def _through_doubles(self) -> Value:
         builder = self.builder
         x, y, z = (builder.op("fpext", param, type=F64) for param in self.params)
@@ -245,7 +273,7 @@ class _NativeRoutine:
     def _refined(self) -> Value:
         builder, last = self.builder, self._operands()[-1]
         divisor = builder.op("sqrt", last) if self.instr.op == "sqrt" else last
-        estimate = builder.op("fdiv", Const.of_float(self.source, 1), divisor, approximate=True)
+        estimate = _reciprocal_estimate(builder, divisor)
         return self._library(f"refined_{self.instr.op}_{self.source}", *self.params, estimate)
 
     def _on_integers(self) -> Value:
@@ -261,6 +289,34 @@ class _NativeRoutine:
         if op in _RESIZING:
             return self._library(f"{self.source}_to_{self.instr.type}", first)
         return self._library(f"{op}_{self.source}", first, *rest)
+
+
+def _is_denormal(builder: Builder, x: Value) -> Value:
+    return builder.compare("ult", builder.op("sub", _magnitude(builder, _bits(builder, x)), 1), _SMALLEST_NORMAL - 1)
+
+
+def _raised(builder: Builder, x: Value) -> Value:
+    """Makes a denormal float a small normal one, which has the same floor and ceiling."""
+    bits = _bits(builder, x)
+    bits = builder.op("select", _is_denormal(builder, x), builder.op("or", bits, _SMALLEST_NORMAL), bits)
+    return builder.bitcast(bits, F32)
+
+
+def _extend_sparing_denormals(builder: Builder, x: Value) -> Value:
+    """Raising a denormal added the smallest normal float to its magnitude, and a double can take that off again."""
+    wide = builder.op("fpext", _raised(builder, x), type=F64)
+    lowered = builder.op("fsub", wide, _copysign(builder, Const.of_float(F64, 2.0**-126), wide))
+    return builder.op("select", _is_denormal(builder, x), lowered, wide)
+
+
+def _narrow_sparing_denormals(builder: Builder, x: Value) -> Value:
+    """The last place of the double 2^-97 is that of a denormal float, so adding it rounds to one."""
+    size = builder.op("fabs", x)
+    denormal = builder.resize(_bits(builder, builder.op("fadd", size, Const.of_float(F64, 2.0**-97))), I32)
+    sign = builder.resize(builder.op("lshr", _bits(builder, x), 32, bounded=True), I32)
+    tiny = builder.bitcast(builder.op("or", denormal, builder.op("and", sign, _sign_bit(F32))), F32)
+    is_tiny = builder.op("fcmp", size, Const.of_float(F64, 2.0**-126), predicate="olt")
+    return builder.op("select", is_tiny, tiny, builder.op("fptrunc", x, type=F32))
 
 
 def _compare_doubles(builder: Builder, predicate: str, x: Value, y: Value) -> Value:

@@ -1,9 +1,11 @@
 // What checks are written with. A check has a process to itself, which it ends at the first thing wrong.
 #pragma once
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <string>
@@ -19,9 +21,40 @@ __attribute__((format(printf, 1, 2))) inline std::string formatted(const char* f
   return text;
 }
 
-[[noreturn]] inline void fail_check(const std::string& reason) {
+inline bool contains(const std::string& text, const char* part) { return text.find(part) != text.npos; }
+
+// A check's exit status. It is `limited` by a difference from CUDA that is documented for such a device.
+enum Verdict { passed = 0, failed = 1, limited = 77 };
+
+[[noreturn]] inline void end_check(Verdict verdict, const std::string& reason) {
   fprintf(stderr, "%s\n", reason.c_str());
-  _exit(1);
+  _exit(verdict);
+}
+[[noreturn]] inline void fail_check(const std::string& reason) { end_check(failed, reason); }
+
+inline std::vector<std::string> lines_of(FILE* file) {
+  std::vector<std::string> lines;
+  rewind(file);
+  for (char line[1024]; fgets(line, sizeof line, file);) lines.emplace_back(line, strcspn(line, "\n"));
+  return lines;
+}
+
+inline FILE* scratch_file() {
+  FILE* file = tmpfile();
+  if (!file) fail_check(formatted("cannot make a temporary file: %s", strerror(errno)));
+  return file;
+}
+
+// The lines that are written to a file descriptor during `action`.
+template <class Action>
+std::vector<std::string> captured(int descriptor, Action action) {
+  FILE* file = scratch_file();
+  const int original = dup(descriptor);
+  dup2(fileno(file), descriptor);
+  action();
+  fflush(nullptr);
+  dup2(original, descriptor);
+  return lines_of(file);
 }
 
 inline void expect_success(cudaError_t error, const char* call) {

@@ -4,6 +4,8 @@
 #include <cuda_fp16.h>
 #include <math.h>
 
+#include <limits>
+
 #include "expect.h"
 
 template <class T>
@@ -124,20 +126,41 @@ inline void check_conversions() {
   COMPARE(integers, float(x));
 }
 
-inline void check_denormals() {
-  const auto operands = reals<float>(-149, -120);
+// Only a shader's device may flush denormals, and those of floats only if it lacks the feature that keeps
+// them. This must be a check's first call of the runtime.
+inline bool may_flush(bool floats) {
+  setenv("HEDDLE_SHADER_DIAG", "1", true);
+  for (const std::string& line : captured(STDERR_FILENO, [] { cudaFree(nullptr); })) {
+    if (contains(line, "features:")) return !floats || !contains(line, "denormal_control");
+  }
+  return false;
+}
+
+template <class Real>
+__global__ void twice(Real* value) {
+  *value += *value;
+}
+
+template <class Real>
+void check_denormals() {
+  using Limits = std::numeric_limits<Real>;
+  if (may_flush(std::is_same_v<Real, float>)) {
+    OnDevice<Real> smallest(std::vector<Real>{Limits::denorm_min()});
+    twice<<<1, 1>>>(smallest.data);
+    if (smallest.read()[0] == 0) end_check(limited, "the device flushes them to zero");
+  }
+  const auto operands = reals<Real>(Limits::min_exponent - Limits::digits, Limits::min_exponent + 5);
   COMPARE(operands, x + y);
-  COMPARE(operands, x * 0x1.8p20f);
+  COMPARE(operands, x * Real(0x1.8p20));
   COMPARE(operands, int(x < y));
   COMPARE(operands, x / y);
 }
 
 inline void check_doubles() {
-  const auto operands = reals<double>(-40, 40), tiny = reals<double>(-1074, -1000);
+  const auto operands = reals<double>(-40, 40);
   COMPARE(operands, x * y);
   COMPARE(operands, float(x));
   COMPARE(operands, floor(x));
-  COMPARE(tiny, x - y);
   check_multiply_add<double>();
   check_division<double>();
   check_sqrt<double>();

@@ -26,7 +26,7 @@ struct Check {
 
 // What a process did.
 struct Outcome {
-  bool passed;
+  Verdict verdict;
   std::vector<std::string> lines;
 };
 
@@ -49,19 +49,6 @@ inline std::string anonymous(std::string text) {
   replace_word(text, system.nodename, "<host>");
   replace_word(text, user ? user->pw_name : getenv("USER"), "<user>");
   return text;
-}
-
-inline std::vector<std::string> lines_of(FILE* file) {
-  std::vector<std::string> lines;
-  rewind(file);
-  for (char line[1024]; fgets(line, sizeof line, file);) lines.emplace_back(line, strcspn(line, "\n"));
-  return lines;
-}
-
-inline FILE* scratch_file() {
-  FILE* file = tmpfile();
-  if (!file) fail_check(formatted("cannot make a temporary file: %s", strerror(errno)));
-  return file;
 }
 
 // Whether the process ended in time.
@@ -90,7 +77,8 @@ inline Outcome run_apart(const char* program, const char* name, int seconds) {
     kill(process, SIGKILL);
     wait_for(process, 2, status);  // One that is stuck inside a driver may never end.
   }
-  Outcome outcome = {ended && status == 0, lines_of(output)};
+  const int code = ended && WIFEXITED(status) ? WEXITSTATUS(status) : failed;
+  Outcome outcome = {code == passed || code == limited ? Verdict(code) : failed, lines_of(output)};
   fclose(output);
   if (!ended) {
     outcome.lines.push_back(formatted("no answer in %d s", seconds));
@@ -104,10 +92,11 @@ inline void print_row(const char* subject, const std::string& detail) {
   printf("%-9s%s\n", subject, detail.c_str());
 }
 
-// The first lines and the last, which says what was wrong.
-inline void print_failure(const char* name, const Outcome& outcome) {
+// Of what the check printed, it shows the first lines and the last, which says what was wrong.
+inline void print_outcome(const char* name, const Outcome& outcome) {
   constexpr size_t most_lines = 6;
-  print_row("FAILED", name);
+  print_row(outcome.verdict == passed ? "ok" : outcome.verdict == limited ? "note" : "FAILED", name);
+  if (outcome.verdict == passed) return;
   for (size_t i = 0; i < outcome.lines.size(); ++i) {
     if (i + 1 < most_lines || i + 1 == outcome.lines.size())
       print_row("", "  " + anonymous(outcome.lines[i]));
@@ -148,8 +137,8 @@ inline bool print_heading(const char* program) {
   const Outcome description = run_apart(program, "device", usual_seconds);
   print_rows_marked("device", device_prefix, description);
   print_rows_marked("driver", driver_prefix, description);
-  if (!description.passed) print_failure("device", description);
-  return description.passed;
+  if (description.verdict != passed) print_outcome("device", description);
+  return description.verdict == passed;
 }
 
 inline int run_here(const std::vector<Check>& checks, const std::string& name) {
@@ -166,12 +155,12 @@ inline int run_self_test(const std::vector<Check>& checks, int count, char** arg
   signal(SIGCHLD, SIG_DFL);  // If it is ignored, there are no exit statuses.
   if (!print_heading(arguments[0])) return 1;
   puts("");
-  size_t passed = 0;
+  size_t failures = 0;
   for (const Check& check : checks) {
     const Outcome outcome = run_apart(arguments[0], check.name, check.seconds);
-    outcome.passed ? print_row("ok", check.name) : print_failure(check.name, outcome);
-    passed += outcome.passed;
+    print_outcome(check.name, outcome);
+    failures += outcome.verdict == failed;
   }
-  printf("\n%zu of %zu checks passed\n", passed, checks.size());
-  return passed != checks.size();
+  printf("\n%zu of %zu checks failed\n", failures, checks.size());
+  return failures != 0;
 }

@@ -4,19 +4,6 @@
 #include <assert.h>
 
 #include "expect.h"
-#include "report.h"
-
-// The lines that are written to a file descriptor during `action`.
-template <class Action>
-std::vector<std::string> captured(int descriptor, Action action) {
-  FILE* file = scratch_file();
-  const int original = dup(descriptor);
-  dup2(fileno(file), descriptor);
-  action();
-  fflush(nullptr);
-  dup2(original, descriptor);
-  return lines_of(file);
-}
 
 __global__ void greet(double scale) {
   if (threadIdx.x == 37) printf("%s %d %.2f %llx\n", "thread", threadIdx.x, scale * threadIdx.x, 1ull << 40);
@@ -45,7 +32,7 @@ inline void check_assert() {
   });
   if (error != cudaErrorAssert) fail_check(formatted("a false assertion gave %s", cudaGetErrorName(error)));
   for (const std::string& line : lines) {
-    if (line.find("threadIdx.x != unlucky") != std::string::npos) return;
+    if (contains(line, "threadIdx.x != unlucky")) return;
   }
   fail_check("a false assertion was not printed");
 }
