@@ -11,12 +11,16 @@ from heddle.processes import run_tool
 
 OURS = (RUNTIME / "vulkan" / "api.h").read_text()
 THEIRS = Path("/usr/include/vulkan/vulkan_core.h").read_text()
-MAY_BE_TOO_NEW = {"PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR"}
+
+
+def is_newer_than_header(name: str) -> bool:
+    """Debian 12's header predates two extensions."""
+    return name not in THEIRS and bool(re.search("Reconvergence|CooperativeMatrix|COMPONENT_TYPE|SCOPE", name))
 
 
 def structure_claims() -> Iterator[str]:
     for name, body in re.findall(r"^struct (\w+) \{(.*?)^\};", OURS, re.MULTILINE | re.DOTALL):
-        if name in MAY_BE_TOO_NEW and name not in THEIRS:
+        if is_newer_than_header(name):
             continue
         yield f"sizeof({name}) == sizeof(Vk{name}) && alignof({name}) == alignof(Vk{name})"
         if "HEDDLE_CHAINED" in body:
@@ -29,12 +33,14 @@ def structure_claims() -> Iterator[str]:
 
 def constant_claims() -> Iterator[str]:
     for name in re.findall(r"^  ([A-Z_\d]+) = ", OURS, re.MULTILINE):
-        yield f"int64_t({name}) == int64_t(VK_{name})"
+        if not is_newer_than_header(name):
+            yield f"int64_t({name}) == int64_t(VK_{name})"
 
 
 def function_claims() -> Iterator[str]:
     for name in re.findall(r"^  X\([\w*]+, (\w+)", OURS, re.MULTILINE):
-        yield f"are_called_alike(decltype({name}){{}}, PFN_vk{name}{{}})"
+        if not is_newer_than_header(name):
+            yield f"are_called_alike(decltype({name}){{}}, PFN_vk{name}{{}})"
 
 
 def test_sizes_offsets_numbers_and_signatures_match(tmp_path):

@@ -180,6 +180,8 @@ class DeviceBuffer:
         raise HeddleError("a DeviceBuffer cannot be copied or pickled; use `copy_from` or `to_host()`")
 
     def __dlpack_device__(self) -> tuple[int, int]:
+        if self.context.kind not in ("cpu", "cuda"):
+            raise BufferError(f"other libraries cannot reach a buffer on {self.context}; use `to_host()`")
         return (dlpack.CUDA, self.context.index) if self.context.kind == "cuda" else (dlpack.CPU, 0)
 
     def __dlpack__(

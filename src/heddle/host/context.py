@@ -9,7 +9,7 @@ import sys
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.locks import ForkSafeLock
@@ -18,7 +18,9 @@ from heddle.errors import HeddleError, KernelError
 from heddle.host import runtime
 from heddle.host.faults import FaultLog
 
-_NAME = re.compile(r"(cpu|cuda)(?::(\d{1,9}))?")
+Kind = Literal["cpu", "cuda", "vulkan", "metal"]
+
+_NAME = re.compile(r"(cpu|cuda|vulkan|metal)(?::(\d{1,9}))?")
 _MULTIPROCESSORS, _MAJOR, _MINOR, _MOST_SHARED_BYTES = 16, 75, 76, 97  # cudaDeviceAttr
 _RELEASE_THRESHOLD = 4  # cudaMemPoolAttr
 _POOLED_BYTES = 256 << 20
@@ -32,12 +34,12 @@ entered: ContextVar[tuple[Context, ...]] = ContextVar("heddle.context", default=
 
 
 class Context:
-    """A device: `Context("cpu")`, `Context("cuda")` or `Context("cuda:1")`. With no name, HEDDLE_DEVICE chooses.
+    """A device: `Context("cpu")`, "cuda", "cuda:1", "vulkan" or "metal". With no name, HEDDLE_DEVICE chooses.
 
     There is one object for each device. `with context:` makes it the current one, in this thread or task.
     """
 
-    kind: Literal["cpu", "cuda"]
+    kind: Kind
     index: int
     ordinal: int
     """The runtime's number for it."""
@@ -104,7 +106,7 @@ class Context:
         self.faults.wait_for_all()
 
     def recover(self) -> None:
-        """Restarts the CPU after a trap or a wild pointer has stopped it. Work that was queued then is lost."""
+        """Restarts the CPU after any fault, and Vulkan or Metal after a trap. Work that was queued then is lost."""
         runtime.call(self.ordinal, "__heddle_recover")
 
     @cached_property
@@ -143,7 +145,8 @@ class Context:
 def _open(name: str | None) -> Context:
     match = _NAME.fullmatch(name or "")
     if name is not None and not match:
-        raise HeddleError(f"there is no device '{name}'; choose 'cpu', 'cuda', or one of several such as 'cuda:1'")
+        choices = "'cpu', 'cuda', 'vulkan', 'metal', or one of several such as 'cuda:1'"
+        raise HeddleError(f"there is no device '{name}'; choose {choices}")
     _choose_devices()
     index = int(match[2] or 0) if match else 0
     ordinal, is_cpu = ctypes.c_int(), ctypes.c_int()
@@ -153,7 +156,8 @@ def _open(name: str | None) -> Context:
     except HeddleError as error:
         raise HeddleError(f"cannot open the device '{name}': {error}") from None
     context = object.__new__(Context)
-    context.kind, context.index, context.ordinal = "cpu" if is_cpu.value else "cuda", index, ordinal.value
+    kind_name = ctypes.string_at(runtime.create(runtime.NO_DEVICE, "__heddle_device_kind", ordinal.value))
+    context.kind, context.index, context.ordinal = cast("Kind", kind_name.decode()), index, ordinal.value
     context.faults = FaultLog(ordinal.value)
     return _by_ordinal.setdefault(ordinal.value, context)
 

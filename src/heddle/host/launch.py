@@ -32,6 +32,7 @@ _REFUSALS = (
     runtime.INVALID_CONFIGURATION,
     runtime.OUT_OF_RESOURCES,
     runtime.TOO_MANY_BLOCKS,
+    runtime.NOT_SUPPORTED,
     runtime.INVALID_CLUSTER,
 )
 
@@ -79,7 +80,7 @@ class Launch:
 
     @property
     def staged_uses(self) -> list[Use]:
-        return [use for use in self.uses if not use.view.stream] if self.context.kind == "cuda" else []
+        return [use for use in self.uses if not use.view.stream] if self.context.kind != "cpu" else []
 
     @property
     def must_be_waited_for(self) -> bool:

@@ -247,6 +247,10 @@ class Device {
   virtual void set_profiling(bool) {}
 
   virtual bool runs_shaders() { return false; }
+  // What a launch plan chooses kernels by; see fatbin/plans.py.
+  virtual int architecture() {
+    return 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+  }
 
   // For embedding.h.
   virtual bool is_cpu() { return false; }

@@ -159,14 +159,16 @@ CpuImage FatBinary::cpu() const {
   return {};
 }
 
-ShaderImage FatBinary::shaders(const char* target) const {
+std::vector<ShaderImage> FatBinary::shaders(const char* target) const {
+  std::vector<ShaderImage> images;
   for (const Section& section : sections_) {
     if (section.tag != shaders_tag) continue;
     Cursor cursor = section.open();
     check_version("shader ABI", cursor.word(), shader_version);
-    if (ShaderImage image = read_shaders(cursor); !strcmp(image.target, target)) return image;
+    if (ShaderImage image = read_shaders(cursor); !strcmp(image.target, target))
+      images.push_back(std::move(image));
   }
-  return {};
+  return images;
 }
 
 ShaderImage FatBinary::read_shaders(Cursor& cursor) {

@@ -66,7 +66,7 @@ struct ShaderImage {
     std::vector<Piece> pieces;
   };
 
-  const char* target;  // null if there is no image
+  const char* target;
   std::vector<Segment> segments;
   std::vector<Relocation> relocations;
   std::vector<Variable> variables;
@@ -107,7 +107,7 @@ class FatBinary {
   std::vector<PtxImage> ptx() const;
   bool has_ptx() const;
   CpuImage cpu() const;
-  ShaderImage shaders(const char* target) const;
+  std::vector<ShaderImage> shaders(const char* target) const;
   PlanImage plan(const char* name) const;
   // Those of a newer version are left out, so that their kernels run as they are.
   std::vector<RecoveryImage> recoveries() const;

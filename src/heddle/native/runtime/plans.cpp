@@ -46,8 +46,7 @@ inline int64_t computed(const PlanStep& step, const int64_t* values, const int64
     case is_cpu:
       return device.is_cpu();
     case architecture:
-      return 10 * device.attribute(cudaDevAttrComputeCapabilityMajor) +
-             device.attribute(cudaDevAttrComputeCapabilityMinor);
+      return device.architecture();
     case multiprocessors:
       return device.attribute(cudaDevAttrMultiProcessorCount);
   }

@@ -42,10 +42,7 @@ void allocate(void** result, size_t bytes, MemoryKind kind, unsigned flags = 0) 
   require_capture_allows_call();
   if (bytes == 0) return;
   OwnedAllocation allocation = {{nullptr, bytes, kind, flags}, &context};
-  try {
-    context.device.allocate(allocation);
-  } catch (const Failure& failure) {
-    if (failure.code != cudaErrorMemoryAllocation) throw;
+  if (!succeeds([&] { context.device.allocate(allocation); })) {
     empty_pools(context);
     context.device.allocate(allocation);
   }

@@ -33,24 +33,16 @@ char* Pool::take(size_t bytes, StreamObject* stream) {
   if (ready != spares_.end()) return lend(ready, bytes);
 
   const bool has_ample_spare = reserved_.now - used_.now > ample_spare_bytes;
-  if (!has_ample_spare) {
-    try {
-      return grow(block_bytes, bytes);
-    } catch (const Failure& failure) {
-      if (failure.code != cudaErrorMemoryAllocation) throw;
-    }
-  }
+  char* grown;
+  auto can_grow = [&] { return succeeds([&] { grown = grow(block_bytes, bytes); }); };
+  if (!has_ample_spare && can_grow()) return grown;
   const auto busy = find_spare(block_bytes, [&](const Spare&) { return stream && inserts_waits_; });
   if (busy != spares_.end()) {
     stream->stream->wait(*busy->second.last_use);
     return lend(busy, bytes);
   }
   release_spares(has_ample_spare ? threshold_ : 0);
-  try {
-    return grow(block_bytes, bytes);
-  } catch (const Failure& failure) {
-    if (failure.code != cudaErrorMemoryAllocation) throw;
-  }
+  if (can_grow()) return grown;
   // The room may lie in blocks of other sizes, whose frees have not been reached yet.
   for (const auto& [size, spare] : spares_) {
     if (spare.last_use) spare.last_use->synchronize();

@@ -76,7 +76,6 @@ Decision decide(const Launch& launch, Context& context) {
   RecoveredKernel& kernel = *launch.info.recovered;
   if (mode() == Mode::exact) return {nullptr, "HEDDLE_TENSOR is exact", "", {}};
   if (kernel.refusal) return {nullptr, "it was declined: ", kernel.refusal, {}};
-  if (context.device.runs_shaders()) return {nullptr, "the library has no GEMM for this device", "", {}};
   if (launch.cooperative) return {nullptr, "the launch is cooperative", "", {}};
   Decision decision = {nullptr, "this guard failed: ", nullptr, {}};
   size_t furthest = 0;  // The version that came nearest says the most.

@@ -31,7 +31,7 @@ struct IdleLimits {
 class ShaderDevice final : public Device {
  public:
   explicit ShaderDevice(Driver& driver) : properties_(driver.properties), engine_(driver) {
-    engine_.features = usable_features(properties_);
+    engine_.features = driver.properties.features = usable_features(properties_);
   }
 
   int attribute(cudaDeviceAttr attribute) override {
@@ -120,6 +120,10 @@ class ShaderDevice final : public Device {
   }
 
   bool runs_shaders() override { return true; }
+  int architecture() override {
+    activate();
+    return (engine_.features & HEDDLE_MATRICES) && engine_.driver.trusts_matrices() ? 2 : 1;
+  }
 
   void recover() override {
     if (engine_.scheduler.is_lost()) return synchronize();

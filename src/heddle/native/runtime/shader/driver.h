@@ -17,7 +17,7 @@ struct Properties {
   char name[256];
   char driver[256];  // its name and version, for HEDDLE_SHADER_DIAG
   unsigned char uuid[16];
-  uint32_t features;  // of HeddleShaderFeature. HEDDLE_SHADER_WITHOUT is applied later.
+  uint32_t features;  // of HeddleShaderFeature. make_device() takes out those that are withheld.
   bool is_integrated;
   uint32_t multiprocessors;  // an estimate will do
   uint32_t group_threads;    // the most in a workgroup
@@ -99,6 +99,8 @@ class Driver {
   // `features` is a subset of the device's.
   virtual std::unique_ptr<Pipeline> compile(const PipelineSource&) = 0;
   virtual std::unique_ptr<Commands> begin() = 0;
+  // Asked whenever a plan might use HEDDLE_MATRICES, for a driver that must try them first.
+  virtual bool trusts_matrices() { return true; }
 
   Properties properties = {};
 };

@@ -21,6 +21,7 @@ constexpr struct {
     {HEDDLE_CLOCK, "clock"},
     {HEDDLE_DENORMAL_CONTROL, "denormal_control"},
     {HEDDLE_MAXIMAL_RECONVERGENCE, "maximal_reconvergence"},
+    {HEDDLE_MATRICES, "matrices"},
 };
 
 // Each has a space before it.
@@ -51,6 +52,8 @@ uint32_t usable_features(const Properties& device) {
     usable &= ~feature_named(at, length);
     at += length;
   }
+  if (!(usable & (HEDDLE_WARPS | HEDDLE_NARROW_MATRICES))) usable &= ~HEDDLE_MATRICES;
+  if (!(usable & HEDDLE_MATRICES)) usable &= ~HEDDLE_NARROW_MATRICES;
   if (const char* diagnose = getenv("HEDDLE_SHADER_DIAG"); diagnose && !strcmp(diagnose, "1"))
     report("driver: %s; features:%s", device.driver, Names(usable).text);
   return usable;

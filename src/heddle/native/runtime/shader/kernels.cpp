@@ -159,18 +159,18 @@ class Segment {
   Memory& memory_;
 };
 
-class ShaderProgram final : public Program {
+class LoadedImage {
  public:
-  ShaderProgram(Engine& engine, ShaderImage image) : engine_(engine), image_(std::move(image)) {
+  LoadedImage(Engine& engine, ShaderImage image) : engine_(engine), image_(std::move(image)) {
     for (const auto& segment : image_.segments) segments_.emplace_back(engine.memory, segment);
     for (size_t i = 0; i < segments_.size(); i++) segments_[i].initialise(relocated_data(i));
     for (const auto& variable : image_.variables) engine.memory.add_foreign(locate(variable));
   }
-  ~ShaderProgram() override {
+  ~LoadedImage() {
     for (const auto& variable : image_.variables) engine_.memory.remove_foreign(locate(variable));
   }
 
-  std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
+  std::unique_ptr<Kernel> kernel(const KernelInfo& info) const {
     const char* const variables = segments_.empty() ? nullptr : segments_[0].begin;
     for (const ShaderImage::Kernel& code : image_.kernels) {
       if (!strcmp(code.name, info.name))
@@ -179,7 +179,7 @@ class ShaderProgram final : public Program {
     return nullptr;
   }
 
-  Allocation variable(const char* name) override {
+  Allocation variable(const char* name) const {
     for (const auto& variable : image_.variables) {
       if (!strcmp(variable.name, name)) return locate(variable);
     }
@@ -210,6 +210,31 @@ class ShaderProgram final : public Program {
   std::deque<Segment> segments_;
 };
 
+// A library's module has an image for each family of kernels.
+class ShaderProgram final : public Program {
+ public:
+  ShaderProgram(Engine& engine, std::vector<ShaderImage> images) {
+    for (ShaderImage& image : images) images_.emplace_back(engine, std::move(image));
+  }
+
+  std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
+    for (const LoadedImage& image : images_) {
+      if (auto found = image.kernel(info)) return found;
+    }
+    return nullptr;
+  }
+
+  Allocation variable(const char* name) override {
+    for (const LoadedImage& image : images_) {
+      if (const Allocation found = image.variable(name); found.begin) return found;
+    }
+    return {};
+  }
+
+ private:
+  std::deque<LoadedImage> images_;
+};
+
 // Covers the grid with dispatches of at most `most` workgroups.
 void record_grid(Queue& queue, const std::shared_ptr<Pipeline>& pipeline, HeddleShaderLaunch launch,
                  dim3 most) {
@@ -234,12 +259,12 @@ void refuse(const Engine& engine, const char* what) {
 
 std::unique_ptr<Program> load_program(Engine& engine, const FatBinary& binary) {
   const char* const target = engine.driver.properties.target;
-  ShaderImage image = binary.shaders(target);
-  if (!image.target) {
+  std::vector<ShaderImage> images = binary.shaders(target);
+  if (images.empty()) {
     fail(cudaErrorNoKernelImageForDevice,
          "this module has no code for %s; rebuild it with %s in HEDDLE_TARGETS", target, target);
   }
-  return std::make_unique<ShaderProgram>(engine, std::move(image));
+  return std::make_unique<ShaderProgram>(engine, std::move(images));
 }
 
 void submit_launch(Engine& engine, Lane& lane, const Launch& launch) {

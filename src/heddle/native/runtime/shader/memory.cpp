@@ -172,7 +172,9 @@ char* Memory::allocate(size_t bytes, Placement placement) {
 void Memory::release(char* address, size_t bytes) {
   bytes = round_up(greater(bytes, 1), alignment);
   Lock lock(mutex_);
-  const Placement placement = holder_of(ranges_, address)->second.window->placement;
+  const auto range = holder_of(ranges_, address);
+  if (range == ranges_.end()) return;  // A reset has taken it.
+  const Placement placement = range->second.window->placement;
   if (placement == Placement::device) device_bytes_ -= bytes;
   if (!is_small(bytes, placement)) return remove_window(address);
 

@@ -9,12 +9,12 @@ constexpr unsigned commands_in_a_full_buffer = 64;
 
 class ReadTimestamp final : public Sequel {
  public:
-  ReadTimestamp(unsigned slot, std::shared_ptr<uint64_t> result) : slot_(slot), result_(std::move(result)) {}
-  void run(Queue&, Commands& commands) override { *result_ = commands.nanoseconds_at(slot_); }
+  ReadTimestamp(unsigned slot, std::shared_ptr<Timestamp> result) : slot_(slot), result_(std::move(result)) {}
+  void run(Queue&, Commands& commands) override { result_->nanoseconds = commands.nanoseconds_at(slot_); }
 
  private:
   const unsigned slot_;
-  const std::shared_ptr<uint64_t> result_;
+  const std::shared_ptr<Timestamp> result_;
 };
 
 const char* advice_on(cudaError_t loss) {
@@ -34,6 +34,7 @@ Queue::CommandBuffer& Queue::open() {
 }
 
 Commands& Queue::next_command() {
+  write_timestamps(unwritten_.size());
   open().length++;
   return *open_->commands;
 }
@@ -68,11 +69,20 @@ void Queue::fill(const Place& place, size_t bytes, uint8_t value) {
   keep(place.buffer);
 }
 
-void Queue::timestamp(std::shared_ptr<uint64_t> nanoseconds) {
-  if (open_ && open_->timestamps == Commands::most_timestamps) flush();
-  const unsigned slot = open().timestamps++;
-  next_command().timestamp(slot);
-  add_sequel(std::make_unique<ReadTimestamp>(slot, std::move(nanoseconds)));
+void Queue::timestamp(std::shared_ptr<Timestamp> timestamp) {
+  if (open_ && open_->timestamps + unwritten_.size() == Commands::most_timestamps) flush();
+  open();
+  unwritten_.push_back(std::move(timestamp));
+}
+
+void Queue::write_timestamps(size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const unsigned slot = open().timestamps++;
+    open_->commands->timestamp(slot);
+    unwritten_[i]->buffer = open_->number;
+    add_sequel(std::make_unique<ReadTimestamp>(slot, unwritten_[i]));
+  }
+  unwritten_.erase(unwritten_.begin(), unwritten_.begin() + count);
 }
 
 void Queue::add_sequel(std::unique_ptr<Sequel> sequel) { open().sequels.push_back(std::move(sequel)); }
@@ -83,15 +93,24 @@ void Queue::keep(std::shared_ptr<void> object) {
 
 bool Queue::is_full() const { return open_ && open_->length >= commands_in_a_full_buffer; }
 
-void Queue::flush() {
+void Queue::flush() { submit(unwritten_.size()); }
+
+// A timestamp between two buffers may go in either, and the device idles between them. To keep that gap out
+// of what is timed, one stays if it can end an interval that began in this buffer, and the rest go with the
+// next.
+void Queue::cut() { submit(open_ && open_->timestamps && !unwritten_.empty()); }
+
+void Queue::submit(size_t timestamps) {
   if (!open_) return;
-  submitted_.push_back(std::move(open_));
   try {
-    submitted_.back()->commands->submit();
+    write_timestamps(timestamps);
+    open_->commands->submit();
   } catch (const Failure& failure) {
-    submitted_.back()->has_failed = true;
+    unwritten_.clear();
+    open_->has_failed = true;
     lose(failure.code);
   }
+  submitted_.push_back(std::move(open_));
 }
 
 bool Queue::wait_for_oldest(Mutex& held, uint64_t timeout_ns) {
@@ -121,6 +140,7 @@ void Queue::abandon() {
   if (open_) submitted_.push_back(std::move(open_));
   for (auto& buffer : submitted_) immortal<decltype(submitted_)>().push_back(std::move(buffer));
   submitted_.clear();
+  unwritten_.clear();
   ended_ = latest_;
 }
 

@@ -17,6 +17,11 @@ class Sequel {
   virtual void run(Queue&, Commands&) = 0;
 };
 
+struct Timestamp {
+  uint64_t buffer = 0;  // that it was written in, once it has been
+  uint64_t nanoseconds = 0;
+};
+
 class Queue {
  public:
   Queue(Driver& driver, Staging& staging) : driver_(driver), staging_(staging) {}
@@ -27,13 +32,15 @@ class Queue {
   void copy(const Place& to, const Place& from, size_t bytes);
   void write(const Place& to, const void* data, size_t bytes);
   void fill(const Place&, size_t bytes, uint8_t value);
-  void timestamp(std::shared_ptr<uint64_t> nanoseconds);
+  void timestamp(std::shared_ptr<Timestamp>);
   void add_sequel(std::unique_ptr<Sequel>);
 
   // Holds on to it until all commands so far have ended.
   void keep(std::shared_ptr<void>);
 
   void flush();
+  // Like flush(), when more work is about to follow.
+  void cut();
   bool is_open() const { return bool(open_); }
   bool is_full() const;
   uint64_t opened_at() const { return opened_at_; }
@@ -63,6 +70,8 @@ class Queue {
 
   CommandBuffer& open();
   Commands& next_command();
+  void write_timestamps(size_t count);
+  void submit(size_t timestamps);
   void retire(CommandBuffer&);
   void lose(cudaError_t);
 
@@ -70,6 +79,7 @@ class Queue {
   Staging& staging_;
   std::shared_ptr<CommandBuffer> open_;
   std::deque<std::shared_ptr<CommandBuffer>> submitted_;
+  std::vector<std::shared_ptr<Timestamp>> unwritten_;  // those that come after all commands so far
   uint64_t latest_ = 0, ended_ = 0, opened_at_ = 0;
 };
 

@@ -153,7 +153,7 @@ bool Scheduler::issue(Lane& lane, Step& step) {
 }
 
 void Scheduler::record(Lane& lane, DeviceWork& work) {
-  if (claimed_buffer_ == queue_.latest() && claimant_ != &lane) queue_.flush();
+  if (claimed_buffer_ == queue_.latest() && claimant_ != &lane) queue_.cut();
   if (!queue_.is_open())
     queue_.wait_for_oldest(mutex_, 0);  // Frees what a program that never waits has used.
   work.record(queue_);
@@ -167,9 +167,7 @@ void Scheduler::pass(Lane& lane, const std::shared_ptr<Point>& point) {
   point->is_passed = true;
   point->buffer = lane.buffer;
   claimant_ = nullptr;
-  if (!point->is_timed || queue_.fault || is_exiting_) return;
-  queue_.timestamp({point, &point->nanoseconds});
-  point->timed_in = queue_.latest();
+  if (point->is_timed && !queue_.fault && !is_exiting_) queue_.timestamp({point, &point->time});
 }
 
 void Scheduler::raise(Lane& lane, uint64_t buffer) {
@@ -216,6 +214,8 @@ bool Scheduler::help() {
       } catch (const Failure& failure) {
         queue_.set_fault(failure.code);
       }
+      if (!is_done)
+        queue_.wait_for_oldest(mutex_, 0);  // The kernel that was to end the wait may have failed.
       step.state = is_done ? Step::done : Step::waiting;
       step.retry_at = nanoseconds() + tick_ns;
       advance();
@@ -288,8 +288,9 @@ void Scheduler::wait_for_buffer(uint64_t number) {
 
 uint64_t Scheduler::time_of(const Point& point) {
   Lock lock(mutex_);
-  if (!queue_.has_ended(point.timed_in)) wait_for_buffer(point.timed_in);
-  return point.nanoseconds;
+  if (!point.time.buffer) queue_.flush();
+  wait_for_buffer(point.time.buffer);
+  return point.time.nanoseconds;
 }
 
 // Faults

@@ -22,8 +22,7 @@ struct Point {
   bool is_passed = false;
   uint64_t buffer = 0;
   bool is_timed = false;
-  uint64_t timed_in = 0;  // the command buffer with its timestamp, which may be a later one
-  uint64_t nanoseconds = 0;
+  Timestamp time = {};  // which may be in a later buffer
 };
 using Points = std::vector<std::shared_ptr<Point>>;
 

@@ -37,6 +37,18 @@ class ReportCopy {
   const size_t bytes;
 };
 
+// For an attempt that is made again if it fails. Only the last one should explain itself.
+template <class Attempt>
+bool succeeds(Attempt attempt) {
+  const QuietReports quiet;
+  try {
+    attempt();
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
 [[noreturn]] void fail(cudaError_t code);
 [[noreturn, gnu::format(printf, 2, 3)]] void fail(cudaError_t code, const char* format, ...);
 

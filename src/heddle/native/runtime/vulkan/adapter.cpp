@@ -18,18 +18,21 @@ void chain(Head& head, Links&... links) {
 
 }  // namespace
 
-Features::Features(const Adapter& adapter) {
-  auto extend = [&](const char* extension, auto&... link) {
-    if (!adapter.has(extension)) return;
+std::vector<const char*> Features::link(const Adapter& adapter, uint32_t wanted) {
+  std::vector<const char*> extensions;
+  auto extend = [&](bool is_wanted, const char* extension, auto&... link) {
+    if (!is_wanted || !adapter.has(extension)) return;
     extensions.push_back(extension);
     chain(head, link...);
   };
   chain(head, v11, v12, v13);
-  extend("VK_KHR_workgroup_memory_explicit_layout", layout);
-  extend("VK_EXT_shader_atomic_float", float_atomics);
-  extend("VK_KHR_shader_clock", clock);
-  extend("VK_KHR_shader_maximal_reconvergence", reconvergence);
-  extend(host_memory_extension);
+  extend(true, host_memory_extension);
+  extend(true, "VK_KHR_workgroup_memory_explicit_layout", layout);
+  extend(wanted & HEDDLE_FLOAT_ATOMICS, "VK_EXT_shader_atomic_float", float_atomics);
+  extend(wanted & HEDDLE_CLOCK, "VK_KHR_shader_clock", clock);
+  extend(wanted & HEDDLE_MAXIMAL_RECONVERGENCE, "VK_KHR_shader_maximal_reconvergence", reconvergence);
+  extend(wanted & HEDDLE_MATRICES, "VK_KHR_cooperative_matrix", matrices);
+  return extensions;
 }
 
 struct Adapter::Limits {
@@ -106,10 +109,10 @@ void Adapter::choose_queue_family() {
 }
 
 void Adapter::choose_features(const Limits& limits) {
-  Features offered(*this);
+  Features offered;
+  offered.link(*this, ~0u);
   vk::GetPhysicalDeviceFeatures2(handle, &offered.head);
-  enabled_ = std::make_unique<Features>(*this);
-#define ENABLE(group, name) (enabled_->group.name = offered.group.name)
+#define ENABLE(group, name) (enabled_.group.name = offered.group.name)
 #define NEED(group, name) need(ENABLE(group, name), #name)
   NEED(head.features, shaderInt64);
   NEED(head.features, shaderInt16);
@@ -137,6 +140,8 @@ void Adapter::choose_features(const Limits& limits) {
                          subgroups.minSubgroupSize <= 32 && 32 <= subgroups.maxSubgroupSize &&
                          (subgroups.requiredSubgroupSizeStages & vk::SHADER_STAGE_COMPUTE_BIT) &&
                          (limits.v11.subgroupSupportedOperations & operations) == operations;
+  const bool has_matrices = ENABLE(matrices, cooperativeMatrix) && ENABLE(v12, shaderFloat16);
+  const bool is_narrow = subgroups.minSubgroupSize == 8 && subgroups.maxSubgroupSize == 8;
   const bool is_llvmpipe = limits.driver.driverID == vk::DRIVER_ID_MESA_LLVMPIPE;
   const struct {
     uint32_t bits;
@@ -158,10 +163,30 @@ void Adapter::choose_features(const Limits& limits) {
        floats.shaderDenormPreserveFloat32 &&
            floats.denormBehaviorIndependence != vk::SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE},
       {HEDDLE_MAXIMAL_RECONVERGENCE, bool(ENABLE(reconvergence, shaderMaximalReconvergence))},
+      {HEDDLE_MATRICES, has_matrices && has_warps && multiplies_halves(16)},
+      {HEDDLE_MATRICES | HEDDLE_NARROW_MATRICES, has_matrices && is_narrow && multiplies_halves(8)},
   };
 #undef NEED
 #undef ENABLE
   for (const auto& [bits, is_there] : options) properties.features |= is_there ? bits : 0;
+}
+
+// Whether a subgroup can add the product of two square matrices of halves to one of floats.
+bool Adapter::multiplies_halves(uint32_t size) const {
+  const auto list = vk::GetPhysicalDeviceCooperativeMatrixPropertiesKHR;
+  uint32_t count = 0;
+  if (!list || list(handle, &count, nullptr) < 0) return false;
+  std::vector<vk::CooperativeMatrixPropertiesKHR> forms(count);
+  if (list(handle, &count, forms.data()) < 0) return false;
+  constexpr uint32_t half = vk::COMPONENT_TYPE_FLOAT16_KHR, single = vk::COMPONENT_TYPE_FLOAT32_KHR;
+  for (const auto& form : forms) {
+    const bool has_shape = form.MSize == size && form.NSize == size && form.KSize == size;
+    const bool has_types =
+        form.AType == half && form.BType == half && form.CType == single && form.ResultType == single;
+    if (has_shape && has_types && !form.saturatingAccumulation && form.scope == vk::SCOPE_SUBGROUP_KHR)
+      return true;
+  }
+  return false;
 }
 
 void Adapter::describe(const Limits& limits) {
@@ -196,18 +221,20 @@ void Adapter::describe(const Limits& limits) {
   properties.import_alignment = limits.imports.minImportedHostPointerAlignment;
 }
 
-vk::Result Adapter::create_device(vk::Device* device) const {
+vk::Result Adapter::create_device(vk::Device* device, uint32_t features) const {
+  Features enabled = enabled_;
+  const std::vector<const char*> extensions = enabled.link(*this, features);
   const float priority = 1;
   vk::DeviceQueueCreateInfo queue = {};
   queue.queueFamilyIndex = queue_family;
   queue.queueCount = 1;
   queue.pQueuePriorities = &priority;
   vk::DeviceCreateInfo info = {};
-  info.pNext = &enabled_->head;
+  info.pNext = &enabled.head;
   info.queueCreateInfoCount = 1;
   info.pQueueCreateInfos = &queue;
-  info.enabledExtensionCount = enabled_->extensions.size();
-  info.ppEnabledExtensionNames = enabled_->extensions.data();
+  info.enabledExtensionCount = extensions.size();
+  info.ppEnabledExtensionNames = extensions.data();
   return vk::CreateDevice(handle, &info, nullptr, device);
 }
 

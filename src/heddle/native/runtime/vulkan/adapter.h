@@ -6,10 +6,11 @@
 
 namespace heddle::vulkan {
 
-// Every feature that may be used, as one chain. The driver fills in one of these, and is given another.
+// Every feature that may be used. The driver fills in one of these, and is given another.
 struct Features {
-  explicit Features(const class Adapter&);
-  Features(const Features&) = delete;
+  // Chains them to `head`, but for extensions that are absent, or serve no HeddleShaderFeature in `wanted`.
+  // Returns the names of the rest.
+  std::vector<const char*> link(const class Adapter&, uint32_t wanted);
 
   vk::PhysicalDeviceFeatures2 head = {};
   vk::PhysicalDeviceVulkan11Features v11 = {};
@@ -19,7 +20,7 @@ struct Features {
   vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics = {};
   vk::PhysicalDeviceShaderClockFeaturesKHR clock = {};
   vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence = {};
-  std::vector<const char*> extensions;  // that those need
+  vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {};
 };
 
 class Adapter {
@@ -28,7 +29,7 @@ class Adapter {
 
   bool has(const char* extension) const;
   int preference() const;  // the higher the better; 0 for a CPU
-  vk::Result create_device(vk::Device*) const;
+  vk::Result create_device(vk::Device*, uint32_t features) const;
 
   const vk::PhysicalDevice handle;
   char lacks[512] = "";  // a list, for a message. If there is one, nothing below it can be trusted.
@@ -43,10 +44,11 @@ class Adapter {
   void need(bool is_there, const char* name);
   void choose_queue_family();
   void choose_features(const Limits&);
+  bool multiplies_halves(uint32_t size) const;
   void describe(const Limits&);
 
   std::vector<vk::ExtensionProperties> extensions_;
-  std::unique_ptr<Features> enabled_;
+  Features enabled_;
 };
 
 }  // namespace heddle::vulkan

@@ -32,6 +32,9 @@ const char* create_instance(Instance* instance) {
   if (!name) return "Vulkan's loader is too old (it has no vk" #name "); update it";
   HEDDLE_VULKAN_INSTANCE_FUNCTIONS(X)
 #undef X
+#define X(Returned, name, ...) name = reinterpret_cast<decltype(name)>(find(*instance, "vk" #name));
+  HEDDLE_VULKAN_OPTIONAL_INSTANCE_FUNCTIONS(X)
+#undef X
   return nullptr;
 }
 

@@ -47,6 +47,9 @@ enum : uint32_t {
   SUBGROUP_FEATURE_VOTE_BIT = 0x2,
   SUBGROUP_FEATURE_BALLOT_BIT = 0x8,
   SUBGROUP_FEATURE_SHUFFLE_BIT = 0x10,
+  COMPONENT_TYPE_FLOAT16_KHR = 0,
+  COMPONENT_TYPE_FLOAT32_KHR = 1,
+  SCOPE_SUBGROUP_KHR = 3,
   QUEUE_GRAPHICS_BIT = 0x1,
   QUEUE_COMPUTE_BIT = 0x2,
   MEMORY_PROPERTY_DEVICE_LOCAL_BIT = 0x1,
@@ -170,7 +173,8 @@ struct PhysicalDeviceVulkan11Features {
 struct PhysicalDeviceVulkan12Features {
   HEDDLE_CHAINED(51);
   Bool32 unused0[2], storageBuffer8BitAccess, unused1[2], shaderBufferInt64Atomics, shaderSharedInt64Atomics;
-  Bool32 unused2, shaderInt8, unused3[25], shaderSubgroupExtendedTypes, unused4, hostQueryReset, unused5;
+  Bool32 shaderFloat16, shaderInt8, unused3[25], shaderSubgroupExtendedTypes, unused4, hostQueryReset,
+      unused5;
   Bool32 bufferDeviceAddress, unused6[2], vulkanMemoryModel, vulkanMemoryModelDeviceScope, unused7[4];
 };
 
@@ -199,6 +203,16 @@ struct PhysicalDeviceShaderClockFeaturesKHR {
 struct PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR {
   HEDDLE_CHAINED(1000434000);
   Bool32 shaderMaximalReconvergence;
+};
+
+struct PhysicalDeviceCooperativeMatrixFeaturesKHR {
+  HEDDLE_CHAINED(1000506000);
+  Bool32 cooperativeMatrix, unused;
+};
+
+struct CooperativeMatrixPropertiesKHR {
+  HEDDLE_CHAINED(1000506001);
+  uint32_t MSize, NSize, KSize, AType, BType, CType, ResultType, saturatingAccumulation, scope;
 };
 
 struct ExtensionProperties {
@@ -424,6 +438,9 @@ struct SubmitInfo {
   X(Result, CreateDevice, PhysicalDevice, const DeviceCreateInfo*, const void*, Device*) \
   X(void*, GetDeviceProcAddr, Device, const char*)
 
+#define HEDDLE_VULKAN_OPTIONAL_INSTANCE_FUNCTIONS(X) \
+  X(Result, GetPhysicalDeviceCooperativeMatrixPropertiesKHR, PhysicalDevice, uint32_t*, CooperativeMatrixPropertiesKHR*)
+
 #define HEDDLE_VULKAN_DEVICE_FUNCTIONS(X) \
   X(void, DestroyDevice, Device, const void*) \
   X(void, GetDeviceQueue, Device, uint32_t, uint32_t, Queue*) \
@@ -472,6 +489,7 @@ struct SubmitInfo {
 // A process has one instance and at most one device.
 #define X(Returned, name, ...) inline Returned (*name)(__VA_ARGS__);
 HEDDLE_VULKAN_INSTANCE_FUNCTIONS(X)
+HEDDLE_VULKAN_OPTIONAL_INSTANCE_FUNCTIONS(X)
 HEDDLE_VULKAN_DEVICE_FUNCTIONS(X)
 #undef X
 

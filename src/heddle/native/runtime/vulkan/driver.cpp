@@ -16,7 +16,7 @@ class VulkanDriver final : public shader::Driver {
   explicit VulkanDriver(Adapter adapter) : adapter_(std::move(adapter)) { properties = adapter_.properties; }
 
   void open() override {
-    if (const vk::Result result = adapter_.create_device(&device_)) {
+    if (const vk::Result result = adapter_.create_device(&device_, properties.features)) {
       fail(cudaErrorDevicesUnavailable, "Vulkan cannot open %s (%s); see what vulkaninfo says",
            properties.name, vk::describe(result));
     }
