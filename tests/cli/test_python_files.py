@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from support.programs import HEDDLE, Program, execute
+from support.programs import HEDDLE, Program, Target, execute
 
 KERNELS = """\
 from __future__ import annotations
@@ -116,7 +116,7 @@ def test_a_c_program_calls_a_built_library(cuda, tmp_path, app, where):
         execute([*HEDDLE, "build", app, "-o", folder / "libapp.so"], cwd=tmp_path, env={"HEDDLE_DEVICE": "cpu"})
         flags = "-std=c99 -Wall -Wextra -Werror -I. -L. -lapp -Wl,-rpath,$ORIGIN -o caller".split()
         execute(["gcc", "-xc", "-", *flags], stdin=CALLER, cwd=folder)
-    assert Program(folder / "caller", where, not cuda.prebuild).run(env={"PATH": ""}).stdout.splitlines() == [
+    assert Program(folder / "caller", Target(where), not cuda.prebuild).run(env={"PATH": ""}).stdout.splitlines() == [
         "0 22.5 42.5 -3 4",
         "2 my app.py:19: error: row 2 is out of range for `cells`, which has 2 rows",
         "note: in kernel `weigh`, block (0, 0, 0), thread (2, 0, 0)",

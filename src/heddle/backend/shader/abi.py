@@ -20,6 +20,7 @@ class Feature(IntFlag):
     SPILLED = auto()
     MATRICES = auto()
     NARROW_MATRICES = auto()
+    EAGER_READS = auto()
 
 
 class KernelFlags(IntFlag):

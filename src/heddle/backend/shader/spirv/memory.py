@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from heddle.backend.shader import abi
+from heddle.backend.shader.abi import Feature
 from heddle.backend.shader.spirv.module import SpirvModule
 from heddle.backend.shader.spirv.numbers import ACCESS, BUILT_INS, OPCODES, SCOPES, SEMANTICS
 from heddle.ir.nodes import Instr
@@ -23,11 +24,31 @@ class Memory:
 
     def __init__(self, module: SpirvModule, local_bytes: int) -> None:
         self._module = module
+        self._zeros: dict[Type, int] = {}
         self._local_words = -(-local_bytes // 4)
 
+    def prepare_reads(self) -> None:
+        """At the top of a function, makes the zero that its reads add to their addresses.
+
+        Lavapipe runs a short arm even when no lane is in it, and reads an address that all lanes share without
+        looking at their mask, so `if (i < n) out[i] = *p` would fault on a null `p`. There the zero seems to differ
+        by lane: it is the rank's low bit, and that of the state's address, which is even.
+        """
+        module, outer, word = self._module, self._module.condition, self._module.type(I32)
+        zero = self._zeros[I32] = module.new_id()
+        module.condition = outer.having(Feature.EAGER_READS)
+        low_bit = module.value("BitwiseAnd", word, self.rank(), module.constant(1))
+        module.code("BitwiseAnd", word, zero, low_bit, self._launch_word(abi.LAUNCH["state"] // 4))
+        module.condition = outer.lacking(Feature.EAGER_READS)
+        module.code("BitwiseAnd", word, zero, module.constant(0), module.constant(0))
+        module.condition = outer
+        self._zeros[I64] = self._converted(zero, I32, I64)
+
     def read(self, instr: Instr, operands: Sequence[int]) -> int:
-        module, stored = self._module, _stored_type(instr, instr.type)
-        place = self._place(instr, stored, operands[0])
+        module, stored, address = self._module, _stored_type(instr, instr.type), operands[0]
+        if not instr.is_pure and instr.attrs["space"] != "local":
+            address = module.value("IAdd", module.type(instr.args[0].type), address, self._zeros[instr.args[0].type])
+        place = self._place(instr, stored, address)
         word = module.value("Load", module.type(stored), place, *self._access(instr, "MakePointerVisible"))
         return self._converted(word, stored, instr.type)
 
@@ -58,9 +79,12 @@ class Memory:
         self._module.code("ControlBarrier", scope, scope, semantics)
 
     def launch_word(self, instr: Instr, _: Sequence[int]) -> int:
+        return self._launch_word(instr.attrs["index"])
+
+    def _launch_word(self, index: int) -> int:
         module, word = self._module, self._module.type(I32)
         record = module.variable(I32, "PushConstant", lambda: module.block(I32, module.constant(abi.LAUNCH_BYTES // 4)))
-        indices = module.constant(0), module.constant(instr.attrs["index"])
+        indices = module.constant(0), module.constant(index)
         return module.value(
             "Load", word, module.value("AccessChain", module.pointer("PushConstant", word), record, *indices)
         )
@@ -140,4 +164,5 @@ class Memory:
 
 
 def _stored_type(instr: Instr, moved: Type) -> Type:
-    return moved if instr.attrs["bytes"] == moved.size else integer(8 * instr.attrs["bytes"])
+    is_as_it_is = instr.attrs["bytes"] == moved.size and instr.attrs["space"] != "local"
+    return moved if is_as_it_is else integer(8 * instr.attrs["bytes"])

@@ -53,7 +53,7 @@ class _Printer:
         self._values: dict[Value, int] = {}
         self._variables: dict[Value, int] = {}
         self._loop_ends: list[int] = []
-        memory = Memory(module, local_bytes)
+        self._memory = memory = Memory(module, local_bytes)
         self._tiles = Tiles(module, memory)
         self._rules: dict[str, _Rule] = {
             **{op: getattr(self._tiles, op) for op in TILE_OPS},
@@ -80,8 +80,11 @@ class _Printer:
             each: module.value("Variable", module.pointer("Function", module.type(each.type)), STORAGE["Function"])
             for each in code.variables
         }
-        if any(instr.op in TILE_OPS for instr in function.instructions()):
+        ops = {instr.op for instr in function.instructions()}
+        if ops.intersection(TILE_OPS):
             self._tiles.declare()
+        if "read" in ops:
+            self._memory.prepare_reads()
         self._sequence(code.body, None)
         module.code("FunctionEnd")
 
