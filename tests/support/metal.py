@@ -1,7 +1,7 @@
 """The test double of Metal, in `tests/metal`, with which a program built for Metal runs on Linux.
 
 def test_prints(cuda):
-    assert cuda.build(SOURCE, METAL).run(env=metal_environment()).stdout == "42\\n"
+    assert cuda.run(SOURCE, metal_target()).stdout == "42\\n"
 """
 
 from __future__ import annotations
@@ -18,17 +18,21 @@ from heddle.paths import RUNTIME
 from heddle.processes import run_tool
 from support.programs import REPOSITORY, Target
 
-METAL = Target("metal")
 FOLDER = REPOSITORY / "tests" / "metal"
 
 _LIBRARY = "libmetal_double.so"
 _MODEL_FLAGS = """
-    -std=c++14 -O0 -march=native -fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-exceptions -fno-rtti
+    -O0 -march=native -fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-exceptions -fno-rtti
     -fno-math-errno -fno-asynchronous-unwind-tables -fms-extensions -nostdinc -ftrivial-auto-var-init=pattern
     -Xclang -fsanitize=integer-divide-by-zero,signed-integer-overflow -Xclang -fsanitize-minimal-runtime
-    -Werror -Wold-style-cast -Wvla -Wdouble-promotion -Wimplicit-float-conversion -Wuninitialized
-    -Wno-unknown-attributes
+    -Werror=old-style-cast -Werror=vla -Werror=double-promotion -Werror=implicit-float-conversion
+    -Werror=uninitialized -Werror=return-type -Werror=c++17-extensions -Wno-unknown-attributes
 """.split()
+
+
+def metal_target(*scenarios: str) -> Target:
+    """A function, since the first call builds the double."""
+    return Target("metal").with_variables(**metal_environment(*scenarios))
 
 
 def metal_environment(*scenarios: str) -> dict[str, str]:
@@ -70,7 +74,8 @@ def probe_program() -> Path:
 
 
 def _compile_script() -> str:
-    """Takes a folder and one more flag."""
+    """Takes a folder and more flags."""
     compiler = shlex.join([*clang(), *_MODEL_FLAGS, "-isystem", str(FOLDER / "model")])
     linker = shlex.join([str(zig()), "ld.lld", "--threads=1", "-shared"])
-    return f'cd "$1" && exec >log 2>&1 && {compiler} "$2" -c entries.cpp -o program.o && {linker} program.o -o program.so\n'
+    steps = ('cd "$1"', "shift", "exec >log 2>&1", f'{compiler} "$@" -c entries.cpp -o program.o')
+    return " && ".join((*steps, f"{linker} program.o -o program.so\n"))

@@ -9,7 +9,7 @@ from functools import cache
 from heddle.compiler.cache import digest
 from heddle.paths import INCLUDE, NATIVE, RUNTIME
 
-_INCLUDE_LINE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^>"\n]+)')
+_INCLUDE_LINE = re.compile(rb'#[ \t]*(?:include|embed)[ \t]*[<"]([^>"\n]+)')
 
 
 def source_digest(source: os.PathLike[str]) -> str:

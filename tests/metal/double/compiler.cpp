@@ -90,12 +90,12 @@ std::string entries_of(const Tokens& tokens) {
 }
 
 // tests/support/metal.py writes the script beside this library.
-void run_script(const std::string& folder, const char* contraction) {
+void run_script(const std::string& folder, const char* contraction, const char* standard) {
   Dl_info self;
   dladdr(reinterpret_cast<void*>(run_script), &self);
   std::string script = self.dli_fname;
   script.replace(script.rfind('/'), std::string::npos, "/compile");
-  const char *arguments[] = {"sh", script.c_str(), folder.c_str(), contraction, nullptr},
+  const char *arguments[] = {"sh", script.c_str(), folder.c_str(), contraction, standard, nullptr},
              *environment[] = {nullptr};
   pid_t child;
   expect(!posix_spawn(&child, "/bin/sh", nullptr, nullptr, const_cast<char**>(arguments),
@@ -107,7 +107,7 @@ void run_script(const std::string& folder, const char* contraction) {
 
 }  // namespace
 
-Compilation compile(const std::string& source) {
+Compilation compile(const std::string& source, bool is_metal_4) {
   const Tokens tokens = tokens_of(source);
   if (const std::string type = pointer_without_space(tokens); !type.empty())
     return {"program.metal: error: '" + type + "' must have an explicit address space\n", ""};
@@ -115,7 +115,9 @@ Compilation compile(const std::string& source) {
   folder.write("program.metal", source);
   folder.write("entries.cpp", entries_of(tokens));
   const bool contracts = source.find("\n#pragma METAL fp contract(off)\n") == std::string::npos;
-  run_script(folder.path, contracts ? "-ffp-contract=on" : "-ffp-contract=off");
+  // Metal 4 is C++17, but lets a structure be a template's argument.
+  const char* const standard = is_metal_4 ? "-std=c++20" : "-std=c++14";
+  run_script(folder.path, contracts ? "-ffp-contract=on" : "-ffp-contract=off", standard);
   return {folder.read("log"), folder.read("program.so")};
 }
 

@@ -10,7 +10,7 @@ struct Compilation {
   std::string image;  // empty if it failed
 };
 
-Compilation compile(const std::string& source);
+Compilation compile(const std::string& source, bool is_metal_4);
 
 // A copy of its own, which reads the function constants as it starts.
 void* load(const std::string& image);

@@ -33,9 +33,10 @@ struct DeviceWithMemory : Device {
   uint64_t recommendedMaxWorkingSetSize() { return working_set_bytes; }
   NSUInteger currentAllocatedSize() { return allocated_bytes; }
 
-  // An M1 is of the families Apple1 to Apple7, and Mac2. An Intel GPU is only of the last.
+  // An M1 is of the families Apple1 to Apple7, Mac2, Metal3 and, since macOS 26, Metal4.
   bool supportsFamily(NSInteger family) {
-    return family == 2002 || (family > 1000 && family <= 1007 && !plays("intel"));
+    if (family == 2002 || family == 5001) return true;
+    return !plays("intel") && ((family > 1000 && family <= 1007) || (family == 5002 && !plays("macos15")));
   }
 
   Object* newResidencySet(ResidencySetDescriptor* descriptor, Object**) {

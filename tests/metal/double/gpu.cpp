@@ -86,6 +86,13 @@ void flush_denormals() {
 #endif
 }
 
+float widen(uint16_t half) {
+  const unsigned exponent = half >> 10 & 31, fraction = half & 1023;
+  const unsigned bits = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
+  const float size = exponent ? __builtin_bit_cast(float, bits) : fraction * 0x1p-24f;
+  return half >> 15 ? -size : size;
+}
+
 void prepare_machine() {
   void* stacks = mmap(nullptr, most_threads * stack_bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -264,6 +271,14 @@ EXPORT void model_linger(const void* frame) {
 }
 
 EXPORT void model_leave_loop(Loop& loop) { machine.current->loop = loop.outer; }
+
+EXPORT float model_dot(const void* halves, const void* other_halves, int count) {
+  static const bool is_wrong = twin::plays("miscalculates");
+  const auto *a = static_cast<const uint16_t*>(halves), *b = static_cast<const uint16_t*>(other_halves);
+  float sum = 0;
+  for (int index = is_wrong; index < count; index++) sum += twin::widen(a[index]) * twin::widen(b[index]);
+  return sum;
+}
 
 EXPORT bool model_fails_spuriously() { return ++machine.swaps % 3 == 0; }
 

@@ -77,11 +77,14 @@ struct DeviceWithCompiler : Device {
     expect(source, "a library has no source");
     expect(options && options->math_mode == 0 && options->functions == 1,
            "the model has only safe, precise math");
-    expect(options->version == 0x30002, "the model is of language version 3.2");
+    const bool is_metal_4 = options->version == 0x40000 && !plays("macos15");
+    expect(options->version == 0x30002 || is_metal_4, "the double lacks that version of the language");
+    if (is_metal_4 && plays("changed-headers"))
+      return refuse(error, compile_failure, "error: no such member");
     if (plays("verbose")) fputs("metal double: compiling\n", stderr);
     const std::string text = source->text;
     world().unlock();
-    Compilation result = compile(text);
+    Compilation result = compile(text, is_metal_4);
     world().lock();
     if (result.image.empty()) return refuse(error, compile_failure, result.log);
     refuse(error, compile_warning, "a warning, which is no failure");

@@ -122,4 +122,4 @@ inline uint lane(unsigned) { return model_inputs()->rank % 32; }
 
 // Section 1.5.4, and words that are Metal's own. A `do` loop would escape the macros above.
 #pragma GCC poison double goto new delete virtual try throw noexcept register thread_local dynamic_cast typeid
-#pragma GCC poison half vertex fragment main do
+#pragma GCC poison vertex fragment main do

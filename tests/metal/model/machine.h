@@ -37,6 +37,7 @@ unsigned model_meet(const void* frame, Meeting, unsigned value = 0, unsigned lan
 void model_enter_loop(const void* frame, Loop&);
 void model_linger(const void* frame);
 void model_leave_loop(Loop&);
+float model_dot(const void* halves, const void* other_halves, int count);
 bool model_fails_spuriously();
 [[noreturn]] void model_undefined(const char* what);
 }

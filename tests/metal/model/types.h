@@ -5,6 +5,9 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+struct half {  // only ever stored
+  ushort bits;
+};
 typedef uint uint3 __attribute__((ext_vector_type(3)));
 
 #define device __attribute__((address_space(1)))

@@ -48,6 +48,9 @@ _FORMS = {
     "smax": "{T}(max({S}({0}), {S}({1})))",
     "subgroup_shuffle": "simd_shuffle({0}, ushort({1}))",
     "subgroup_barrier": "sync_lanes()",
+    "clear_tile": "clear_tile(tile)",
+    "multiply_tile": "multiply_tile(tile, self.shared + {a}, self.shared + {b})",
+    "store_tile": "store_tile(tile, self.shared + {a})",
     "group_barrier": "threadgroup_barrier(ALL_MEMORY)",
 }
 _FLOAT_COMPARISONS = {

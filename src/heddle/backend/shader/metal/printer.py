@@ -17,11 +17,13 @@ from heddle.fatbin.shaders import Piece
 from heddle.ir.nodes import Const, Function, Instr, Undef, Value, unsigned
 from heddle.ir.types import VOID
 from heddle.passes.call_graph import callee_of
+from heddle.paths import RUNTIME
 
 _PRESENT = abi.Feature.WARPS | abi.Feature.FUSED_32 | abi.Feature.DIVISION_32
-KNOWN = Condition(int(_PRESENT), int(~(_PRESENT | abi.Feature.SPILLED)))
-"""Apple's GPUs are alike. Their float atomics do not count, since threadgroup memory has none."""
+KNOWN = Condition(int(_PRESENT), int(~(_PRESENT | abi.Feature.SPILLED | abi.Feature.MATRICES)))
+"""Apple's GPUs are alike in the rest. Their float atomics do not count, since threadgroup memory has none."""
 
+_FOLDER = Path(__file__).parent
 _LONGEST_OPERAND = 48
 _NAMED_INPUTS = ("launch_word", "special", "context")
 
@@ -31,19 +33,21 @@ _WAITING_LOOP = "for (ulong turn = 0; turn != ~0ul; turn++) {"
 
 def print_kernel(program: Sequence[tuple[Condition, Structured]], local_bytes: int) -> tuple[Piece, ...]:
     printer = _Printer([code for _, code in program])
-    printer.line(_source("prelude.metal"))
+    printer.line(_source(_FOLDER / "prelude.metal"))
+    if any(_has_tile(code) for _, code in program):
+        printer.line(_source(RUNTIME / "metal" / "tiles.metal"))  # The runtime tries out the very same text.
     for index, name in enumerate(abi.CONSTANTS):
         printer.line(f"constant uint {name} [[function_constant({index})]];")
     for condition, code in program:
         printer.function(code, condition)
     printer.condition = ALWAYS
-    printer.line(f"\n#define LOCAL_WORDS {max(1, -(-local_bytes // 4))}\n{_source('entry.metal').rstrip()}")
+    printer.line(f"\n#define LOCAL_WORDS {max(1, -(-local_bytes // 4))}\n{_source(_FOLDER / 'entry.metal').rstrip()}")
     return joined(printer.lines)
 
 
 @cache
-def _source(name: str) -> str:
-    return Path(__file__).with_name(name).read_text()
+def _source(path: Path) -> str:
+    return path.read_text()
 
 
 def _walk(nodes: list[Node]) -> Iterator[Node]:
@@ -51,6 +55,10 @@ def _walk(nodes: list[Node]) -> Iterator[Node]:
         yield node
         for arm in arms(node):
             yield from _walk(arm)
+
+
+def _has_tile(code: Structured) -> bool:
+    return any(isinstance(node, Instr) and node.op in abi.TILE_OPS for node in _walk(code.body))
 
 
 def _inputs(node: Node) -> Sequence[Value]:
@@ -126,6 +134,8 @@ class _Printer:
         self.line(f"\n// {_printable(function.name)}")
         self.line(f"static {TYPES[function.result]} {name}(const thread Thread& self{params}) {{")
         self._depth += 1
+        if _has_tile(code):
+            self.line("DECLARE_TILE;")
         for variable in code.variables:
             self.line(f"{self._declared(variable)} = {literal(variable.type, 0).text};")
         ends_in_return = isinstance(code.body[-1], Return)

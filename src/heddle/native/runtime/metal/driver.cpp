@@ -8,6 +8,7 @@
 #include "metal/messages.h"
 #include "metal/pipelines.h"
 #include "metal/queue.h"
+#include "metal/tile_trial.h"
 
 namespace heddle::metal {
 namespace {
@@ -23,12 +24,14 @@ shader::Properties properties_of(Id device) {
   shader::Properties properties = {};
   properties.target = "metal";
   snprintf(properties.name, sizeof properties.name, "%s", NSString::UTF8String(MTLDevice::name(device)));
-  snprintf(properties.driver, sizeof properties.driver, "Metal, GPU family Apple%d, language 3.2",
+  const bool has_metal_4 = MTLDevice::supportsFamily(device, MTLGPUFamilyMetal4);
+  snprintf(properties.driver, sizeof properties.driver, "Metal %d, GPU family Apple%d", has_metal_4 ? 4 : 3,
            family_of(device));
   const uint64_t id = MTLDevice::registryID(device);
   memcpy(properties.uuid, &id, sizeof id);
   // Table 8.1 of the language's specification: without fast math, fma, / and sqrt are correctly rounded.
   properties.features = HEDDLE_WARPS | HEDDLE_FUSED_32 | HEDDLE_DIVISION_32;
+  if (has_metal_4) properties.features |= HEDDLE_MATRICES;
   properties.is_integrated = true;
   // Metal does not tell how many cores there are. These are typical of each size of chip.
   const auto is = [&](const char* size) { return strstr(properties.name, size) != nullptr; };
@@ -65,7 +68,16 @@ class Driver final : public shader::Driver {
   }
   std::unique_ptr<shader::Commands> begin() override { return session_->queue.begin(); }
 
+  bool trusts_matrices() override {
+    const Lock lock(trial_mutex_);
+    if (trial_ == Trial::pending)
+      trial_ = tiles_work(device_, session_->memory) ? Trial::passed : Trial::failed;
+    return trial_ == Trial::passed;
+  }
+
  private:
+  enum class Trial { pending, passed, failed };
+
   struct Session {
     explicit Session(Id device) : memory(device), queue(device, memory), compiler(device) {}
 
@@ -76,6 +88,8 @@ class Driver final : public shader::Driver {
 
   const Owned device_;
   std::unique_ptr<Session> session_;
+  Mutex trial_mutex_;
+  Trial trial_ = Trial::pending;
 };
 
 const char* why_unusable(Id device) {

@@ -17,6 +17,7 @@ struct NSRange {
 
 enum : int64_t {
   MTLGPUFamilyApple7 = 1007,
+  MTLGPUFamilyMetal4 = 5002,
   MTLMathModeSafe = 0,
   MTLMathFloatingPointFunctionsPrecise = 1,
   MTLCommandBufferErrorTimeout = 2,
@@ -26,6 +27,7 @@ enum : int64_t {
 
 enum : uint64_t {
   MTLLanguageVersion3_2 = (3 << 16) + 2,
+  MTLLanguageVersion4_0 = 4 << 16,
   MTLDataTypeUInt = 33,
   MTLPipelineOptionNone = 0,
   MTLResourceStorageModeShared = 0 << 4,

@@ -8,7 +8,7 @@
 namespace heddle::metal {
 namespace {
 
-constexpr char entry_name[] = "heddle_kernel";  // as backend/shader/metal.py prints it
+constexpr char entry_name[] = "heddle_kernel";  // as in backend/shader/metal/entry.metal
 constexpr uint64_t warp_size = 32, threadgroup_memory_unit = 16;
 
 // A compiler's log has many lines, of which the first error says most.
@@ -22,9 +22,10 @@ constexpr uint64_t warp_size = 32, threadgroup_memory_unit = 16;
 }
 
 // The default is fast math, which would reorder sums and assume that there is no NaN.
-Owned exact_options() {
+Owned options_for(const char* code) {
   Owned options = Owned::instance_of("MTLCompileOptions");
-  MTLCompileOptions::setLanguageVersion(options, MTLLanguageVersion3_2);
+  const bool has_tiles = strstr(code, "#include <metal_tensor>");
+  MTLCompileOptions::setLanguageVersion(options, has_tiles ? MTLLanguageVersion4_0 : MTLLanguageVersion3_2);
   MTLCompileOptions::setMathMode(options, MTLMathModeSafe);
   MTLCompileOptions::setMathFloatingPointFunctions(options, MTLMathFloatingPointFunctionsPrecise);
   return options;
@@ -81,13 +82,14 @@ Id Compiler::library_for(const shader::PipelineSource& source) {
     if (known.source.size() == source.bytes && !memcmp(known.source.data(), source.code, source.bytes))
       return known.handle;
   }
-  const Id text = string_of(reinterpret_cast<const char*>(source.code));
+  const char* const code = reinterpret_cast<const char*>(source.code);
+  const Id text = string_of(code);
   if (!text) {
     fail(cudaErrorInvalidKernelImage, "the Metal source of kernel '%s' is damaged; build the program again",
          Demangled(source.kernel).c_str());
   }
   Id error = nullptr;  // It is set for warnings too.
-  Owned library(MTLDevice::newLibrary(device_, text, exact_options(), &error));
+  Owned library(MTLDevice::newLibrary(device_, text, options_for(code), &error));
   if (!library) fail_to_compile(source.kernel, error);
   libraries_.push_back({{source.code, source.code + source.bytes}, std::move(library)});
   return libraries_.back().handle;
