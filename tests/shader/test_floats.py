@@ -8,7 +8,7 @@ from functools import cache
 import ml_dtypes
 import numpy as np
 import pytest
-from support.programs import execute
+from support.programs import VULKAN, execute
 
 from heddle.backend.cpu import codegen
 from heddle.backend.cpu.target import resolve
@@ -26,6 +26,7 @@ from heddle.passes.call_graph import remove_unused_symbols
 from heddle.passes.float_modes import flush_denormals
 from heddle.passes.simplify import simplify
 from heddle.passes.totality import make_total
+from heddle.paths import PACKAGE
 
 I128 = integer(128)
 NUMPY = {F16: np.float16, BF16: ml_dtypes.bfloat16, F32: np.float32, F64: np.float64}
@@ -318,3 +319,15 @@ def test_only_floats_are_computed_with_on_a_device_without_doubles():
         for instr in function.instructions():
             if {instr.type, *(arg.type for arg in instr.args)} & {F16, BF16, F64}:
                 assert instr.op in allowed, f"{function.name} has {instr}"
+
+
+def test_the_software_is_exact_on_a_driver(cuda):
+    source = """
+        #include "numbers.h"
+        int main() {
+          check_denormals<double>(), check_doubles(), check_multiply_add<float>(), check_division<float>();
+          check_sqrt<float>(), puts("exact");
+        }
+    """
+    target = VULKAN.with_variables(HEDDLE_SHADER_WITHOUT="float64,division_32")
+    assert cuda.run(source, target, flags=["-I", PACKAGE / "toolkit" / "self_test"]).stdout == "exact\n"
