@@ -10,6 +10,7 @@ from typing import cast, get_args
 from heddle.backend.cpu.target import resolve
 from heddle.compiler.options import DeviceOptions, Engine
 from heddle.errors import HeddleError
+from heddle.platforms import host_platform
 
 _DEVICES = ("cpu", "cuda", "vulkan", "metal")
 
@@ -18,6 +19,7 @@ def options_from_environment(default_cpu: str) -> DeviceOptions:
     """Reads HEDDLE_TARGETS, HEDDLE_DEVICE, HEDDLE_ENGINE and HEDDLE_CPU. An empty variable is unset."""
     engine = _choice("HEDDLE_ENGINE", os.environ.get("HEDDLE_ENGINE") or "auto", get_args(Engine))
     options = DeviceOptions(engine=cast(Engine, engine), cpu=os.environ.get("HEDDLE_CPU") or default_cpu)
+    host_platform()  # A bad HEDDLE_HOST is not the fault of HEDDLE_CPU.
     try:
         resolve(options.cpu)
     except HeddleError as error:

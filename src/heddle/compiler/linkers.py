@@ -1,4 +1,4 @@
-"""What Heddle links by itself, with zig's tools and no host compiler. lld does ELF, and zig's own linker Mach-O."""
+"""Makes one object, a static library or a module of several objects. lld does ELF, and zig's own linker Mach-O."""
 
 from __future__ import annotations
 
@@ -6,17 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from heddle.frontend.cuda.tools import zig
+from heddle.frontend.cuda.tools import HostToolchain, zig
 from heddle.objects import mach_o
 from heddle.platforms import host_platform
 from heddle.processes import run_tool
 
 
-def join_objects(objects: Sequence[Path], output: Path) -> None:
-    if not host_platform().is_macos:
+def join_objects(objects: Sequence[Path], output: Path, toolchain: HostToolchain) -> None:
+    if not toolchain.platform.is_macos:
         run_tool([zig(), "ld.lld", "-r", *objects, "-o", output])
-        return
-    # A Mach-O linker would make hidden symbols local, where other objects cannot reach them.
+    elif toolchain.system_compiler:  # Mach-O linkers differ enough that each should read only its own work.
+        run_tool([*toolchain.driver(), "-r", "-nostdlib", "-Wl,-keep_private_externs", *objects, "-o", output])
+    else:
+        join_with_zig(objects, output)
+
+
+def join_with_zig(objects: Sequence[Path], output: Path) -> None:
+    """It would make hidden symbols local, where other objects cannot reach them, so it is shown none."""
     with TemporaryDirectory(prefix="heddle-") as scratch:
         hidden: set[str] = set()
         exposed = [Path(scratch, f"{index}.o") for index in range(len(objects))]

@@ -18,7 +18,7 @@ from heddle.compiler.linkers import join_objects
 from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
 from heddle.fatbin.relocatable import Unit
-from heddle.frontend.cuda.tools import clang
+from heddle.frontend.cuda.tools import HostToolchain, clang
 from heddle.processes import run_tool
 from heddle.toolkit.gemms import recover_gemms
 from heddle.toolkit.object_files import ObjectFile, read_objects
@@ -31,12 +31,12 @@ def linked_modules(files: Sequence[Path], options: DeviceOptions) -> list[tuple[
     return link_units(_Selection([item for path in files for item in read_objects(path)]).units(), options)
 
 
-def write_object(modules: Sequence[tuple[DeviceCode, list[str]]], output: Path) -> None:
+def write_object(modules: Sequence[tuple[DeviceCode, list[str]]], output: Path, toolchain: HostToolchain) -> None:
     parts = [output.with_name(f"linked-{index}.o") for index in range(len(modules))]
     for part, (code, symbols) in zip(parts, modules, strict=True):
         part.write_bytes(code.object(" ".join(symbols), recover_gemms))
     if parts:
-        join_objects(parts, output)
+        join_objects(parts, output, toolchain)
     else:
         run_tool([*clang(), "-c", "-x", "c", "/dev/null", "-o", output])
 

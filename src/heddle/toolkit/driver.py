@@ -152,7 +152,7 @@ class _Job:
     def _one_object(self, parts: Sequence[Path]) -> Path:
         if len(parts) == 1:
             return parts[0]
-        linkers.join_objects(parts, joined := parts[0].with_name("joined.o"))
+        linkers.join_objects(parts, joined := parts[0].with_name("joined.o"), self.toolchain)
         return joined.rename(parts[0])
 
     def _joint_product(self) -> Path:
@@ -181,7 +181,7 @@ class _Job:
 
         modules = linked_modules(files, self._invocation.device)
         if self._invocation.phase >= Phase.COMPILE:
-            write_object(modules, output := self._scratch / "device-link.o")
+            write_object(modules, output := self._scratch / "device-link.o", self.toolchain)
             return output
         if len(modules) != 1:
             raise HeddleError("a loadable module needs inputs that were all compiled with -rdc=true and the same -ftz")

@@ -21,7 +21,7 @@ RELOCATABLE_FLAGS = ("-D__CUDACC_RDC__", "-Xclang", "-fgpu-rdc", "--no-offload-n
 
 _DECLARATION = "\ndeclare ptr @__cudaRegisterFatBinary(ptr)"
 _LINKED_CALL = re.compile(r"call void @__cudaRegisterLinkedBinary\w+\(ptr (@[\w.]+),.*")
-_LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "__nv_module_id").*')
+_LINKED_LEFTOVERS = re.compile(r'\n(?:@__fatbinwrap\w+ = |@[\w.]+ = .*section "[\w,]*__nv_module_id").*')
 _RENAMED_STATIC = re.compile(r"^((@[\w.$]+)__static__[0-9a-f]+) = ", re.MULTILINE)
 _STRING = re.compile(r'^(@[\w.]+) = private .* c"(\w+)\\00"', re.MULTILINE)
 _KERNEL = re.compile(r"@__cudaRegisterFunction\(ptr %\w+, ptr (@\w+), ptr (@[\w.]+)")
@@ -60,8 +60,10 @@ def name_stubs_after_kernels(host_ir: str) -> str:
     strings = dict(_STRING.findall(host_ir))
     exported = set(_EXPORTED_STUB.findall(host_ir))
     aliases = {strings[name]: stub for stub, name in _KERNEL.findall(host_ir) if stub in exported and name in strings}
+    # In Mach-O, an alias is as weak as what it names, and LLVM makes a `weak` one local.
+    linkage = "external" if host_platform().is_macos else "weak"
     return host_ir + "".join(
-        f"\n@{name} = weak alias void (), ptr {stub}"
+        f"\n@{name} = {linkage} alias void (), ptr {stub}"
         for name, stub in aliases.items()
         if f"@{name}(" not in host_ir and f"\n@{name} " not in host_ir
     )

@@ -14,7 +14,9 @@ from heddle.frontend.cuda.tokens import Edit, Tokens, apply_edits
 from heddle.frontend.cuda.tools import zig
 from heddle.paths import INCLUDE
 
-_STANDARD_HEADER = re.compile(r"/usr/include/([^/]+$|(.*/)?(bits|sys)/)|/include/(.*/)?c\+\+/")
+_STANDARD_HEADER = re.compile(
+    r"/usr/(\w+-linux-gnu/)?include/([^/]+$|(.*/)?(bits|sys)/)|/include/(.*/)?c\+\+/|\.sdk/usr/include/"
+)
 
 
 class Site(NamedTuple):

@@ -78,11 +78,16 @@ def host_toolchain(requested: str | None = None) -> HostToolchain:
     if not (found := shutil.which(path)):
         raise HeddleError(f"cannot find the host compiler '{path}' that -ccbin names")
     toolchain = HostToolchain(found)
-    if is_cross_build():
-        machine = run_tool([*toolchain.driver(), "-dumpmachine"]).strip()
-        if platform_named(machine) != toolchain.platform:
-            raise HeddleError(f"-ccbin '{path}' builds for {machine}, but {VARIABLE} is {toolchain.platform}")
+    if is_cross_build() and _platform_of(toolchain) != toolchain.platform:
+        raise HeddleError(f"-ccbin '{path}' is not a compiler for {toolchain.platform}, which {VARIABLE} names")
     return toolchain
+
+
+def _platform_of(toolchain: HostToolchain) -> Platform | None:
+    try:
+        return platform_named(run_tool([*toolchain.driver(), "-dumpmachine"]))
+    except ToolError:
+        return None
 
 
 def _installed_compiler(platform: Platform) -> str | None:
