@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -99,6 +100,8 @@ class Device:
     """Of an estimate, at most, in ulps."""
     flushes: bool = False
     """Of f32 denormals."""
+    gives_up: bool = False
+    """With zero, where it would divide or take a root on integers."""
 
 
 ESTIMATING = Feature.FLOAT64 | Feature.FUSED_32 | Feature.FUSED_64
@@ -158,6 +161,8 @@ def imitate(device, module):
     def rule(builder, instr):
         if instr.op == "feature":
             return Const(I1, Feature(instr.attrs["bit"]) in device.features)
+        if device.gives_up and instr.op == "call" and re.search(r"software_(fdiv|sqrt)", instr.args[0].name):
+            return Const(instr.type, 0)
         fused, exact = (Feature[f"{name}_{64 if instr.type is F64 else 32}"] for name in ("FUSED", "DIVISION"))
         if instr.op == "fma" and fused not in device.features:
             return builder.op("fadd", builder.op("fmul", *instr.args[:2]), instr.args[2])
@@ -282,6 +287,15 @@ def test_results_are_exact_however_the_device_estimates_or_flushes(build, name):
         if not (device.flushes and case.op == "fma"):
             operands = operands_of(case.source, case.arity)
             assert_same(case, operands, build(device, case, operands), build(None, case, operands))
+
+
+@pytest.mark.parametrize("op", ["fdiv", "sqrt"])
+def test_ordinary_operands_seldom_need_integers(build, op):
+    case = Case(op, F32, F32)
+    operands = np.exp(np.random.default_rng(0).uniform(-30, 30, (case.arity, 1_000_000))).astype(np.float32)
+    operands[:, 0] = np.inf  # which does
+    results = build(Device(ESTIMATING, error=3, gives_up=True), case, operands)
+    assert results[0] == 0 and np.count_nonzero(results == 0) < 20
 
 
 def nearest(value, type, error=0.0):

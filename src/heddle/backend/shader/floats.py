@@ -250,20 +250,18 @@ class _NativeRoutine:
         return self.builder.bitcast(result, _carrier(self.instr.type))
 
     def _library(self, name: str, *args: Value) -> Value:
-        return _reinterpret(
-            self.builder, _software(self.routines, self.builder, name, *args), _carrier(self.instr.type)
-        )
+        bits = _software(self.routines, self.builder, name, *args)
+        return _reinterpret(self.builder, bits, _carrier(self.instr.type))
 
     def _directly(self) -> Value:
         attrs = {key: value for key, value in self.instr.attrs.items() if key in ("predicate", "bounded")}
         return self._carry(self.builder.op(self.instr.op, *self._operands(), type=self.instr.type, **attrs))
 
     def _sparing_denormals(self) -> Value:
-        spare = {"fpext": _extend_sparing_denormals, "fptrunc": _narrow_sparing_denormals}.get(self.instr.op)
-        (x,) = self._operands()
-        return self._carry(
-            spare(self.builder, x) if spare else self.builder.op(self.instr.op, _raised(self.builder, x))
-        )
+        builder, op, (x,) = self.builder, self.instr.op, self._operands()
+        if op in _DIRECTED:
+            return builder.op(op, _raised(builder, x))
+        return self._carry((_extend_sparing_denormals if op == "fpext" else _narrow_sparing_denormals)(builder, x))
 
     def _through_doubles(self) -> Value:
         builder = self.builder
