@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace heddle::shader {
@@ -13,9 +14,18 @@ constexpr uint64_t tick_ns = 200'000;
 // How long a thread that looks after the lanes waits for the device at a time.
 constexpr uint64_t watch_ns = 2'000'000;
 constexpr uint64_t second_ns = 1'000'000'000;
+constexpr uint64_t exit_ns = 2 * second_ns;  // A kernel may never end, so exit waits only so long.
 constexpr size_t most_submitted_buffers = 256;
 
 thread_local bool is_in_host_call = false;
+
+bool is_main_thread() {
+#ifdef __APPLE__
+  return pthread_main_np();
+#else
+  return syscall(SYS_gettid) == getpid();
+#endif
+}
 
 }  // namespace
 
@@ -275,7 +285,7 @@ void Scheduler::wait(const Points& points) {
   for (const auto& point : points) {
     require(!is_in_host_call || is_reached(*point), cudaErrorNotPermitted);
     while (!point->is_passed) {
-      if (!help()) moved_.wait_at_most(mutex_, is_exiting_ ? tick_ns : second_ns);
+      if (!help()) moved_.wait_at_most(mutex_, is_winding_down_ ? tick_ns : second_ns);
     }
     wait_for_buffer(point->buffer);
   }
@@ -309,30 +319,57 @@ void Scheduler::clear_errors() {
   queue_.is_lost = false;
 }
 
+// Exit
+
+// Drivers and their layers take themselves apart in exit handlers, some of which they register late, and
+// crash if they are still in use. Only the destructor of a main thread's variable is sure to run before them
+// all.
+struct Scheduler::Exit {
+  struct Watched {
+    Mutex mutex;
+    std::vector<Scheduler*> all;
+  };
+
+  static void watch(Scheduler& scheduler) {
+    Watched& watched = immortal<Watched>();
+    Lock lock(watched.mutex);
+    watched.all.push_back(&scheduler);
+    atexit([] { tell_all(true); });
+  }
+
+  static void watch_this_thread() { [[maybe_unused]] static thread_local const Exit exit; }
+  ~Exit() {
+    if (is_main_thread()) tell_all(false);
+  }
+
+  static void tell_all(bool is_final) {
+    Watched& watched = immortal<Watched>();
+    for (Scheduler* scheduler : (Lock(watched.mutex), std::vector(watched.all)))
+      scheduler->wind_down(is_final);
+  }
+};
+
+// Has the service thread see the queue empty, and stop. Until the final call, the destructors of the
+// program's globals may still use the device.
+void Scheduler::wind_down(bool is_final) {
+  if (getpid() != process_) return;
+  Lock lock(mutex_);
+  is_winding_down_ = true;
+  is_exiting_ = is_final;
+  service_wakeup_.wake_one();
+  for (const uint64_t end = nanoseconds() + 2 * exit_ns; has_service_thread_ && nanoseconds() < end;)
+    moved_.wait_at_most(mutex_, watch_ns);
+  if (is_final) queue_.abandon();
+}
+
 // Threads
 
 void Scheduler::start() {
-  static Mutex guard;
-  static auto& started = immortal<std::vector<Scheduler*>>();
   if (process_) return;
+  has_service_thread_ = true;
   start_thread<&Scheduler::service_thread>();
   process_ = getpid();
-  Lock lock(guard);
-  started.push_back(this);
-  atexit([] {
-    for (Scheduler* scheduler : (Lock(guard), std::vector(started))) scheduler->prepare_for_exit();
-  });
-}
-
-// This runs ahead of the driver's own exit handlers, which expect its queue to be still. A kernel may never
-// end, so it waits only so long.
-void Scheduler::prepare_for_exit() {
-  if (getpid() != process_) return;
-  Lock lock(mutex_);
-  is_exiting_ = true;
-  for (const uint64_t end = nanoseconds() + 2 * second_ns; queue_.submitted() && nanoseconds() < end;)
-    queue_.wait_for_oldest(mutex_, watch_ns);
-  queue_.abandon();
+  Exit::watch(*this);
 }
 
 // The threads are never joined. What they use is never destroyed either, so the process may exit under them.
@@ -353,6 +390,7 @@ void Scheduler::start_thread() {
 }
 
 void Scheduler::alert_service_thread() {
+  Exit::watch_this_thread();
   if (!is_service_asleep_ || !(queue_.is_open() || !held_.empty())) return;
   is_service_asleep_ = false;
   service_wakeup_.wake_one();
@@ -360,12 +398,17 @@ void Scheduler::alert_service_thread() {
 
 void Scheduler::service_thread() {
   Lock lock(mutex_);
-  while (!is_exiting_) {
+  while (!is_winding_down_) {
     if (queue_.is_open() && nanoseconds() - queue_.opened_at() >= tick_ns) queue_.flush();
     if (help()) continue;
     is_service_asleep_ = !queue_.is_open() && !is_polling();
     is_service_asleep_ ? service_wakeup_.wait(mutex_) : service_wakeup_.wait_at_most(mutex_, tick_ns);
   }
+  if (!is_exiting_) queue_.flush();
+  for (const uint64_t end = nanoseconds() + exit_ns; queue_.submitted() && nanoseconds() < end;)
+    queue_.wait_for_oldest(mutex_, watch_ns);
+  has_service_thread_ = false;
+  moved_.wake_all();
 }
 
 // Host functions may block, so they get a thread of their own. As in CUDA, they run one at a time.

@@ -80,6 +80,7 @@ class Scheduler {
 
  private:
   struct Step;
+  struct Exit;
   friend struct Lane;
 
   void submit(Lane&, std::unique_ptr<DeviceWork>);
@@ -105,7 +106,7 @@ class Scheduler {
   void start_thread();
   void service_thread();
   void host_call_thread();
-  void prepare_for_exit();
+  void wind_down(bool is_final);
 
   Staging& staging_;
   const HostCall before_host_call_;
@@ -122,7 +123,8 @@ class Scheduler {
   const Lane* claimant_ = nullptr;
 
   int process_ = 0;
-  bool has_host_call_thread_ = false, is_service_asleep_ = false;
+  bool has_service_thread_ = false, has_host_call_thread_ = false;
+  bool is_service_asleep_ = false, is_winding_down_ = false;
   Condition moved_, service_wakeup_, host_call_wakeup_;
   std::atomic<bool> is_exiting_{false};
   std::atomic<cudaError_t> sticky_error_{cudaSuccess};
