@@ -1,10 +1,9 @@
 """Whole programs, through the driver and the double. `tests/conformance` has many more."""
 
 import sys
-from pathlib import Path
 
 import pytest
-from support.metal import metal_environment, metal_target
+from support.metal import FOLDER, metal_environment, metal_target
 from support.programs import REPOSITORY, Cuda, execute
 
 GEMM = REPOSITORY / "tests" / "conformance" / "gemm"
@@ -17,7 +16,7 @@ def build(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def program(build):
-    return build(Path(__file__).with_name("behaviours.cu"))
+    return build(FOLDER / "behaviours.cu")
 
 
 @pytest.fixture(scope="module")
@@ -74,13 +73,14 @@ def test_a_recovered_gemm_takes_matmul2d(gemm):
 def test_without_a_sound_matmul2d_the_exact_kernel_runs(gemm, scenario, complaint):
     size = 128, 128, 64
     result = gemm.run(*size, env={"HEDDLE_TENSOR_DIAG": "1", "METAL_DOUBLE": scenario})
-    assert result.stdout == gemm.run(*size).stdout
-    assert "recovered GEMM" not in result.stderr
+    usual = gemm.run(*size, env={"HEDDLE_TENSOR_DIAG": "1"})
+    assert result.stdout == usual.stdout
+    assert "recovered GEMM" in usual.stderr and "recovered GEMM" not in result.stderr
     said = [line for line in result.stderr.splitlines() if "matmul2d" in line]
     line = f"heddle: Metal's matmul2d {complaint} here, so matrix products take slower kernels; please report it"
     assert said == ([line] if complaint else [])
 
 
 def test_python_kernels_run():
-    result = execute([sys.executable, Path(__file__).with_name("scale.py")], env=metal_environment("verbose"))
+    result = execute([sys.executable, FOLDER / "scale.py"], env=metal_environment("verbose"))
     assert (result.stdout, result.stderr) == ("[0.0, 2.5, 5.0]\n", "metal double: compiling\n")

@@ -72,6 +72,12 @@ struct PipelineDescriptor : Object {
   bool has_whole_simdgroups = false;
 };
 
+struct Data : Object {
+  explicit Data(std::string bytes) : Object(class_named("OS_dispatch_data")), bytes(std::move(bytes)) {}
+
+  const std::string bytes;
+};
+
 struct DeviceWithCompiler : Device {
   Object* newLibrary(String* source, CompileOptions* options, Object** error) {
     expect(source, "a library has no source");
@@ -82,9 +88,21 @@ struct DeviceWithCompiler : Device {
     if (is_metal_4 && plays("changed-headers"))
       return refuse(error, compile_failure, "error: no such member");
     if (plays("verbose")) fputs("metal double: compiling\n", stderr);
-    const std::string text = source->text;
+    return build(source->text, is_metal_4, error);
+  }
+
+  // What tools/xcrun makes.
+  Object* newLibraryWithData(Data* data, Object** error) {
+    expect(data, "a library has no data");
+    if (data->bytes.compare(0, 4, "MTLB") || plays("foreign-library"))
+      return refuse(error, 1, "invalid library file");
+    if (plays("verbose")) fputs("metal double: loading\n", stderr);
+    return build(data->bytes.substr(4), false, error);
+  }
+
+  static Object* build(const std::string& source, bool is_metal_4, Object** error) {
     world().unlock();
-    Compilation result = compile(text, is_metal_4);
+    Compilation result = compile(source, is_metal_4);
     world().lock();
     if (result.image.empty()) return refuse(error, compile_failure, result.log);
     refuse(error, compile_warning, "a warning, which is no failure");
@@ -108,6 +126,12 @@ struct DeviceWithCompiler : Device {
 
 }  // namespace
 
+EXPORT Object* dispatch_data_create(const char* bytes, size_t length, Object* queue, Object* destructor) {
+  const std::lock_guard lock(world());
+  expect(!queue && !destructor, "the double only copies data");
+  return new Data({bytes, length});
+}
+
 EXPORT unsigned model_function_constant(unsigned index) {
   const auto found = given_constants->values.find(index);
   if (found != given_constants->values.end()) return found->second;
@@ -118,6 +142,7 @@ EXPORT unsigned model_function_constant(unsigned index) {
 void define_libraries() {
   class_named("MTLDevice")
       ->method<&DeviceWithCompiler::newLibrary>("newLibraryWithSource:options:error:")
+      .method<&DeviceWithCompiler::newLibraryWithData>("newLibraryWithData:error:")
       .method<&DeviceWithCompiler::newPipelineState>(
           "newComputePipelineStateWithDescriptor:options:reflection:error:");
   class_named("MTLCompileOptions")

@@ -33,9 +33,9 @@ _WAITING_LOOP = "for (ulong turn = 0; turn != ~0ul; turn++) {"
 
 def print_kernel(program: Sequence[tuple[Condition, Structured]], local_bytes: int) -> tuple[Piece, ...]:
     printer = _Printer([code for _, code in program])
-    printer.line(_source(_FOLDER / "prelude.metal"))
     if any(_has_tile(code) for _, code in program):
         printer.line(_source(RUNTIME / "metal" / "tiles.metal"))  # The runtime tries out the very same text.
+    printer.line(_source(_FOLDER / "prelude.metal"))
     for index, name in enumerate(abi.CONSTANTS):
         printer.line(f"constant uint {name} [[function_constant({index})]];")
     for condition, code in program:

@@ -63,6 +63,7 @@ enum : uint64_t {
   X(MTLDevice, newBufferNoCopy, "newBufferWithBytesNoCopy:length:options:deallocator:", \
     Id(void*, uint64_t, uint64_t, Id)) \
   X(MTLDevice, newLibrary, "newLibraryWithSource:options:error:", Id(Id, Id, Id*)) \
+  X(MTLDevice, newLibraryWithData, "newLibraryWithData:error:", Id(Id, Id*)) \
   X(MTLDevice, newComputePipelineState, "newComputePipelineStateWithDescriptor:options:reflection:error:", \
     Id(Id, uint64_t, Id*, Id*)) \
   \

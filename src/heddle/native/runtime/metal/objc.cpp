@@ -16,7 +16,8 @@ bool ObjectiveC::open() {
 #endif
 #define FIND(name) (name = reinterpret_cast<decltype(name)>(dlsym(RTLD_DEFAULT, #name)))
   const bool found = FIND(MTLCreateSystemDefaultDevice) && FIND(objc_getClass) && FIND(sel_registerName) &&
-                     FIND(objc_msgSend) && FIND(objc_autoreleasePoolPush) && FIND(objc_autoreleasePoolPop);
+                     FIND(objc_msgSend) && FIND(objc_autoreleasePoolPush) && FIND(objc_autoreleasePoolPop) &&
+                     FIND(dispatch_data_create);
 #undef FIND
   dlerror();
   return found;

@@ -15,6 +15,7 @@ struct ObjectiveC {
   void (*objc_msgSend)();
   void* (*objc_autoreleasePoolPush)();
   void (*objc_autoreleasePoolPop)(void*);
+  Id (*dispatch_data_create)(const void*, unsigned long bytes, Id queue, Id destructor);
   Id (*MTLCreateSystemDefaultDevice)();
 };
 extern ObjectiveC objc;

@@ -31,6 +31,28 @@ Owned options_for(const char* code) {
   return options;
 }
 
+Owned compile_source(Id device, const shader::PipelineSource& source) {
+  const char* const code = reinterpret_cast<const char*>(source.code);
+  const Id text = string_of(code);
+  if (!text) {
+    fail(cudaErrorInvalidKernelImage, "the Metal source of kernel '%s' is damaged; build the program again",
+         Demangled(source.kernel).c_str());
+  }
+  Id error = nullptr;  // It is set for warnings too.
+  Owned library(MTLDevice::newLibrary(device, text, options_for(code), &error));
+  if (!library) fail_to_compile(source.kernel, error);
+  return library;
+}
+
+// A .metallib may follow the source's final zero. Nil if none does, or if this system refuses it.
+Owned load_precompiled(Id device, const shader::PipelineSource& source) {
+  const size_t start = strlen(reinterpret_cast<const char*>(source.code)) + 1;
+  if (start >= source.bytes) return {};
+  const Owned copy(objc.dispatch_data_create(source.code + start, source.bytes - start, nullptr, nullptr));
+  Id error = nullptr;
+  return Owned(copy ? MTLDevice::newLibraryWithData(device, copy, &error) : nullptr);
+}
+
 Owned specialise(Id library, const shader::PipelineSource& source) {
   const Owned values = Owned::instance_of("MTLFunctionConstantValues");
   for (unsigned index = 0; index < HEDDLE_CONSTANT_COUNT; index++)
@@ -82,15 +104,8 @@ Id Compiler::library_for(const shader::PipelineSource& source) {
     if (known.source.size() == source.bytes && !memcmp(known.source.data(), source.code, source.bytes))
       return known.handle;
   }
-  const char* const code = reinterpret_cast<const char*>(source.code);
-  const Id text = string_of(code);
-  if (!text) {
-    fail(cudaErrorInvalidKernelImage, "the Metal source of kernel '%s' is damaged; build the program again",
-         Demangled(source.kernel).c_str());
-  }
-  Id error = nullptr;  // It is set for warnings too.
-  Owned library(MTLDevice::newLibrary(device_, text, options_for(code), &error));
-  if (!library) fail_to_compile(source.kernel, error);
+  Owned library = load_precompiled(device_, source);
+  if (!library) library = compile_source(device_, source);
   libraries_.push_back({{source.code, source.code + source.bytes}, std::move(library)});
   return libraries_.back().handle;
 }
