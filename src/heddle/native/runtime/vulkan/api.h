@@ -477,7 +477,7 @@ struct SubmitInfo {
   X(void, CmdWriteTimestamp, CommandBuffer, uint32_t, QueryPool, uint32_t) \
   X(Result, CreateQueryPool, Device, const QueryPoolCreateInfo*, const void*, QueryPool*) \
   X(void, ResetQueryPool, Device, QueryPool, uint32_t, uint32_t) \
-  X(Result, GetQueryPoolResults, Device, QueryPool, uint32_t, uint32_t, size_t, void*, uint64_t, uint32_t) \
+  X(void, CmdCopyQueryPoolResults, CommandBuffer, QueryPool, uint32_t, uint32_t, Buffer, uint64_t, uint64_t, uint32_t) \
   X(void, DestroyQueryPool, Device, QueryPool, const void*) \
   X(Result, CreateFence, Device, const FenceCreateInfo*, const void*, Fence*) \
   X(Result, ResetFences, Device, uint32_t, const Fence*) \

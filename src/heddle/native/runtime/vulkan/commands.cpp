@@ -56,7 +56,8 @@ struct Queue::Kit {
   Owned<vk::CommandPool, vk::DestroyCommandPool> pool;
   vk::CommandBuffer buffer;
   Owned<vk::Fence, vk::DestroyFence> fence;
-  Owned<vk::QueryPool, vk::DestroyQueryPool> timestamps;  // made at first use
+  Owned<vk::QueryPool, vk::DestroyQueryPool> timestamps;  // made at first use, with `ticks`
+  std::unique_ptr<shader::Buffer> ticks;
 };
 
 // A barrier lies between any two commands, and one at the end serves both the host and the next buffer. So
@@ -104,6 +105,8 @@ class Queue::Commands final : public shader::Commands {
 
   void timestamp(unsigned slot) override {
     if (!kit_->timestamps) {
+      kit_->ticks = queue_.driver_.allocate(most_timestamps * sizeof(uint64_t), shader::Placement::host);
+      check(kit_->ticks ? vk::SUCCESS : vk::ERROR_OUT_OF_HOST_MEMORY, "make timestamps");
       vk::QueryPoolCreateInfo info = {};
       info.queryType = vk::QUERY_TYPE_TIMESTAMP;
       info.queryCount = most_timestamps;
@@ -115,7 +118,12 @@ class Queue::Commands final : public shader::Commands {
   }
 
   void submit() override {
-    if (has_work_) barrier(by_device | by_host);
+    if (timestamps_) {  // To ask for them later would make lavapipe wait for all its work.
+      vk::CmdCopyQueryPoolResults(buffer_, kit_->timestamps, 0, timestamps_,
+                                  static_cast<Buffer&>(*kit_->ticks).handle, 0, sizeof(uint64_t),
+                                  vk::QUERY_RESULT_64_BIT | vk::QUERY_RESULT_WAIT_BIT);
+    }
+    barrier(by_device | by_host);
     check_alive(vk::EndCommandBuffer(buffer_));
     vk::SubmitInfo info = {};
     info.commandBufferCount = 1;
@@ -132,10 +140,7 @@ class Queue::Commands final : public shader::Commands {
   }
 
   uint64_t nanoseconds_at(unsigned slot) override {
-    uint64_t ticks;
-    check_alive(vk::GetQueryPoolResults(device_, kit_->timestamps, slot, 1, sizeof ticks, &ticks,
-                                        sizeof ticks, vk::QUERY_RESULT_64_BIT | vk::QUERY_RESULT_WAIT_BIT));
-    return queue_.nanoseconds_at(ticks);
+    return queue_.nanoseconds_at(reinterpret_cast<const uint64_t*>(kit_->ticks->host)[slot]);
   }
 
  private:
@@ -160,7 +165,8 @@ class Queue::Commands final : public shader::Commands {
   unsigned timestamps_ = 0;
 };
 
-Queue::Queue(const Adapter& adapter, vk::Device device) : layout(device), adapter_(adapter), device_(device) {
+Queue::Queue(shader::Driver& driver, const Adapter& adapter, vk::Device device)
+    : layout(device), driver_(driver), adapter_(adapter), device_(device) {
   vk::GetDeviceQueue(device, adapter.queue_family, 0, &queue_);
   const vk::PushConstantRange pushed = {vk::SHADER_STAGE_COMPUTE_BIT, 0, sizeof(HeddleShaderLaunch)};
   vk::PipelineLayoutCreateInfo info = {};

@@ -48,7 +48,7 @@ struct Pipeline final : shader::Pipeline {
 
 class Queue {
  public:
-  Queue(const Adapter&, vk::Device);
+  Queue(shader::Driver&, const Adapter&, vk::Device);
   ~Queue();
 
   std::unique_ptr<shader::Commands> begin();
@@ -62,6 +62,7 @@ class Queue {
   std::unique_ptr<Kit> take_kit();
   uint64_t nanoseconds_at(uint64_t ticks);
 
+  shader::Driver& driver_;
   const Adapter& adapter_;
   const vk::Device device_;
   vk::Queue queue_;

@@ -21,7 +21,7 @@ class VulkanDriver final : public shader::Driver {
            properties.name, vk::describe(result));
     }
     vk::load_functions(device_);
-    queue_ = std::make_unique<Queue>(adapter_, device_);
+    queue_ = std::make_unique<Queue>(*this, adapter_, device_);
   }
 
   void close() override {
