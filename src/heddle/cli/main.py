@@ -37,6 +37,8 @@ def main() -> NoReturn:
         _die_of(stopped.args[0])
     except BrokenPipeError:
         _die_of(signal.SIGPIPE)
+    if sys.argv[1:2] == ["cc"]:
+        gc.freeze()  # Python would otherwise spend a tenth of a small build on taking the compiler apart.
     sys.exit(status)
 
 

@@ -25,6 +25,8 @@ _WORD = re.compile(rb"[A-Za-z_]\w*")
 _INCLUDED_NAME = re.compile(rb'include(?:_next)?[ \t(]*[<"]([^>"\n/]+)')
 _MACRO_NAME = re.compile(r"-[DU]\s*(\w*)")
 
+# Without the last, each pass would instantiate <cmath>'s special functions, which is most of its time on a small file.
+_PRECOMPILE = ("-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates")
 _AS_TEXT = ["-include", str(PRELUDE)]
 
 
@@ -84,14 +86,13 @@ def _names_in(folder: str) -> list[str]:
 def _precompiled(command: list[str]) -> Path:
     # Unlike other entries, this one is good only on this machine, with this very clang.
     clang = zig().stat()
-    key = cache.digest(*command, f"{clang.st_size} {clang.st_mtime_ns}")
+    key = cache.digest(*command, *_PRECOMPILE, f"{clang.st_size} {clang.st_mtime_ns}")
     return cache.tracked_entry("prelude", key, partial(_precompile, command))
 
 
 def _precompile(command: list[str], folder: Path) -> list[str]:
     rule, expansion = folder / "rule", folder / "expansion"
-    precompile = ("-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp")
-    run_tool([*command, *precompile, PRELUDE, "-o", folder / "prelude.pch"])
+    run_tool([*command, *_PRECOMPILE, PRELUDE, "-o", folder / "prelude.pch"])
     run_tool([*command, "-E", "-P", *dependency_arguments(rule), PRELUDE, "-o", expansion])
     headers = read_dependencies(rule)
     text = b"\n".join(_COMMENT.sub(b" ", Path(path).read_bytes()) for path in headers)

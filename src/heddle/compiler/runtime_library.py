@@ -11,21 +11,14 @@ from concurrent.futures import as_completed
 from pathlib import Path
 
 from heddle.compiler import cache, progress
+from heddle.compiler.installation import fingerprints
 from heddle.compiler.linkers import archive
 from heddle.compiler.native_sources import source_digest
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE, NATIVE, RUNTIME
 from heddle.processes import run_tool, tool_pool
 
-_FLAGS = (
-    "-std=c++17",
-    "-O2",
-    "-fPIC",
-    "-fvisibility=hidden",
-    "-ffunction-sections",
-    "-fdata-sections",
-    "-fsigned-char",
-)
+_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fsigned-char")
 _ARCHIVE = "libcudart_static.a"
 _OBJECT = "runtime.o"
 _SYMBOLS = RUNTIME / "entry_symbols.cpp"
@@ -70,9 +63,6 @@ def _compiled(key: str, command: Sequence[str]) -> Path:
 
 
 def runtime_library(toolchain: HostToolchain) -> Path:
-    units = _units()
-    keys = {name: _key(sources, toolchain) for name, sources in units.items()}
-
     def fill(folder: Path) -> None:
         command, headers = compile_command(toolchain), folder / "headers.pch"
         run_tool([*command, "-x", "c++-header", _STANDARD_HEADERS, "-o", headers])
@@ -80,8 +70,10 @@ def runtime_library(toolchain: HostToolchain) -> Path:
         with tool_pool() as pool:
             # Members are named after their sources, for the sake of the linker's messages.
             jobs = {
-                folder / f"{name}.o": pool.submit(_compiled, keys[name], [*command, *_as_one_source(sources)])
-                for name, sources in units.items()
+                folder / f"{name}.o": pool.submit(
+                    _compiled, _key(sources, toolchain), [*command, *_as_one_source(sources)]
+                )
+                for name, sources in _units().items()
             }
             for job in progress.track(as_completed(jobs.values()), len(jobs), "building the runtime"):
                 job.result()
@@ -91,7 +83,8 @@ def runtime_library(toolchain: HostToolchain) -> Path:
         for path in (*jobs, headers):
             path.unlink()
 
-    return cache.entry("runtime", cache.digest(*keys.values()), fill) / _ARCHIVE
+    # Every link asks, and the fingerprint is much quicker to find than the units' own keys.
+    return cache.entry("runtime", _key([], toolchain, fingerprints().runtime), fill) / _ARCHIVE
 
 
 def exported_symbols(toolchain: HostToolchain) -> Path:
