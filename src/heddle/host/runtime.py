@@ -73,6 +73,6 @@ def error_for(status: int) -> HeddleError:
     describe = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_int)(("cudaGetErrorString", library()))
     message = (report.value or describe(status)).decode(errors="replace")
     if status in _FAULTS:
-        note = "the device has stopped; `Context.recover()` restarts the CPU, and a card needs a new process"
+        note = "the device has stopped; `Context.recover()` restarts it, but a card or a lost GPU needs a new process"
         return KernelError(f"{message}\nnote: {note}")
     return OutOfMemoryError(message) if status == OUT_OF_MEMORY else HeddleError(message)
