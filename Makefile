@@ -8,7 +8,7 @@ export VULKAN_TOOLS ?= $(CURDIR)/build/vulkan
 
 BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
-	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
+	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.metal' \) -print)
 
 .PHONY: run test lint format clean
 

@@ -1,5 +1,6 @@
 """Whole programs, through the driver and the double. `tests/conformance` has many more."""
 
+import os
 import sys
 
 import pytest
@@ -79,6 +80,20 @@ def test_without_a_sound_matmul2d_the_exact_kernel_runs(gemm, scenario, complain
     said = [line for line in result.stderr.splitlines() if "matmul2d" in line]
     line = f"heddle: Metal's matmul2d {complaint} here, so matrix products take slower kernels; please report it"
     assert said == ([line] if complaint else [])
+
+
+@pytest.mark.parametrize("has_compiler", [True, False])
+def test_kernels_are_precompiled_where_apples_compiler_is(cuda, has_compiler):
+    tools = {"PATH": f"{FOLDER / 'tools'}:{os.environ['PATH']}", "METAL_DOUBLE": "" if has_compiler else "no-compiler"}
+    # The two builds differ in their text, since the cache does not know which tools there are.
+    source = f"""#include <stdio.h>
+        __global__ void hello() {{ printf("{has_compiler}\\n"); }}
+        int main() {{ hello<<<1, 1>>>(); return cudaDeviceSynchronize(); }}"""
+    program = cuda.build(source, metal_target(), env=tools)
+    for scenario, is_loaded in (("verbose", has_compiler), ("verbose,foreign-library", False)):
+        result = program.run(env={"METAL_DOUBLE": scenario})
+        assert result.stdout == f"{has_compiler}\n"
+        assert result.stderr == f"metal double: {'loading' if is_loaded else 'compiling'}\n"
 
 
 def test_python_kernels_run():

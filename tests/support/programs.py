@@ -30,8 +30,6 @@ class Target:
 
     device: str
     engine: str = "auto"
-    targets: str = ""
-    """What it is built for, if that is more than its device, so that several targets share one build."""
     variables: tuple[tuple[str, str], ...] = ()
     """For the run."""
 
@@ -88,6 +86,10 @@ class Program:
     target: Target
     runnable: bool = True
 
+    def on(self, target: Target) -> Program:
+        """The same executable, to be run on another of the devices that it was built for."""
+        return replace(self, target=target)
+
     def run(
         self,
         *arguments: str | Path,
@@ -121,7 +123,7 @@ class Cuda:
     ) -> Program:
         __tracebackhide__ = True
         sources = [source] if isinstance(source, str | Path) else list(source)
-        variables = {"HEDDLE_ENGINE": target.engine, "HEDDLE_TARGETS": target.targets or target.device, **(env or {})}
+        variables = {"HEDDLE_ENGINE": target.engine, "HEDDLE_TARGETS": target.device, **(env or {})}
         key = self._key(sources, [*flags, *(f"{name}={value}" for name, value in sorted(variables.items()))])
         if self.prebuilt:
             if not (self.prebuilt / key).exists():

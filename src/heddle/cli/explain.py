@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from heddle.backend.cpu.report import KernelReport
 from heddle.cli.device_code import device_code
-from heddle.compiler.pipeline import explain
+from heddle.compiler.pipeline import explain, explain_shaders
 from heddle.errors import HeddleError, Location
 from heddle.llvm.nvptx import uses_tensor_cores
 from heddle.names import demangle
@@ -28,10 +28,12 @@ def main(arguments: Sequence[str], as_json: bool, smtlib: str | None = None) -> 
         recoveries = recovery_reports(llvm_ir, options, shapes)
     if smtlib is not None:
         write_whole(smtlib, _script(recoveries).encode())
+    forms = explain_shaders(llvm_ir, options)
+    kernels = [(each, recoveries.get(each.name), forms.get(each.name)) for each in reports]
     if as_json:
-        print(json.dumps({"kernels": [_record(each, recoveries.get(each.name)) for each in reports]}, indent=2))
+        print(json.dumps({"kernels": [_record(*kernel) for kernel in kernels]}, indent=2))
     else:
-        print("\n\n".join(_paragraph(each, recoveries.get(each.name)) for each in reports) or "There are no kernels.")
+        print("\n\n".join(_paragraph(*kernel) for kernel in kernels) or "There are no kernels.")
 
 
 def _script(recoveries: dict[str, RecoveryReport]) -> str:
@@ -45,13 +47,14 @@ def _script(recoveries: dict[str, RecoveryReport]) -> str:
     return ";; Each check-sat answers unsat.\n" + "".join(parts)
 
 
-def _record(report: KernelReport, recovery: RecoveryReport | None) -> dict[str, object]:
+def _record(report: KernelReport, recovery: RecoveryReport | None, shader: str | None) -> dict[str, object]:
     refusal, gemms = (recovery.refusal, recovery.gemms) if recovery else (None, [])
     verdict = f"not recovered: {_prefix(refusal.location)}{refusal.reason}; " if refusal else ""
     return {
         "name": demangle(report.name),
         "symbol": report.name,
         "engine": report.engine,
+        "shader": shader,
         "recovered": bool(gemms),
         "reason": verdict + report.reason,
         **_place(report.location),
@@ -68,12 +71,13 @@ def _place(location: Location | None) -> dict[str, object]:
     return {"file": location.file, "line": location.line} if location else {"file": None, "line": None}
 
 
-def _paragraph(report: KernelReport, recovery: RecoveryReport | None) -> str:
+def _paragraph(report: KernelReport, recovery: RecoveryReport | None, shader: str | None) -> str:
     lines = [
         f"{_prefix(report.location)}{demangle(report.name)}",
         f"  {report.engine} engine: {report.reason}",
     ]
     lines += [f"  {_prefix(access.location)}{access.kind}: {access.cause}" for access in report.slow_accesses]
+    lines += [f"  on Vulkan and Metal, it {shader}"] if shader else []
     if recovery and (refusal := recovery.refusal):
         lines.append(f"  not recovered as a GEMM: {_prefix(refusal.location)}{refusal.reason}")
     for gemm in recovery.gemms if recovery else ():

@@ -21,6 +21,7 @@ from heddle.backend.ptx.symbols import check_symbols_are_defined
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
 from heddle.compiler.side_process import side_process
+from heddle.fatbin.shaders import ShaderImage
 from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
 from heddle.ir.verify import verify
@@ -180,8 +181,13 @@ class _Build:
             for signature in ModuleReader(self.llvm).kernel_signatures()
         )
         images = (fatbin.PtxImage(self.options.architecture, ptx), *older) if ptx else ()
-        shaders = tuple(self.shaders.image(target) for target in SHADER_TARGETS if target in self.options.targets)
+        shaders = tuple(self._shader_image(target) for target in SHADER_TARGETS if target in self.options.targets)
         return fatbin.encode(replace(self.recovered, kernels=kernels, ptx=images, shaders=shaders))
+
+    def _shader_image(self, target: str) -> ShaderImage:
+        from heddle.backend.shader.metal.precompile import precompiled
+
+        return precompiled(self.shaders.image(target))
 
     def object(self, module_symbol: str, older_ptx: OlderPtx = tuple) -> bytes:
         on_cpu = "cpu" in self.options.targets
@@ -269,3 +275,8 @@ def explain(
     llvm_ir: str, options: DeviceOptions, launch_shapes: Callable[[], LaunchShapes] = dict
 ) -> list[KernelReport]:
     return [report for _, report in _Build(llvm_ir, options, launch_shapes).cpu_kernels]
+
+
+def explain_shaders(llvm_ir: str, options: DeviceOptions) -> dict[str, str]:
+    """How each kernel runs on Vulkan and Metal, if either is a target."""
+    return _Build(llvm_ir, options, dict).shaders.forms if set(options.targets) & set(SHADER_TARGETS) else {}
