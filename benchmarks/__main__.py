@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, overheads, recovery, tensor_cores
+from benchmarks import BenchmarkError, compilers, overheads, recovery, tensor_cores, vulkan
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -64,6 +64,15 @@ def recovered_on_gpu(options: argparse.Namespace, folder: Path) -> None:
         recovery.race(options.nvcc, binaries, folder)
 
 
+def on_vulkan(options: argparse.Namespace, folder: Path) -> None:
+    binaries = (options.prebuilt or options.prebuild or folder).absolute()
+    if not options.prebuilt:
+        binaries.mkdir(parents=True, exist_ok=True)
+        vulkan.build(options.names, binaries)
+    if not options.prebuild:
+        vulkan.compare(options.names, binaries, folder)
+
+
 def recovery_chart(*_: object) -> None:
     from benchmarks import chart
 
@@ -112,6 +121,8 @@ def parse_arguments() -> argparse.Namespace:
         command.set_defaults(action=action)
     recovered = commands.add_parser("recovery", help="recovered GEMMs against nvcc and cuBLAS, on a Hopper card")
     recovered.set_defaults(action=recovered_on_gpu)
+    shaders = commands.add_parser("vulkan", help="the Vulkan device against the CUDA device, on an NVIDIA card")
+    shaders.set_defaults(action=on_vulkan)
     commands.add_parser("chart", help="redraw the README's chart of those").set_defaults(action=recovery_chart)
     python = commands.add_parser("python", help="Python kernels against CUDA C++, Warp, Numba and Triton")
     latency = commands.add_parser("latency", help="the import, compile and launch of a Python kernel")
@@ -125,7 +136,7 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("device", choices=("cpu", "cuda"))
     python.add_argument("--only", nargs="+", metavar="NAME", help="these kernels")
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
-    for command in (cpu, gpu):
+    for command in (cpu, gpu, shaders):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
     for command in (gpu, costs, recovered):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
@@ -137,7 +148,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered):
+    for command in (gpu, recovered, shaders):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
