@@ -37,13 +37,11 @@ def test_relocatable_code_links_through_objects_and_an_archive(on_a_mac, tmp_pat
     assert "heddle" not in describe(tmp_path / "program", "--section-headers").replace(str(tmp_path), "")
 
 
-def test_one_object_keeps_both_sides_and_its_hidden_symbols(on_a_mac, tmp_path):
-    (tmp_path / "k.cu").write_text(
-        '__attribute__((visibility("hidden"))) int helper() { return 1; }\n__global__ void k(int* p) { *p = 1; }'
-    )
-    on_a_mac("cc", "-c", "k.cu")
+def test_code_that_uses_the_libraries_gives_one_object_which_keeps_its_hidden_symbols(on_a_mac, tmp_path):
+    assert on_a_mac("cc", "-c", PROGRAMS / "apple_libraries.cu", "-o", "k.o").stderr.count("warning") == 0
     found = symbols(tmp_path / "k.o")
-    assert (found["__Z6helperv"], found["__Z1kPi"]) == ("private external", "external")
+    assert found["__Z3mixf"] == "private external"
+    assert [kind for name, kind in found.items() if name.startswith("__Z4fill")] == ["external"]
     assert [kind for name, kind in found.items() if name.startswith("___heddle_module_")] == ["private external"]
 
 

@@ -43,6 +43,7 @@ def test_a_mutant_is_declined_or_equal(name, cuda, tmp_path, monkeypatch):
     monkeypatch.setattr(recover, "WORK_LIMIT", 100_000)  # Some never end.
     mutants = {f"token{seed}": with_one_token_changed(KERNELS[name], seed) for seed in range(TOKENS)}
     mutants |= {f"rare{seed}": with_rare_fault(name, KERNELS[name], seed) for seed in range(RARE_FAULTS)}
+    mutants = {label: text for text, label in {text: label for label, text in mutants.items()}.items()}  # each once
     try:
         verdicts = outcomes(mutants, tmp_path)
     except ToolError as error:

@@ -44,8 +44,8 @@ CASE(complex_double) { return complex_arithmetic<double>(t); }
 template <class Real>
 BOTH double complex_functions(int t) {
   std::complex<Real> z(Real(t % 9) / 4 - Real(1.1), Real(t / 9) / 4 - Real(0.9));
-  std::complex<Real> sum =
-      std::exp(z) + std::log(z) + std::sqrt(z) + std::pow(z, z) + std::pow(z, 3) + std::pow(z, Real(1.5));
+  std::complex<Real> sum = std::exp(z) + std::log(z) + std::sqrt(z) + std::pow(z, z) +
+                           decltype(z)(std::pow(z, 3)) + std::pow(z, Real(1.5));
   sum += std::sin(z) + std::cos(z) + std::tan(z) + std::sinh(z) + std::cosh(z) + std::tanh(z) +
          std::polar(Real(2), z.real());
   return 100 + sum.real() + 2 * sum.imag() + std::abs(z) + std::arg(z);

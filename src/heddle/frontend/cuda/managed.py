@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-_SECTION = ', section "heddle.managed"'
+_SECTION = ', section "heddle,managed"'  # Mach-O wants a comma.
 _NAME = r'(?:[\w.$]+|"[^"\n]*")'
 _VARIABLE = re.compile(rf"^@({_NAME}) = .*{re.escape(_SECTION)}.*", re.MULTILINE)
 _USE = re.compile(rf"@llvm\.threadlocal\.address\.p0\(ptr (?:align \d+ )?@({_NAME})\)")

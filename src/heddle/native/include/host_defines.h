@@ -31,9 +31,9 @@
 
 /* frontend/cuda/managed.py finds these by their section, and explains the thread_local. */
 #ifdef __CUDA_ARCH__
-#define __managed__ __attribute__((device, __section__("heddle.managed")))
+#define __managed__ __attribute__((device, __section__("heddle,managed")))
 #else
-#define __managed__ __attribute__((device, __section__("heddle.managed"))) thread_local
+#define __managed__ __attribute__((device, __section__("heddle,managed"))) thread_local
 #endif
 
 #else

@@ -72,4 +72,18 @@ __HEDDLE_HOST_PAIR(sincos, float, sinf, cosf)
 __HEDDLE_HOST_PAIR(sincospif, float, sinpif, cospif)
 __HEDDLE_HOST_PAIR(sincospi, float, sinpif, cospif)
 __HEDDLE_HOST_PAIR(sincospi, double, sinpi, cospi)
+
+// What programs take from glibc, and Apple's C library lacks.
+#ifdef __APPLE__
+__HEDDLE_HOST_PAIR(sincosf, float, sinf, cosf)
+__HEDDLE_HOST_PAIR(sincos, double, sin, cos)
+__HEDDLE_OVERRIDABLE inline float exp10f(float x) { return __exp10f(x); }
+__HEDDLE_OVERRIDABLE inline double exp10(double x) { return __exp10(x); }
+__HEDDLE_OVERRIDABLE inline float j0f(float x) { return j0(double(x)); }
+__HEDDLE_OVERRIDABLE inline float j1f(float x) { return j1(double(x)); }
+__HEDDLE_OVERRIDABLE inline float jnf(int order, float x) { return jn(order, double(x)); }
+__HEDDLE_OVERRIDABLE inline float y0f(float x) { return y0(double(x)); }
+__HEDDLE_OVERRIDABLE inline float y1f(float x) { return y1(double(x)); }
+__HEDDLE_OVERRIDABLE inline float ynf(int order, float x) { return yn(order, double(x)); }
+#endif
 #undef __HEDDLE_HOST_PAIR

@@ -82,9 +82,12 @@ __HEDDLE_ALIGNED_ALLOCATION([])
 #undef __HEDDLE_ALIGNED_ALLOCATION
 #endif
 
-// Where libstdc++'s constexpr functions would throw, as std::array::at does, a kernel traps.
-#ifdef __GLIBCXX__
+// Where the C++ library's constexpr functions would throw, as std::array::at does, a kernel traps.
+#ifdef _LIBCPP_VERSION
+_LIBCPP_BEGIN_NAMESPACE_STD
+#else
 namespace std {
+#endif
 #define __HEDDLE_THROW(what)                                                      \
   template <class... Details>                                                     \
   __attribute__((__noreturn__)) __HEDDLE_DEVICE void __throw_##what(Details...) { \
@@ -97,7 +100,40 @@ __HEDDLE_THROW(logic_error)
 __HEDDLE_THROW(out_of_range)
 __HEDDLE_THROW(out_of_range_fmt)
 #undef __HEDDLE_THROW
+#ifdef _LIBCPP_VERSION
+_LIBCPP_END_NAMESPACE_STD
+#else
 }  // namespace std
+#endif
+
+// These are constexpr in libstdc++, and so on both sides, but not in libc++.
+#ifdef _LIBCPP_VERSION
+#define __HEDDLE_COMPARE(name)                                                    \
+  template <class First, class Second, class = __heddle::Promoted<First, Second>> \
+  __HEDDLE_DEVICE bool name(First x, Second y) {                                  \
+    return __builtin_##name(double(x), double(y));                                \
+  }                                                                               \
+  namespace std {                                                                 \
+  using ::name;                                                                   \
+  }
+__HEDDLE_COMPARE(isgreater)
+__HEDDLE_COMPARE(isgreaterequal)
+__HEDDLE_COMPARE(isless)
+__HEDDLE_COMPARE(islessequal)
+__HEDDLE_COMPARE(islessgreater)
+__HEDDLE_COMPARE(isunordered)
+#undef __HEDDLE_COMPARE
+
+#define __HEDDLE_CLASS_OF(Real)                                                            \
+  __HEDDLE_DEVICE int fpclassify(Real x) {                                                 \
+    return __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, x); \
+  }
+__HEDDLE_CLASS_OF(float)
+__HEDDLE_CLASS_OF(double)
+#undef __HEDDLE_CLASS_OF
+namespace std {
+using ::fpclassify;
+}
 #endif
 
 // The vtable of an abstract class points here.
