@@ -161,6 +161,8 @@ def imitate(device, module):
     def rule(builder, instr):
         if instr.op == "feature":
             return Const(I1, Feature(instr.attrs["bit"]) in device.features)
+        if instr.op == "unpack_half":
+            return builder.op("fpext", builder.bitcast(builder.resize(instr.args[0], integer(16)), F16), type=F32)
         if device.gives_up and instr.op == "call" and re.search(r"software_(fdiv|sqrt)", instr.args[0].name):
             return Const(instr.type, 0)
         fused, exact = (Feature[f"{name}_{64 if instr.type is F64 else 32}"] for name in ("FUSED", "DIVISION"))

@@ -58,6 +58,18 @@ def test_spirv_is_valid_with_and_without_each_feature(heddle, tmp_path, name):
         execute([VULKAN_TOOLS / "bin" / "spirv-val", "--target-env", "vulkan1.3", tmp_path / "k.spv"])
 
 
+def test_only_a_barrier_after_an_access_to_global_memory_orders_that(heddle, tmp_path):
+    (tmp_path / "k.cu").write_text("""__global__ void k(int* x) {
+      __shared__ int s[64];
+      s[threadIdx.x] = x[threadIdx.x + 1]; __syncthreads();
+      int y = s[63 - threadIdx.x]; __syncthreads();
+      s[threadIdx.x] = y; __syncthreads();
+      x[threadIdx.x] = s[y];
+    }""")
+    barriers = re.findall("group_barrier.*", heddle("pipeline", "k.cu", "--stage", "shader").stdout)
+    assert ["shared_only" in barrier for barrier in barriers] == [False, True, True]
+
+
 def test_python_and_the_runtime_agree_on_the_abi(tmp_path):
     facts = {f"HEDDLE_{each.name}": each.value for each in (*Feature, *abi.KernelFlags)}
     facts |= {f"HEDDLE_FAULT_{each.name}": each.value for each in abi.Fault}

@@ -165,7 +165,8 @@ _rows("read", "I -> T", Effect.READS, "space bytes align volatile pure")
 _rows("write", "I T -> void", Effect.WRITES, "space bytes align volatile")
 _rows("update", "I T * -> T", _MEMORY, "space operation")
 _rows("launch_word", "-> i32", attributes="index")
-_rows("group_barrier", "-> void", _COLLECTIVE)
+_rows("unpack_half", "i32 -> F")  # the low one
+_rows("group_barrier", "-> void", _COLLECTIVE, "shared_only")
 _rows("subgroup_barrier", "-> void", _COLLECTIVE)
 _rows("subgroup_ballot", "i1 -> i32", _COLLECTIVE)
 _rows("subgroup_shuffle", "i32 i32 -> i32", _COLLECTIVE)  # value; lane

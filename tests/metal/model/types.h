@@ -5,8 +5,15 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-struct half {  // only ever stored
+struct half {  // only ever stored or widened
   ushort bits;
+
+  explicit operator float() const {
+    const uint sign = uint(bits & 0x8000) << 16, exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const uint normal = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
+    const uint size = exponent ? normal : __builtin_bit_cast(uint, float(fraction) / 16777216.f);
+    return __builtin_bit_cast(float, sign | size);
+  }
 };
 typedef uint uint3 __attribute__((ext_vector_type(3)));
 

@@ -109,7 +109,7 @@ def _widen_halves(routines: Routines, builder: Builder, instr: Instr) -> Value |
         return None
     if instr.op == "fptrunc":
         return _convert_in_software(routines, builder, instr.args[0], instr.type)
-    args = [_widen(routines, builder, arg) for arg in instr.args]
+    args = [_widen(builder, arg) for arg in instr.args]
     if instr.op == "fpext":
         return args[0] if instr.type is F32 else builder.like(instr, args)
     if instr.op == "fcmp":
@@ -123,10 +123,11 @@ def _widen_halves(routines: Routines, builder: Builder, instr: Instr) -> Value |
     return _convert_in_software(routines, builder, wide, instr.type)
 
 
-def _widen(routines: Routines, builder: Builder, half: Value) -> Value:
+def _widen(builder: Builder, half: Value) -> Value:
+    bits = builder.resize(_bits(builder, half), I32)
     if half.type is F16:
-        return _convert_in_software(routines, builder, half, F32)
-    return builder.bitcast(builder.op("shl", builder.resize(_bits(builder, half), I32), 16, bounded=True), F32)
+        return builder.op("unpack_half", bits, type=F32)
+    return builder.bitcast(builder.op("shl", bits, 16, bounded=True), F32)
 
 
 # Ops that are made of others

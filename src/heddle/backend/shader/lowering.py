@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from heddle.backend.shader import abi, metal, spirv
 from heddle.backend.shader.abi import Feature, KernelFlags
 from heddle.backend.shader.atomics import lock_wide_updates, lower_atomics
+from heddle.backend.shader.barriers import narrow_barriers
 from heddle.backend.shader.copies import expand_copies
 from heddle.backend.shader.divergence import find_obstacle
 from heddle.backend.shader.floats import lower_floats
@@ -91,6 +92,7 @@ def lower_module(module: Module, library: Callable[[str], Function | None], flus
     for kernel in roots:
         kernels[kernel], forms[kernel.name] = _choose_forms(kernel, kernels[kernel], places[kernel], routines)
     for function in _reached(roots):
+        narrow_barriers(function)
         lock_wide_updates(function, routines)
         allow_spilling(function, routines)
         (expand_integer_ops if "native" in function.attrs else legalise_integers)(function)

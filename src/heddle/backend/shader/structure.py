@@ -10,6 +10,7 @@ Values are `i1`, `i32`, `i64` and `f32`, and `f64` only under `Feature.FLOAT64`.
 - `add sub mul smin smax umin umax`; `shl lshr ashr`, whose result is unused if the amount is too large; `sdiv udiv
   urem`, which never divide by zero or overflow; `clz popcount bitreverse` on `i32`
 - `fadd fsub fmul fdiv fma fneg fabs sqrt fmin fmax floor ceil ftrunc rint fcmp sitofp uitofp fpext fptrunc`;
+  `unpack_half`;
   `fptosi fptoui`, whose result is unused if out of range
 - `read`, `write` and `update`, all naturally aligned; `local` memory is only accessed by whole words. An `update`
   is `add sub and or xor exchange smin smax umin umax cas`, or `fadd` under `Feature.FLOAT_ATOMICS`

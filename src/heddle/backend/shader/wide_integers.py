@@ -10,7 +10,7 @@ from heddle.ir.nodes import Const, Instr, Value
 from heddle.ir.types import I64, Type
 
 WIDEST = 128
-NOT_SPLIT = frozenset("sitofp uitofp fptosi fptoui atomic cas switch".split())
+NOT_SPLIT = frozenset({"atomic", "cas", "switch"})
 """The ops that cannot take such an integer."""
 
 Pair = tuple[Value, Value]

@@ -42,6 +42,7 @@ _FORMS = {
     **dict.fromkeys(("zext", "trunc", "uitofp", "fptoui"), "{T}({0})"),
     **dict.fromkeys(("sext", "sitofp"), "{T}({S}({0}))"),
     "bitcast": "as_type<{T}>({0})",
+    "unpack_half": "float(as_type<half>(ushort({0})))",
     "ashr": "{T}({S}({0}) >> {b})",
     "sdiv": "{T}({S}({0}) / {S}({1}))",
     "smin": "{T}(min({S}({0}), {S}({1})))",

@@ -16,6 +16,7 @@ _ATOMICS = {
     **{name: f"Atomic{name[0].upper()}{name[1:].title()}" for name in ("smin", "smax", "umin", "umax")},
     **{"add": "AtomicIAdd", "sub": "AtomicISub", "fadd": "AtomicFAddEXT", "cas": "AtomicCompareExchange"},
 }
+_ALL_MEMORY = sum(SEMANTICS.values())
 _SCOPE_OF_SPACE = {"global": "Device", "shared": "Workgroup"}
 
 
@@ -75,8 +76,14 @@ class Memory:
         )
 
     def barrier(self, instr: Instr, _: Sequence[int]) -> None:
-        scope, semantics = self._ordering("Workgroup" if instr.op == "group_barrier" else "Subgroup")
-        self._module.code("ControlBarrier", scope, scope, semantics)
+        module, outer = self._module, self._module.condition
+        scope, everything = self._ordering("Workgroup" if instr.op == "group_barrier" else "Subgroup")
+        if "shared_only" in instr.attrs:
+            module.condition = outer.lacking(Feature.SPILLED)
+            module.code("ControlBarrier", scope, scope, module.constant(_ALL_MEMORY - SEMANTICS["UniformMemory"]))
+            module.condition = outer.having(Feature.SPILLED)
+        module.code("ControlBarrier", scope, scope, everything)
+        module.condition = outer
 
     def launch_word(self, instr: Instr, _: Sequence[int]) -> int:
         return self._launch_word(instr.attrs["index"])
@@ -112,7 +119,7 @@ class Memory:
         return module.value("Load", module.type(type), variable)
 
     def _ordering(self, scope: str) -> tuple[int, int]:
-        return self._module.constant(SCOPES[scope]), self._module.constant(sum(SEMANTICS.values()))
+        return self._module.constant(SCOPES[scope]), self._module.constant(_ALL_MEMORY)
 
     def _converted(self, word: int, source: Type, target: Type) -> int:
         if source is target:

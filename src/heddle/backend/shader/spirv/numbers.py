@@ -32,7 +32,7 @@ OPCODES = _table(
 )
 GLSL = _table(
     """RoundEven=2 Trunc=3 FAbs=4 Floor=8 Ceil=9 Sqrt=31 UMin=38 SMin=39 UMax=41 SMax=42 Fma=50 FindUMsb=75 NMin=79
-    NMax=80"""
+    NMax=80 UnpackHalf2x16=62"""
 )
 CAPABILITIES = _table(
     """Shader=1 Float64=10 Int64=11 Int64Atomics=12 Int16=22 Int8=39 GroupNonUniform=61 GroupNonUniformBallot=64

@@ -65,6 +65,7 @@ class _Printer:
             "call": lambda instr, operands: module.value("FunctionCall", module.type(instr.type), *operands),
             "clz": self._leading_zeros,
             "clock": self._clock,
+            "unpack_half": self._unpack_half,
         }
 
     def function(self, code: Structured, condition: Condition, is_entry: bool) -> None:
@@ -189,6 +190,13 @@ class _Printer:
         module, word = self.module, self.module.type(I32)
         highest = module.value("ExtInst", word, module.glsl, GLSL["FindUMsb"], *operands)
         return module.value("ISub", word, module.constant(31), highest)
+
+    def _unpack_half(self, instr: Instr, operands: Sequence[int]) -> int:
+        module = self.module
+        pair = module.value(
+            "ExtInst", module.type(instr.type.vector(2)), module.glsl, GLSL["UnpackHalf2x16"], *operands
+        )
+        return module.value("CompositeExtract", module.type(instr.type), pair, 0)
 
     def _across_lanes(self, instr: Instr, operands: Sequence[int]) -> int:
         module, word, scope = self.module, self.module.type(I32), self.module.constant(SCOPES["Subgroup"])

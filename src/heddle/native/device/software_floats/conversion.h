@@ -22,14 +22,6 @@ INLINE Word<To> convert(Word<From> x) {
 constexpr int kHalfShift = Float32::kFraction - Float16::kFraction;
 constexpr uint32 kHalfRebias = (Float32::kBias - Float16::kBias) << Float32::kFraction;
 
-INLINE float widen_half(uint32 x) {
-  uint32 magnitude = Float16::magnitude(x);
-  uint32 normal = (magnitude << kHalfShift) + pick(Float16::is_finite(x), kHalfRebias, 2 * kHalfRebias);
-  uint32 subnormal = to_bits(float(magnitude) * 0x1p-24f);
-  return from_bits<float>((x & Float16::kSign) << 16 |
-                          pick(magnitude < Float16::kSmallestNormal, subnormal, normal));
-}
-
 // Drops the low bits of a number, with ties to even.
 INLINE uint32 round_off(uint32 bits, int places) {
   return (bits + (1u << (places - 1)) - 1 + (bits >> places & 1)) >> places;

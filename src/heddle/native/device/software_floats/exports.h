@@ -35,7 +35,6 @@ EXPORT uint64 SOFTWARE(ftrunc_f64)(uint64 x) { return round_to_whole<Float64, To
 EXPORT uint64 SOFTWARE(floor_f64)(uint64 x) { return round_to_whole<Float64, Towards::kBelow>(x); }
 EXPORT uint64 SOFTWARE(ceil_f64)(uint64 x) { return round_to_whole<Float64, Towards::kAbove>(x); }
 
-EXPORT uint32 SOFTWARE(f16_to_f32)(uint32 x) { return to_bits(widen_half(x)); }
 EXPORT uint32 SOFTWARE(f32_to_f16)(uint32 x) { return narrow_to_half(from_bits<float>(x)); }
 EXPORT uint32 SOFTWARE(f32_to_bf16)(uint32 x) { return narrow_to_bfloat(x); }
 EXPORT uint64 SOFTWARE(f32_to_f64)(uint32 x) { return convert<Float64, Float32>(x); }
