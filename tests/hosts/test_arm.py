@@ -30,7 +30,7 @@ def test_kernels_follow_the_hosts_types_but_not_its_rounding_and_their_faults_ar
     assert run(program).stdout.splitlines() == [
         "host still rounds up: 1",
         *["char 200 from 0, 24 bytes, sum 948, long -5"] * 2,
-        "rounded 0x1p+0, tiny 0x1p-127",
+        "rounded 0x1p+0, tiny 0x1p-127, least 1",
         "kept 277 1789",
     ]
     for fault, message in [("address", "used an illegal address (0x10)"), ("overflow", "overflowed its stack")]:

@@ -9,8 +9,8 @@ __attribute__((visibility("hidden"))) __host__ __device__ float mix(float x) {
   return sine + exp10f(cosine) + j0f(x) + std::isless(x, 2) + std::fpclassify(x);
 }
 
-__managed__ float scale = 2;
-void set_scale(float value) { scale = value; }
+__managed__ uint scale = 2;
+void set_scale(uint value) { scale = value; }
 
 __global__ void fill(float* out, std::array<float, 4> table, std::optional<int> index) {
   assert(out);

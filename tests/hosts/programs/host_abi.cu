@@ -14,7 +14,7 @@ struct Mixed {
 struct Seen {
   int widened_char, least_char, mixed_bytes, variadic_sum;
   long number;
-  float rounded, tiny;
+  float rounded, tiny, least;
 };
 
 __host__ __device__ int sum(int count, ...) {
@@ -27,13 +27,14 @@ __host__ __device__ int sum(int count, ...) {
 }
 
 __host__ __device__ Seen look(Mixed mixed) {
-  return {mixed.tag, CHAR_MIN, sizeof mixed, sum(3, 1, 2, int(mixed.letter)), mixed.number, 0, 0};
+  return {mixed.tag, CHAR_MIN, sizeof mixed, sum(3, 1, 2, int(mixed.letter)), mixed.number, 0, 0, 0};
 }
 
-__global__ void look_on_device(Mixed mixed, float one, float least_normal, Seen* seen) {
+__global__ void look_on_device(Mixed mixed, float one, float least_normal, float signalling, Seen* seen) {
   *seen = look(mixed);
   seen->rounded = one + 0x1p-30f;
   seen->tiny = least_normal * 0.5f;
+  seen->least = fminf(signalling, one) + __saturatef(signalling);
 }
 
 // More values than there are saved registers live across each switch of stacks.
@@ -75,7 +76,7 @@ int main(int, char** arguments) {
   cudaMallocManaged(&seen, sizeof *seen);
   const Mixed mixed = {char(200), L'\x3b1', -5, true};
   fesetround(FE_UPWARD);
-  look_on_device<<<1, 1>>>(mixed, 1, 0x1p-126f, seen);
+  look_on_device<<<1, 1>>>(mixed, 1, 0x1p-126f, __builtin_nansf(""), seen);
   cudaDeviceSynchronize();
   printf("host still rounds up: %d\n", fegetround() == FE_UPWARD);
   fesetround(FE_TONEAREST);
@@ -83,7 +84,7 @@ int main(int, char** arguments) {
     printf("char %d from %d, %d bytes, sum %d, long %ld\n", side.widened_char, side.least_char,
            side.mixed_bytes, side.variadic_sum, side.number);
   }
-  printf("rounded %a, tiny %a\n", seen->rounded, seen->tiny);
+  printf("rounded %a, tiny %a, least %g\n", seen->rounded, seen->tiny, seen->least);
 
   double* sums;
   cudaMallocManaged(&sums, 64 * sizeof *sums);

@@ -15,6 +15,7 @@ from heddle.backend.cpu.masks import expand_masks
 from heddle.backend.cpu.matrix.warpgroups import tile_bytes
 from heddle.backend.cpu.report import KernelReport
 from heddle.backend.cpu.shared_memory import place_shared_memory
+from heddle.backend.cpu.signalling_nans import pass_over_signalling_nans
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.variables import mark_per_device_variables
 from heddle.backend.cpu.vector.geometry import choose_geometries
@@ -81,6 +82,8 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     remove_unused_symbols(module, roots)
     for function in module.definitions:
         use_estimates(function, module, options.target)
+        if options.target.level == "neon":
+            pass_over_signalling_nans(function, module)
         if not options.target.mask_registers:
             expand_masks(function)
     return lowered

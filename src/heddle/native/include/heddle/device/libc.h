@@ -36,6 +36,7 @@ __attribute__((__noreturn__)) __HEDDLE_DEVICE void __assert_rtn(const char* func
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>  // for uint, which glibc's <stdlib.h> brings along
 #include <time.h>
 
 #include <cmath>
