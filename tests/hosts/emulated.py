@@ -13,6 +13,7 @@ from support import programs
 
 ARM = {"HEDDLE_HOST": "aarch64-linux"}
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+APPLES_PAGES = {"QEMU_PAGESIZE": "16384"}
 
 # These measure the emulator, or give the program to a Python for x86-64.
 _NOT_EMULATED = (

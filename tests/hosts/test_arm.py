@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hosts.emulated import ARM, QEMU
+from hosts.emulated import APPLES_PAGES, ARM, QEMU
 from support.programs import CPU, FIBER, REPOSITORY, VECTOR, execute
 
 CONFORMANCE = REPOSITORY / "tests/conformance/programs"
@@ -14,7 +14,7 @@ BUILDS += [(name, FIBER) for name in ON_FIBERS_TOO]
 
 
 def run(program, *arguments):
-    return execute([*QEMU, program.path, *arguments], env={"HEDDLE_DEVICE": "cpu"}, timeout=120)
+    return execute([*QEMU, program.path, *arguments], env={"HEDDLE_DEVICE": "cpu", **APPLES_PAGES}, timeout=120)
 
 
 @pytest.mark.parametrize(("name", "engine"), BUILDS, ids=lambda value: getattr(value, "engine", value))
