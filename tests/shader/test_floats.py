@@ -19,7 +19,7 @@ from heddle.backend.shader.routines import Routines
 from heddle.compiler.device_library import device_library
 from heddle.frontend.cuda.tools import host_toolchain
 from heddle.ir.builder import Builder, rewrite
-from heddle.ir.nodes import Const, Function, Module, Param
+from heddle.ir.nodes import Const, Function, Module, Param, Variable
 from heddle.ir.types import BF16, F16, F32, F64, I1, I8, I16, I32, I64, PTR, Type, integer
 from heddle.ir.verify import verify
 from heddle.llvm.reader import ModuleReader
@@ -157,12 +157,17 @@ def lowered(cases):
 
 def imitate(device, module):
     """Makes the ops that the device has no feature for as wrong as they may be, and keeps only the arms for it."""
+    widened_halves = module.variables["widened"] = Variable(
+        "widened", "global", F32.size << 16, F32.size, ["read_only"]
+    )
+    widened_halves.data = np.arange(1 << 16, dtype="u2").view("f2").astype("f4").tobytes()
 
     def rule(builder, instr):
         if instr.op == "feature":
             return Const(I1, Feature(instr.attrs["bit"]) in device.features)
         if instr.op == "unpack_half":
-            return builder.op("fpext", builder.bitcast(builder.resize(instr.args[0], integer(16)), F16), type=F32)
+            half = builder.op("and", instr.args[0], 0xFFFF)
+            return builder.load(F32, builder.offset(widened_halves, half, F32.size))
         if device.gives_up and instr.op == "call" and re.search(r"software_(fdiv|sqrt)", instr.args[0].name):
             return Const(instr.type, 0)
         fused, exact = (Feature[f"{name}_{64 if instr.type is F64 else 32}"] for name in ("FUSED", "DIVISION"))

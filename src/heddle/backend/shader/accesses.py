@@ -48,10 +48,10 @@ def update(builder: Builder, space: str, operation: str, address: Value, *values
 
 
 def with_field(builder: Builder, word: Value, field: Value, start: Value, size: int) -> Value:
-    """The word with `size` bytes replaced, from the bit `start`."""
-    mask = builder.op("shl", (1 << 8 * size) - 1, start, bounded=True)
-    changed = builder.op("xor", word, builder.op("shl", field, start, bounded=True))
-    return builder.op("xor", word, builder.op("and", changed, mask))
+    """The word with `size` bytes replaced, from the bit `start`. It is used once, since it may be undefined."""
+    ones = (1 << 8 * size) - 1
+    kept = builder.op("and", word, builder.invert(builder.op("shl", ones, start, bounded=True)))
+    return builder.op("or", kept, builder.op("shl", builder.op("and", field, ones), start, bounded=True))
 
 
 def _local_word(builder: Builder, offset: Value) -> tuple[Value, Value]:

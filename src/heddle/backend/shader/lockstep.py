@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heddle.backend.shader import accesses
+from heddle.backend.shader.warps import is_volatile_store
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Value
 from heddle.ir.types import I32
@@ -14,6 +15,10 @@ def lower_to_lockstep(kernel: Function, tally: Value) -> None:
     users = kernel.users()
 
     def lower(builder: Builder, instr: Instr) -> Value | None:
+        if is_volatile_store(instr):  # A driver moves even volatile reads past a write to another place.
+            builder.op("subgroup_barrier")
+            builder.like(instr, instr.args)
+            return builder.op("subgroup_barrier")
         match instr.op:
             case "barrier":
                 return builder.op("group_barrier")

@@ -21,11 +21,11 @@ from heddle.backend.shader.pieces import Programs
 from heddle.backend.shader.pointers import lower_pointers
 from heddle.backend.shader.refusals import Refusal, find_refusals
 from heddle.backend.shader.reports import lower_reports
-from heddle.backend.shader.rounds import is_volatile_store, lower_to_rounds, slot_bytes
+from heddle.backend.shader.rounds import lower_to_rounds, slot_bytes
 from heddle.backend.shader.routines import Routines, by_feature
 from heddle.backend.shader.spills import allow_spilling
 from heddle.backend.shader.variables import KernelMemory, ModuleMemory, place_kernel_memory
-from heddle.backend.shader.warps import lower_to_exchanges
+from heddle.backend.shader.warps import is_volatile_store, lower_to_exchanges
 from heddle.fatbin.shaders import ShaderImage, ShaderKernel
 from heddle.ir.builder import Builder, at_start
 from heddle.ir.cfg import clone_function

@@ -19,7 +19,7 @@ from enum import IntEnum
 from heddle.backend.shader import abi, accesses
 from heddle.backend.shader.launch import constant, lane, rank
 from heddle.backend.shader.routines import Routines
-from heddle.backend.shader.warps import has_lane
+from heddle.backend.shader.warps import has_lane, is_volatile_store
 from heddle.ir.builder import Builder, Operand, rewrite
 from heddle.ir.cfg import split_block
 from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Value, undef
@@ -49,11 +49,6 @@ _ARRIVALS, _ENDED, _LATEST = 0, 4, 8
 _HALF = 16
 # A thread's slot, after the tallies, if the kernel has warp ops.
 _KEY, _MEMBERS, _WORDS = 0, 4, 8
-
-
-def is_volatile_store(instr: Instr) -> bool:
-    """Old code passes values between the lanes of a warp by these, with no barrier."""
-    return instr.op == "write" and instr.attrs["space"] == "shared" and "volatile" in instr.attrs
 
 
 def slot_bytes(kernel: Function) -> int:
