@@ -5,8 +5,8 @@ Sums are made in the order of the CPU's engines, so that all devices without ten
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Mapping, Sequence
+from functools import cache, partial, reduce
 from typing import Any
 
 from heddle.backend.shader.abi import Feature
@@ -47,29 +47,43 @@ def lower_matrix_ops(function: Function, routines: Routines) -> None:
     rewrite(function, lower)
 
 
-def _by_lane(builder: Builder, number_of: Callable[[int], int]) -> Value:
-    """In every lane map, each bit of the lane adds its own amount."""
-    first, masks = number_of(0), dict[int, int]()
+def _by_lane(builder: Builder, numbers: Sequence[int]) -> Value:
+    """Each lane's own number. In every lane map, each bit of the lane adds its own amount."""
+    masks: dict[int, int] = {}
     for bit in range(WARP_SIZE.bit_length() - 1):
-        if step := number_of(1 << bit) - first:
+        if step := numbers[1 << bit] - numbers[0]:
             shift = step.bit_length() - 1 - bit
             masks[shift] = masks.get(shift, 0) | 1 << bit
     terms = (
         builder.op("shl" if shift > 0 else "lshr", builder.op("and", lane(builder), mask), abs(shift))
         for shift, mask in masks.items()
     )
-    return reduce(partial(builder.op, "add"), [*terms, Const(I32, first)])
+    return reduce(partial(builder.op, "add"), [*terms, Const(I32, numbers[0])])
+
+
+@cache
+def _row_places(transposed: bool, element: int) -> list[Place]:
+    return [matrix_rows(1, transposed).place(each, element) for each in range(WARP_SIZE)]
+
+
+@cache
+def _holders(form: str, factor: str, element: int, k: int) -> tuple[list[int], list[int]]:
+    """For each lane, which lane and which of its elements have that step's factor for that element of D."""
+    mma, depth = MMA[form], {"column" if factor == "a" else "row": k}
+    found = [getattr(mma, factor).holders[mma.d.place(each, element)._replace(**depth)] for each in range(WARP_SIZE)]
+    return [source for source, _ in found], [position for _, position in found]
 
 
 def _move_rows(builder: Builder, instr: Instr, is_shared: bool) -> Sequence[Value]:
     (pointer, *registers), transposed = instr.args, "transposed" in instr.attrs
-    rows, count = matrix_rows(1, transposed), len(registers) or len(instr.type.members) or 1
+    count = len(registers) or len(instr.type.members) or 1
     offered = builder.op("shared_offset", pointer) if is_shared else pointer
     token = publish(builder, _WHOLE_WARP, instr.op, [offered])
 
     def address(matrix: int, element: int) -> Value:
-        owner = _by_lane(builder, lambda each: _ROWS * matrix + rows.place(each, element).row)
-        column = _by_lane(builder, lambda each: rows.place(each, element).column)
+        places = _row_places(transposed, element)
+        owner = _by_lane(builder, [_ROWS * matrix + place.row for place in places])
+        column = _by_lane(builder, [place.column for place in places])
         row = received(builder, token, owner, 0, offered.type)
         return builder.offset(builder.op("shared_pointer", row) if is_shared else row, column, I16.size)
 
@@ -101,42 +115,32 @@ def _multiply(builder: Builder, instr: Instr, routines: Routines) -> Sequence[Va
             taken[source, index] = received(builder, token, source, index, instr.args[index].type)
         return taken[source, index]
 
-    def factor(fragment: Fragment, first: int, place: Callable[[int], Place]) -> Value:
-        """The register with that element, shifted so that the element is its first."""
-        source = _by_lane(builder, lambda each: fragment.holders[place(each)][0])
-        element = _by_lane(builder, lambda each: fragment.holders[place(each)][1])
-        index, within = (builder.op(op, element, fragment.elements_a_register, bounded=True) for op in ("udiv", "urem"))
-        indices = sorted(
-            {fragment.holders[place(each)][1] // fragment.elements_a_register for each in range(WARP_SIZE)}
-        )
-        word = register(source, first + indices[0])
-        for other in indices[1:]:
-            word = builder.op("select", builder.compare("eq", index, other), register(source, first + other), word)
-        return (
-            builder.op("lshr", word, builder.op("mul", within, fragment.bits), bounded=True)
-            if word.type is I32
-            else word
-        )
+    def factor(name: str, element: int, k: int) -> Value:
+        """The register with that factor, shifted so that it comes first."""
+        fragment, first = (mma.a, 0) if name == "a" else (mma.b, mma.a.registers)
+        sources, positions = _holders(form, name, element, k)
+        source, position, run = _by_lane(builder, sources), _by_lane(builder, positions), fragment.elements_a_register
+        index, *others = sorted({each // run for each in positions})
+        word = register(source, first + index)
+        for index in others:
+            is_there = builder.compare("eq", builder.op("udiv", position, run), index)
+            word = builder.op("select", is_there, register(source, first + index), word)
+        start = builder.op("mul", builder.op("urem", position, run), fragment.bits)
+        return builder.op("lshr", word, start, bounded=True) if word.type is I32 else word
 
     addends = instr.args[factors:]
     if mma.c.type != "s32":
         addends = [term for each in addends for term in decode_register(builder, mma.c, each)]
     sums = []
     for element, addend in enumerate(addends):
-        place, depths = partial(mma.d.place, element=element), range(0, mma.a.columns, _run(form))
-        left = [factor(mma.a, 0, partial(_at_depth, place, "column", k)) for k in depths]
-        right = [factor(mma.b, mma.a.registers, partial(_at_depth, place, "row", k)) for k in depths]
+        words = [factor(name, element, k) for name in "ab" for k in range(0, mma.a.columns, _run(form))]
         name = ".".join(["dot", *map(str, instr.attrs.values())])
         body = partial(_dot, instr.attrs)
-        sums.append(routines.call(builder, name, addend.type, [addend, *left, *right], body, pure=True))
+        sums.append(routines.call(builder, name, addend.type, [addend, *words], body, pure=True))
     if mma.d.type != "f16":
         return [builder.bitcast(each, type) for each, type in zip(sums, instr.type.members, strict=True)]
     halves = [builder.op("fptrunc", each, type=F16) for each in sums]
     return [_packed(builder, low, high) for low, high in zip(halves[::2], halves[1::2], strict=True)]
-
-
-def _at_depth(place: Callable[[int], Place], axis: str, k: int, lane: int) -> Place:
-    return place(lane)._replace(**{axis: k})
 
 
 def _run(form: str) -> int:

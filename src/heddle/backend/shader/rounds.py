@@ -118,12 +118,8 @@ class _Rounds:
             self._stop(builder, _Wait.BARRIER, *args[2:])
             return instr if instr.type is VOID else self._get(builder, "votes")
         if instr.op == "peek":
-            place = _slot(builder, self._area, self._slot_bytes, builder.op("add", _first_rank(builder), args[1]))
-            is_there = has_lane(builder, args[0], args[1])  # As on a card, a lane that took no part gives 0.
-            place = builder.op(
-                "select", is_there, builder.op("add", place, _WORDS + 4 * instr.attrs["index"]), self._area
-            )
-            return builder.op("select", is_there, accesses.read(builder, "shared", place, I32), 0)
+            layout = self._area, Const(I32, self._slot_bytes), Const(I32, _WORDS + 4 * instr.attrs["index"])
+            return self._routines.call(builder, "peek", I32, [*layout, *args], _peek)
         if instr.op not in WARP_OPS:
             return None
         words = args[1:] if instr.op == "publish" else []
@@ -209,6 +205,14 @@ def _first_rank(builder: Builder) -> Value:
 
 def _slot(builder: Builder, area: Value, size: Operand, thread: Value) -> Value:
     return builder.op("add", builder.op("add", area, abi.TALLY_BYTES), builder.op("mul", thread, size))
+
+
+def _peek(builder: Builder, area: Value, size: Value, at: Value, arrived: Value, source: Value) -> Value:
+    """As on a card, a lane that took no part gives 0."""
+    is_there = has_lane(builder, arrived, source)
+    thread = builder.op("select", is_there, builder.op("add", _first_rank(builder), source), rank(builder))
+    word = accesses.read(builder, "shared", builder.op("add", _slot(builder, area, size, thread), at), I32)
+    return builder.op("select", is_there, word, 0)
 
 
 def _meet_warp(builder: Builder, area: Value, size: Value, key: Value, members: Value, is_stuck: Value) -> Value:
