@@ -84,6 +84,35 @@ __global__ void voting_in_a_short_warp(int* out) {
   out[t] = __ballot_sync(__activemask(), t % 3 == 0) + __syncthreads_count(t > 5);
 }
 
+// The mask was voted before the lanes parted, so it names those of the other arm too.
+__global__ void meeting_under_one_vote(int* out, int count) {
+  const int t = threadIdx.x;
+  const unsigned members = __ballot_sync(all, t < count);
+  if (t >= count) return;
+  if (t % 2) {
+    out[t] = __shfl_xor_sync(members, t * 3, 1);
+  } else {
+    atomicAdd(out + t, __shfl_xor_sync(members, t * 5, 1));
+  }
+}
+
+__global__ void meeting_under_two_branches(int* out, int low, int high) {
+  const int t = threadIdx.x;
+  if (t < low) out[t] = __shfl_xor_sync(all, t, 16);
+  if (t >= high) atomicAdd(out + t, __shfl_xor_sync(all, t, 16));
+}
+
+// Old code, which counts on a warp's lanes staying in step.
+__global__ void scanning_in_step(volatile int* out, int width) {
+  __shared__ volatile int sums[32];
+  const int t = threadIdx.x;
+  sums[t] = t;
+  for (int step = 1; step < width; step *= 2)
+    if (t >= step) sums[t] = sums[t] + sums[t - step];
+  out[t] = sums[t] + sums[31];
+  out[t] = out[31 - t];
+}
+
 template <class Value>
 void expect_each(const char* what, const int* got, int count, Value value) {
   std::vector<int> wanted(count);
@@ -91,7 +120,7 @@ void expect_each(const char* what, const int* got, int count, Value value) {
   expect_equal(what, got, wanted);
 }
 
-int main() {
+int main(int count, char**) {
   int* out = managed<int>(100);
   leaving_round_by_round<<<1, 100>>>(out);
   expect_each("exits", out, 100, [](int t) {
@@ -124,5 +153,16 @@ int main() {
 
   voting_in_a_short_warp<<<1, dim3(7, 5)>>>(out = managed<int>(35));
   expect_each("short warp", out, 35, [](int t) { return (t < 32 ? 0x49249249 : 2) + 29; });
+
+  meeting_under_one_vote<<<1, 32>>>(out = managed<int>(32), 20);
+  expect_each("one vote", out, 20, [](int t) { return t % 2 ? (t - 1) * 5 : (t + 1) * 3; });
+  if (count == 1) return finish();
+
+  // An argument asks for these too. On the CPU the first needs fibers, and the second the vector engine.
+  meeting_under_two_branches<<<1, 32>>>(out = managed<int>(32), 16, 16);
+  expect_each("two branches", out, 32, [](int t) { return t ^ 16; });
+
+  scanning_in_step<<<1, 32>>>(out = managed<int>(32), 32);
+  expect_each("in step", out, 32, [](int t) { return (31 - t) * (32 - t) / 2 + 496; });
   return finish();
 }

@@ -1,4 +1,4 @@
-"""Decides whether a kernel can use the device's own barriers and subgroups.
+"""Finds where a block's threads part, and whether a kernel can use the device's own barriers and subgroups.
 
 A shader's barrier must be reached by the whole workgroup at once, and its subgroup operations see only the lanes that
 came along. CUDA promises more: threads may exit before a barrier, wait for one another, and meet at two like warp ops.
@@ -8,7 +8,8 @@ between a branch on such a value and the block where its arms must meet again.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 from heddle.errors import Location
@@ -16,8 +17,8 @@ from heddle.ir.cfg import Dominators, Loops, predecessors, reachable
 from heddle.ir.nodes import Block, Function, Instr, Value, unsigned
 from heddle.ir.ops import BARRIERS
 
-NAMES_LANES = ("publish", "ballot", "sync_warp")
-_VARIES = ("update", "clock", "peek", "active_mask", *NAMES_LANES)
+_NAMES_LANES = ("publish", "ballot", "sync_warp")
+_VARIES = ("update", "clock", "peek", "active_mask", *_NAMES_LANES)
 
 
 class Obstacle(NamedTuple):
@@ -28,31 +29,16 @@ class Obstacle(NamedTuple):
         return self.what + (f" at {self.location}" if self.location else "")
 
 
-def find_obstacle(kernel: Function) -> Obstacle | None:
-    """What keeps the kernel's threads from running in lockstep."""
-    for instr in kernel.instructions():
-        if instr.op == "spin" and instr.attrs["holds_up"]:
-            return Obstacle("a loop that may wait for another thread", instr.location)
-    if not any(instr.op in (*BARRIERS, *NAMES_LANES) for instr in kernel.instructions()):
-        return None
-    flow = _Divergence(kernel)
-    for barrier in _ops(flow.parted, BARRIERS):
-        return Obstacle("a barrier that some threads may not reach", barrier.location)
-    for instr in (*_ops(flow.out_of_step, NAMES_LANES), *flow.twins()):
-        if not _comes_from_vote(instr.args[0]):
-            return Obstacle("a warp operation that lanes from elsewhere may join", instr.location)
-    return None
-
-
-class _Divergence:
+class Divergence:
     def __init__(self, kernel: Function) -> None:
         self._dominators = Dominators(kernel.blocks[0])
         self._loops = Loops(self._dominators)
-        self._joins = _joins(self._dominators.order)
-        self._regions: dict[Block, set[Block]] = {}
+        self.joins = _joins(self._dominators.order)
+        self.regions: dict[Block, set[Block]] = {}
+        """For each divergent branch, the blocks before its join."""
         self.parted: dict[Block, None] = {}
         """The blocks that only some threads may be at."""
-        self.out_of_step: dict[Block, None] = {}
+        self._out_of_step: dict[Block, None] = {}
         """Those that threads may come to in different rounds of a loop, though all come equally often."""
         users = kernel.users()
         work = [instr for instr in kernel.instructions() if _is_source(instr)]
@@ -64,40 +50,63 @@ class _Divergence:
                     varying.add(reached)
                     work.append(reached)
 
-    def twins(self) -> Iterator[Instr]:
-        """The ops that have a like one in another arm of a divergent branch."""
-        for block, region in self._regions.items():
+    def obstacle(self) -> Obstacle | None:
+        """What keeps the kernel's threads from running in lockstep."""
+        for spin in _ops(self._dominators.order, ("spin",)):
+            if spin.attrs["holds_up"]:
+                return Obstacle("a loop that may wait for another thread", spin.location)
+        for barrier in _ops(self.parted, BARRIERS):
+            return Obstacle("a barrier that some threads may not reach", barrier.location)
+        for instr in (*self._naming_others(self._out_of_step), *self._twins()):
+            return Obstacle("a warp operation that lanes from elsewhere may join", instr.location)
+        return None
+
+    def _twins(self) -> Iterator[Instr]:
+        """The ops that may meet a like one: in another arm of their branch, or under a later branch."""
+        for block, region in self.regions.items():
+            if not any(_ops(region, _NAMES_LANES)):
+                continue
             arms = [self._onward_from(self._later(block, [target], region), region) for target in block.successors]
-            for index, arm in enumerate(arms):
-                for other in arms[:index]:
-                    theirs = list(_ops(other - arm, NAMES_LANES))
-                    yield from (
-                        i
-                        for i in _ops(self._in_order(arm - other), NAMES_LANES)
-                        if any(_may_meet(i, t) for t in theirs)
-                    )
+            pairs = [(arm - other, other - arm) for arm, other in combinations(arms, 2)]
+            if block not in region and (join := self.joins.get(block)):
+                later = self._onward_from([join], self._dominators.rank, until_barrier=True)
+                branches = (each for each in later if each in self.regions and each not in self.regions[each])
+                pairs.append((region, {each for branch in branches for each in self.regions[branch]} - region))
+            for ours, theirs in pairs:
+                twins = self._naming_others(theirs)
+                yield from (instr for instr in self._naming_others(ours) if any(_may_meet(instr, t) for t in twins))
+
+    def _naming_others(self, blocks: Iterable[Block]) -> list[Instr]:
+        """The warp ops there, but for those whose mask was made there too, and so names only lanes that came along."""
+        members = set(blocks)
+        return [i for i in _ops(self._in_order(members), _NAMES_LANES) if not _is_voted_in(i.args[0], members)]
 
     def _in_order(self, blocks: set[Block]) -> list[Block]:
         return sorted(blocks, key=self._dominators.rank.__getitem__)
 
-    def _later(self, block: Block, targets: Iterable[Block], within: set[Block]) -> list[Block]:
+    def _later(self, block: Block, targets: Iterable[Block], within: Container[Block]) -> list[Block]:
         rank = self._dominators.rank
         return [target for target in targets if target in within and rank[target] > rank[block]]
 
-    def _onward_from(self, starts: list[Block], within: set[Block]) -> set[Block]:
+    def _onward_from(self, starts: list[Block], within: Container[Block], until_barrier: bool = False) -> set[Block]:
         """Without going round a loop."""
-        return reachable(starts, lambda block: self._later(block, block.successors, within))
+
+        def stops(block: Block) -> bool:
+            return until_barrier and any(_ops([block], BARRIERS))
+
+        found = reachable(starts, lambda block: [] if stops(block) else self._later(block, block.successors, within))
+        return {block for block in found if not stops(block)}
 
     def _part_at(self, block: Block) -> list[Instr]:
         """Returns the phis that a divergent branch makes vary."""
-        join = self._joins.get(block)
+        join = self.joins.get(block)
         region = reachable(block.successors, lambda each: [] if each is join else each.successors)
-        self._regions[block] = region - {join}
-        affected = self._in_order(self._regions[block])
+        self.regions[block] = region - {join}
+        affected = self._in_order(self.regions[block])
         for loop in self._loops.around(join) if join else ():
-            if join and loop.header in self._regions[block]:
+            if join and loop.header in self.regions[block]:
                 late = self._in_order(self._onward_from([join], loop.blocks))
-                self.out_of_step.update(dict.fromkeys(late))
+                self._out_of_step.update(dict.fromkeys(late))
                 affected += late
         self.parted.update(dict.fromkeys(affected))
         return [phi for each in [*affected, *([join] if join else [])] for phi in each.phis]
@@ -116,7 +125,7 @@ def _is_source(instr: Instr) -> bool:
     return instr.op in _VARIES or (instr.op == "special" and instr.attrs["name"] == "rank")
 
 
-def _ops(blocks: Iterable[Block], names: Iterable[str]) -> Iterator[Instr]:
+def _ops(blocks: Iterable[Block], names: Container[str]) -> Iterator[Instr]:
     return (instr for block in blocks for instr in block.body if instr.op in names)
 
 
@@ -125,8 +134,7 @@ def _may_meet(instr: Instr, twin: Instr) -> bool:
     return (instr.op, instr.attrs) == (twin.op, twin.attrs) and (ours is None or theirs is None or bool(ours & theirs))
 
 
-def _comes_from_vote(members: Value, depth: int = 4) -> bool:
-    """Such a mask is how a careful program names just the lanes that go its way."""
-    if not isinstance(members, Instr) or not depth:
+def _is_voted_in(members: Value, blocks: Container[Block], depth: int = 4) -> bool:
+    if not isinstance(members, Instr) or members.block not in blocks or not depth:
         return False
-    return members.op in ("ballot", "active_mask") or any(_comes_from_vote(arg, depth - 1) for arg in members.args)
+    return members.op == "active_mask" or any(_is_voted_in(arg, blocks, depth - 1) for arg in members.args)

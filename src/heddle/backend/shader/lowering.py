@@ -10,7 +10,7 @@ from heddle.backend.shader.abi import Feature, KernelFlags
 from heddle.backend.shader.atomics import lock_wide_updates, lower_atomics
 from heddle.backend.shader.barriers import narrow_barriers
 from heddle.backend.shader.copies import expand_copies
-from heddle.backend.shader.divergence import find_obstacle
+from heddle.backend.shader.divergence import Divergence
 from heddle.backend.shader.floats import lower_floats
 from heddle.backend.shader.integers import expand_integer_ops, legalise_integers
 from heddle.backend.shader.launch import constant, lower_environment
@@ -21,7 +21,7 @@ from heddle.backend.shader.pieces import Programs
 from heddle.backend.shader.pointers import lower_pointers
 from heddle.backend.shader.refusals import Refusal, find_refusals
 from heddle.backend.shader.reports import lower_reports
-from heddle.backend.shader.rounds import lower_to_rounds, slot_bytes
+from heddle.backend.shader.rounds import WARP_OPS, lower_to_rounds, slot_bytes
 from heddle.backend.shader.routines import Routines, by_feature
 from heddle.backend.shader.spills import allow_spilling
 from heddle.backend.shader.variables import KernelMemory, ModuleMemory, place_kernel_memory
@@ -30,6 +30,7 @@ from heddle.fatbin.shaders import ShaderImage, ShaderKernel
 from heddle.ir.builder import Builder, at_start
 from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Variable
+from heddle.ir.ops import BARRIERS
 from heddle.ir.types import PTR
 from heddle.passes.async_copies import finish_copies_at_once
 from heddle.passes.broadcasts import protect_broadcasts
@@ -162,7 +163,10 @@ def _choose_forms(
     kernel: Function, facts: ShaderKernel, memory: KernelMemory, routines: Routines
 ) -> tuple[ShaderKernel, str]:
     """A kernel runs in lockstep if it can, and otherwise in rounds. One with warp ops needs subgroups for that."""
-    instrs, obstacle = list(kernel.instructions()), find_obstacle(kernel)
+    instrs = list(kernel.instructions())
+    has_warps = any(instr.op in WARP_OPS or is_volatile_store(instr) for instr in instrs)
+    may_wait = has_warps or any(instr.op in (*BARRIERS, "spin") for instr in instrs)
+    obstacle = Divergence(kernel).obstacle() if may_wait else None
     copy = {abi.LAUNCH["memory"] // 4} & {instr.attrs["index"] for instr in instrs if instr.op == "launch_word"}
     in_lockstep = 4 * any(instr.op == "barrier_count" for instr in instrs)
     in_rounds = slot_bytes(kernel) or 4
@@ -173,7 +177,7 @@ def _choose_forms(
     if obstacle:
         lower_to_rounds(kernel, area, routines)
         exchange, form = (in_rounds, in_rounds), f"runs in rounds, which is slow, since it has {obstacle}"
-    elif slot_bytes(kernel) or any(map(is_volatile_store, instrs)):
+    elif has_warps:
         position = next(index for index, instr in enumerate(kernel.blocks[0].body) if instr is area)
         fast, general = (_form_of(kernel, name) for name in ("lockstep", "rounds"))
         lower_to_lockstep(fast, fast.blocks[0].body[position])

@@ -17,11 +17,12 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from heddle.backend.shader import abi, accesses
+from heddle.backend.shader.divergence import Divergence
 from heddle.backend.shader.launch import constant, lane, rank
 from heddle.backend.shader.routines import Routines
 from heddle.backend.shader.warps import has_lane, is_volatile_store
-from heddle.ir.builder import Builder, Operand, rewrite
-from heddle.ir.cfg import split_block
+from heddle.ir.builder import Builder, Operand, at_start, rewrite
+from heddle.ir.cfg import Dominators, Loops, reverse_postorder, split_block
 from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Value, undef
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I1, I32, I64, VOID, Type
@@ -41,8 +42,8 @@ class _Wait(IntEnum):
     ACTIVE_MASK = 3
 
 
-# Above that byte, a key has the number of the stop, and at the top the thread's vote.
-_KIND_MASK, _STOP_SHIFT, _VOTE_SHIFT = 0xFF, 8, 31
+# Above that byte, a key has the place of its warp op in the kernel, and at the top the thread's vote.
+_KIND_MASK, _PLACE_SHIFT, _VOTE_SHIFT = 0xFF, 8, 31
 # The block's tallies, which only grow: arrivals at barriers, with their votes in the high half; threads that have
 # ended; and the latest round in which any thread ran.
 _ARRIVALS, _ENDED, _LATEST = 0, 4, 8
@@ -53,18 +54,50 @@ _KEY, _MEMBERS, _WORDS = 0, 4, 8
 
 def slot_bytes(kernel: Function) -> int:
     """An odd number of words, so that slots lie in different banks."""
-    counts = [
-        len(instr.args) - 1 if instr.op == "publish" else 0 for instr in kernel.instructions() if instr.op in WARP_OPS
-    ]
+    meetings = (instr for instr in kernel.instructions() if instr.op in WARP_OPS or is_volatile_store(instr))
+    counts = [len(instr.args) - 1 if instr.op == "publish" else 0 for instr in meetings]
     return _WORDS + 4 * (max(counts) | 1) if counts else 0
 
 
 def lower_to_rounds(kernel: Function, area: Value, routines: Routines) -> None:
     """`area`, which the entry block computes, is the offset of the tallies in shared memory."""
+    _keep_lanes_in_step(kernel)
     _Rounds(kernel, area, routines).build()
     promote(kernel)
     simplify(kernel)
     make_reducible(kernel)
+
+
+def _keep_lanes_in_step(kernel: Function) -> None:
+    """Round each volatile store, and where those that skipped one rejoin, lanes wait for the ones behind them."""
+    storing = {instr.block for instr in kernel.instructions() if is_volatile_store(instr)}
+    if not storing:
+        return
+    flow = Divergence(kernel)
+    for join in {flow.joins.get(branch) for branch, region in flow.regions.items() if region & storing}:
+        if join:
+            with at_start(kernel, join) as builder:
+                builder.op("active_mask")
+
+    def surround(builder: Builder, instr: Instr) -> Value | None:
+        if not is_volatile_store(instr):
+            return None
+        builder.op("active_mask")
+        builder.like(instr, instr.args)
+        builder.op("active_mask")
+        return instr
+
+    rewrite(kernel, surround)
+
+
+def _in_order_of_arrival(kernel: Function) -> list[Instr]:
+    """A loop comes before what follows it."""
+    loops = Loops(Dominators(kernel.blocks[0]))
+
+    def deepest_first(block: Block) -> list[Block]:
+        return sorted(block.successors, key=lambda target: -len(loops.around(target)))
+
+    return [instr for block in reverse_postorder(kernel.blocks[0], deepest_first) for instr in block.body]
 
 
 class _Rounds:
@@ -73,6 +106,7 @@ class _Rounds:
         self._slot_bytes = slot_bytes(kernel)
         self._cells: dict[str, Value] = {}
         self._kinds: dict[object, int] = {"active_mask": _Wait.ACTIVE_MASK}
+        self._places = {instr: place for place, instr in enumerate(_in_order_of_arrival(kernel))}
         self._word_count = 0
         self._stops: list[Block] = []
         """The blocks that end in a stop. Each jumps to where the thread goes on, until the loop is built."""
@@ -108,10 +142,7 @@ class _Rounds:
 
     def _cut(self, builder: Builder, instr: Instr) -> Value | None:
         args = instr.args
-        if is_volatile_store(instr):
-            self._stop(builder, _Wait.NOTHING)
-            builder.like(instr, args)
-        if is_volatile_store(instr) or instr.op == "spin":
+        if instr.op == "spin":
             self._stop(builder, _Wait.NOTHING)
             return instr
         if instr.op in ("barrier", "barrier_count"):
@@ -126,12 +157,12 @@ class _Rounds:
         self._word_count = max(self._word_count, len(words))
         self._set(builder, members=args[0] if args else -1, **{f"word{i}": word for i, word in enumerate(words)})
         kind = self._kinds.setdefault(instr.attrs.get("kind", instr.op), _Wait.ACTIVE_MASK + len(self._kinds))
-        self._stop(builder, kind, *(args[1:] if instr.op == "ballot" else ()))
+        self._stop(builder, kind | self._places[instr] << _PLACE_SHIFT, *(args[1:] if instr.op == "ballot" else ()))
         return instr if instr.type is VOID else self._get(builder, "votes" if instr.op == "ballot" else "arrived")
 
     def _stop(self, builder: Builder, kind: int, vote: Value | None = None) -> None:
         self._stops.append(builder.block)
-        key: Value = Const(I32, kind | len(self._stops) << _STOP_SHIFT)
+        key: Value = Const(I32, kind)
         if vote:
             key = builder.op("or", key, builder.op("shl", builder.resize(vote, I32), _VOTE_SHIFT))
         self._set(builder, key=key, resumption=len(self._stops))

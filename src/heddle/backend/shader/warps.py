@@ -16,7 +16,7 @@ _IDENTITIES = {"smin": 2**31 - 1, "smax": -(2**31), "umin": -1, "and": -1}
 
 def is_volatile_store(instr: Instr) -> bool:
     """Old code passes values between the lanes of a warp by these, with no barrier."""
-    return instr.op == "write" and instr.attrs["space"] == "shared" and "volatile" in instr.attrs
+    return instr.op == "write" and "volatile" in instr.attrs
 
 
 def publish(builder: Builder, members: Value, kind: str, values: Sequence[Value]) -> Value:
