@@ -43,7 +43,8 @@ silu.register_autograd(gradient, setup_context=lambda ctx, inputs, output: ctx.s
 
 
 def main() -> None:
-    x = torch.linspace(-5, 5, 1000, device=hd.Context.current().kind, requires_grad=True)
+    device = "cuda" if hd.Context.current().kind == "cuda" else "cpu"
+    x = torch.linspace(-5, 5, 1000, device=device, requires_grad=True)
     ours, theirs = (torch.autograd.grad(f(x).square().sum(), x)[0] for f in (silu, torch.nn.functional.silu))
     print(f"{torch.isclose(ours, theirs, atol=1e-5).sum()} gradients are right")
 

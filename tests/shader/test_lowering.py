@@ -25,6 +25,7 @@ __global__ void recursive(int* x) { *x = deep(*x); }
 __global__ void indirect(void (*f)()) { f(); }
 __global__ void heap(void** x) { *x = malloc(8); }
 __global__ void placed(unsigned* x) { asm("mov.u32 %0, %%smid;" : "=r"(*x)); }
+__global__ void searches(int* f, int* x) { if (*f) return; if (x[threadIdx.x]) *f = 1; __syncthreads(); *x = 0; }
 """
 FORMS = {
     "flat": "runs in lockstep",
@@ -38,6 +39,7 @@ FORMS = {
     "indirect": "cannot run: it has a virtual call or a call through a pointer at k.cu:11",
     "heap": "cannot run: it has the device's heap at k.cu:12",
     "placed": "cannot run: it has the register `%smid` at k.cu:13",
+    "searches": "runs in rounds, which is slow, since it has a barrier that some threads may not reach at k.cu:14",
 }
 
 

@@ -100,6 +100,13 @@ __global__ void read_if_asked(const int* absent, int* out, unsigned count) {
   if (threadIdx.x < count) out[threadIdx.x] = *absent;
 }
 
+__global__ void divide_by_constants(const float* in, float* out) {
+  const float x = in[threadIdx.x];
+  out[threadIdx.x] = x / (blockDim.y - 1);
+  out[2 + threadIdx.x] = 0.f / x;
+  out[4 + threadIdx.x] = 0. / x;
+}
+
 int main() {
   std::vector<u64> numbers(129, 1), wanted;
   for (size_t i = 1; i < numbers.size(); i++)
@@ -127,5 +134,8 @@ int main() {
   int* untouched = managed<int>(32);
   read_if_asked<<<1, 32>>>(nullptr, untouched, 0);
   expect_equal("a path that is not taken", untouched, std::vector<int>(32));
+
+  divide_by_constants<<<1, 2>>>(managed(std::vector<float>{3, -7}), out);
+  expect_equal("quotients", out, std::vector<float>{INFINITY, -INFINITY, 0.f, -0.f, 0.f, -0.f});
   return finish();
 }

@@ -102,6 +102,25 @@ __global__ void meeting_under_two_branches(int* out, int low, int high) {
   if (t >= high) atomicAdd(out + t, __shfl_xor_sync(all, t, 16));
 }
 
+__global__ void meeting_in_different_rounds(int* out, int times) {
+  int round = 0;
+#pragma unroll 1
+  while (times) {
+    if ((++round + threadIdx.x) % 3) continue;
+    out[threadIdx.x] += __shfl_xor_sync(all, round, 1);
+    times--;
+  }
+}
+
+// Those that skip the branch are at the next round's vote while the others ask who is with them.
+__global__ void counting_between_votes(int* out, int times) {
+#pragma unroll 1
+  for (int round = 0; round < times; round++) {
+    out[threadIdx.x] += __popc(__ballot_sync(all, true));
+    if ((threadIdx.x + round) % 4 == 0) atomicAdd(out + 32, __popc(__activemask()) > 0);
+  }
+}
+
 // Old code, which counts on a warp's lanes staying in step.
 __global__ void scanning_in_step(volatile int* out, int width) {
   __shared__ volatile int sums[32];
@@ -156,6 +175,12 @@ int main(int count, char**) {
 
   meeting_under_one_vote<<<1, 32>>>(out = managed<int>(32), 20);
   expect_each("one vote", out, 20, [](int t) { return t % 2 ? (t - 1) * 5 : (t + 1) * 3; });
+
+  meeting_in_different_rounds<<<1, 32>>>(out = managed<int>(32), 2);
+  expect_each("different rounds", out, 32, [](int t) { return 2 * (3 - (t ^ 1) % 3) + 3; });
+
+  counting_between_votes<<<1, 32>>>(out = managed<int>(33), 4);
+  expect_each("between votes", out, 33, [](int t) { return t < 32 ? 128 : 32; });
   if (count == 1) return finish();
 
   // An argument asks for these too. On the CPU the first needs fibers, and the second the vector engine.

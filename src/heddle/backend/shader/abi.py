@@ -20,7 +20,7 @@ class Feature(IntFlag):
     SPILLED = auto()
     MATRICES = auto()
     NARROW_MATRICES = auto()
-    EAGER_READS = auto()
+    SHORT_CUTS = auto()
 
 
 class KernelFlags(IntFlag):

@@ -41,7 +41,8 @@ class Divergence:
         self._out_of_step: dict[Block, None] = {}
         """Those that threads may come to in different rounds of a loop, though all come equally often."""
         users = kernel.users()
-        work = [instr for instr in kernel.instructions() if _is_source(instr)]
+        written = {instr.args[0] for instr in kernel.instructions() if _writes_global_memory(instr)}
+        work = [instr for instr in kernel.instructions() if _is_source(instr, written)]
         varying = set(work)
         while work:
             instr = work.pop()
@@ -62,7 +63,7 @@ class Divergence:
         return None
 
     def _twins(self) -> Iterator[Instr]:
-        """The ops that may meet a like one: in another arm of their branch, or under a later branch."""
+        """The ops that may meet a like one: in another arm of their branch, under a later one, or in a later round."""
         for block, region in self.regions.items():
             if not any(_ops(region, _NAMES_LANES)):
                 continue
@@ -72,9 +73,22 @@ class Divergence:
                 later = self._onward_from([join], self._dominators.rank, until_barrier=True)
                 branches = (each for each in later if each in self.regions and each not in self.regions[each])
                 pairs.append((region, {each for branch in branches for each in self.regions[branch]} - region))
+            pairs += ((skipped, skipped) for skipped in self._skipped_for_a_round(block, arms))
             for ours, theirs in pairs:
                 twins = self._naming_others(theirs)
                 yield from (instr for instr in self._naming_others(ours) if any(_may_meet(instr, t) for t in twins))
+
+    def _skipped_for_a_round(self, block: Block, arms: list[set[Block]]) -> Iterator[set[Block]]:
+        """The blocks of one arm that the lanes of another may come to in the next round, with no barrier between."""
+        if not (loop := self._loops.innermost.get(block)):
+            return
+
+        def onward(each: Block) -> list[Block]:
+            return [] if any(_ops([each], BARRIERS)) else [s for s in each.successors if s in loop.blocks]
+
+        for target, arm in zip(block.successors, arms, strict=True):
+            if target in loop.blocks and block in reachable([target], onward):
+                yield set().union(*arms) & loop.blocks - arm
 
     def _naming_others(self, blocks: Iterable[Block]) -> list[Instr]:
         """The warp ops there, but for those whose mask was made there too, and so names only lanes that came along."""
@@ -119,9 +133,14 @@ def _joins(blocks: list[Block]) -> dict[Block, Block]:
     return {block: join for block, join in Dominators(end, sources.__getitem__).parent.items() if join is not end}
 
 
-def _is_source(instr: Instr) -> bool:
+def _writes_global_memory(instr: Instr) -> bool:
+    return instr.op in ("write", "update") and instr.attrs["space"] == "global"
+
+
+def _is_source(instr: Instr, written: Container[Value]) -> bool:
+    """Threads may disagree about a word that the kernel writes, such as a flag by which a search ends early."""
     if instr.op == "read":
-        return instr.attrs["space"] == "local" or "volatile" in instr.attrs
+        return instr.attrs["space"] == "local" or "volatile" in instr.attrs or instr.args[0] in written
     return instr.op in _VARIES or (instr.op == "special" and instr.attrs["name"] == "rank")
 
 

@@ -250,7 +250,8 @@ def _meet_warp(builder: Builder, area: Value, size: Value, key: Value, members: 
     """The lanes that have come, and their votes in the high word; or 0 if the thread must wait for more.
 
     Like ops meet wherever they are. An `active_mask` takes the lanes at its own stop, once none is at an earlier warp
-    op. If no thread can run, then some mask names a lane that will never come, and all go on without it.
+    op, or one there waits for them. If no thread can run, then some mask names a lane that will never come, and all go
+    on without it.
     """
     first, zero = _first_rank(builder), Const(I32, 0)
     lanes = builder.op("umin", builder.op("sub", constant(builder, "group_threads"), first), WARP_SIZE)
@@ -269,10 +270,14 @@ def _meet_warp(builder: Builder, area: Value, size: Value, key: Value, members: 
         facts = has_come, builder.compare("slt", theirs, 0), builder.op("select", is_active_mask, is_behind, is_away)
         bits = (builder.op("shl", builder.resize(fact, I32), other, bounded=True) for fact in facts)
         following = builder.op("add", other, 1)
-        updated = (builder.op("or", *pair) for pair in zip(masks, bits, strict=True))
+        names_lanes = builder.op("and", is_behind, builder.compare("ne", kind, _Wait.ACTIVE_MASK))
+        found = *bits, builder.op("select", names_lanes, named, 0)
+        updated = (builder.op("or", *pair) for pair in zip(masks, found, strict=True))
         return builder.compare("ult", following, lanes), [following, *updated]
 
-    _, arrived, votes, awaited = builder.loop([zero] * 4, visit)
+    _, arrived, votes, awaited, wanted = builder.loop([zero] * 5, visit)
+    holds_others_up = builder.op("and", is_active_mask, builder.compare("ne", builder.op("and", wanted, arrived), 0))
+    awaited = builder.op("select", holds_others_up, 0, awaited)
     is_over = builder.op("or", builder.compare("eq", builder.op("and", awaited, members), 0), is_stuck)
     both = builder.op("shl", builder.resize(builder.op("and", votes, arrived), I64), 32)
     return builder.op("select", is_over, builder.op("or", both, builder.resize(arrived, I64)), 0)

@@ -28,27 +28,34 @@ class Memory:
         self._zeros: dict[Type, int] = {}
         self._local_words = -(-local_bytes // 4)
 
-    def prepare_reads(self) -> None:
-        """At the top of a function, makes the zero that its reads add to their addresses.
+    def prepare_disguise(self) -> None:
+        """At the top of a function, makes the zero that `disguised` adds.
 
-        Lavapipe runs a short arm even when no lane is in it, and reads an address that all lanes share without
-        looking at their mask, so `if (i < n) out[i] = *p` would fault on a null `p`. There the zero seems to differ
-        by lane: it is the rank's low bit, and that of the state's address, which is even.
+        Lavapipe takes wrong short cuts with values that all lanes share. It reads such an address even when no lane is
+        in the arm, so `if (i < n) out[i] = *p` would fault on a null `p`, and it folds `0 / x` and `x / 0`. There the
+        zero seems to differ by lane: it is the rank's low bit, and that of the state's address, which is even.
         """
         module, outer, word = self._module, self._module.condition, self._module.type(I32)
         zero = self._zeros[I32] = module.new_id()
-        module.condition = outer.having(Feature.EAGER_READS)
+        module.condition = outer.having(Feature.SHORT_CUTS)
         low_bit = module.value("BitwiseAnd", word, self.rank(), module.constant(1))
         module.code("BitwiseAnd", word, zero, low_bit, self._launch_word(abi.LAUNCH["state"] // 4))
-        module.condition = outer.lacking(Feature.EAGER_READS)
+        module.condition = outer.lacking(Feature.SHORT_CUTS)
         module.code("BitwiseAnd", word, zero, module.constant(0), module.constant(0))
         module.condition = outer
         self._zeros[I64] = self._converted(zero, I32, I64)
 
+    def disguised(self, value: int, type: Type) -> int:
+        bits = integer(type.bits)
+        moved = self._module.value(
+            "IAdd", self._module.type(bits), self._converted(value, type, bits), self._zeros[bits]
+        )
+        return self._converted(moved, bits, type)
+
     def read(self, instr: Instr, operands: Sequence[int]) -> int:
         module, stored, address = self._module, _stored_type(instr, instr.type), operands[0]
         if not instr.is_pure and instr.attrs["space"] != "local":
-            address = module.value("IAdd", module.type(instr.args[0].type), address, self._zeros[instr.args[0].type])
+            address = self.disguised(address, instr.args[0].type)
         place = self._place(instr, stored, address)
         word = module.value("Load", module.type(stored), place, *self._access(instr, "MakePointerVisible"))
         return self._converted(word, stored, instr.type)

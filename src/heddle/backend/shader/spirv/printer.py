@@ -84,8 +84,8 @@ class _Printer:
         ops = {instr.op for instr in function.instructions()}
         if ops.intersection(TILE_OPS):
             self._tiles.declare()
-        if "read" in ops:
-            self._memory.prepare_reads()
+        if ops & {"read", "fdiv"}:
+            self._memory.prepare_disguise()
         self._sequence(code.body, None)
         module.code("FunctionEnd")
 
@@ -169,6 +169,8 @@ class _Printer:
         module, name = self.module, (_LOGICAL if instr.type is I1 else _DIRECT).get(instr.op)
         if not name:
             raise InternalError(f"{instr} was not lowered")
+        if instr.op == "fdiv" and "approximate" not in instr.attrs:
+            operands = [self._memory.disguised(each, instr.type) for each in operands]
         if name in GLSL:
             name, operands = "ExtInst", (module.glsl, GLSL[name], *operands)
         result = module.value(name, module.type(instr.type), *operands)

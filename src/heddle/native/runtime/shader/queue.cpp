@@ -20,7 +20,7 @@ class ReadTimestamp final : public Sequel {
 const char* advice_on(cudaError_t loss) {
   if (loss == cudaErrorMemoryAllocation) return "it ran out of memory; use less";
   if (loss == cudaErrorLaunchTimeout) return "a kernel ran for longer than the system allows; split its work";
-  return "a kernel may have used a bad address, which `heddle check` finds, or have run for too long";
+  return "a kernel may have used a bad address, which a run on the CPU would name, or have run for too long";
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ void Adapter::choose_features(const Limits& limits) {
       {HEDDLE_FLOAT64, ENABLE(head.features, shaderFloat64) && floats.shaderSignedZeroInfNanPreserveFloat64},
       // Vulkan promises neither a fused multiply-add nor exact division, so these go by what drivers do.
       {HEDDLE_FUSED_32 | HEDDLE_FUSED_64, is_gpu},
-      {HEDDLE_DIVISION_32 | HEDDLE_EAGER_READS, is_llvmpipe},
+      {HEDDLE_DIVISION_32 | HEDDLE_SHORT_CUTS, is_llvmpipe},
       {HEDDLE_DIVISION_64, is_llvmpipe || limits.driver.driverID == vk::DRIVER_ID_NVIDIA_PROPRIETARY},
       {HEDDLE_ATOMIC_64, ENABLE(v12, shaderBufferInt64Atomics) && ENABLE(v12, shaderSharedInt64Atomics)},
       {HEDDLE_FLOAT_ATOMICS, ENABLE(float_atomics, shaderBufferFloat32Atomics) &&
