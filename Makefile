@@ -10,12 +10,15 @@ BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
 	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.metal' \) -print)
 
-.PHONY: run test lint format clean
+.PHONY: run test test-all lint format clean
 
 run: $(VENV)/installed
 	$(BIN)/heddle run $(EXAMPLE)
 
 test: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed
+	$(BIN)/pytest -n auto --quick $(PYTEST_FLAGS)
+
+test-all: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed
 	$(BIN)/pytest -n auto $(PYTEST_FLAGS)
 
 lint: $(VENV)/installed-dev

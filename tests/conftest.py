@@ -40,6 +40,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
     parser.addoption("--prebuild", type=folder, metavar="DIR", help="build programs into DIR; run none")
     parser.addoption("--prebuilt", type=folder, metavar="DIR", help="run the programs in DIR; build none")
+    parser.addoption("--quick", action="store_true", help="leave out the tests that slow.txt names")
     parser.addoption("--no-skips", action="store_true", help="fail a skipped test unless it is marked gpu")
 
 
@@ -76,6 +77,11 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
 
 @pytest.hookimpl(trylast=True)  # After -m and -k have made their choice.
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.getoption("--quick"):
+        lines = Path(__file__).with_name("slow.txt").read_text().splitlines()
+        slow = tuple(f"tests/{line}" for line in lines if line and not line.startswith("#"))
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid.startswith(slow)])
+        items[:] = [item for item in items if not item.nodeid.startswith(slow)]
     items.sort(key=lambda item: not item.get_closest_marker("long"))
     needy = [item for item in items if item.get_closest_marker("gpu")]
     if folder := config.getoption("--prebuild"):

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.programs import CPU, VULKAN, Target
+from support.programs import CPU, VULKAN
 
 from heddle.compiler.runtime_library import compile_command
 from heddle.frontend.cuda.tools import host_toolchain
@@ -175,6 +175,6 @@ def test_a_device_that_will_not_open_says_so_once(run_oddly):
 
 def test_a_program_built_for_another_device_says_how_to_rebuild(cuda):
     source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); k<<<1, 1>>>(); return cudaGetLastError(); }"
-    result = cuda.run(source, Target("vulkan", targets=CPU.device, variables=VULKAN.variables), check=False)
+    result = cuda.build(source, CPU).on(VULKAN).run(check=False)
     assert result.returncode == 209
     assert result.stderr == "heddle: this module has no code for vulkan; rebuild it with vulkan in HEDDLE_TARGETS\n"

@@ -5,32 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from heddle.backend.shader import abi, metal, spirv
-from heddle.backend.shader.abi import Feature, KernelFlags
+from heddle.backend.shader import metal, spirv
+from heddle.backend.shader.abi import KernelFlags
 from heddle.backend.shader.atomics import lock_wide_updates, lower_atomics
 from heddle.backend.shader.barriers import narrow_barriers
 from heddle.backend.shader.copies import expand_copies
-from heddle.backend.shader.divergence import Divergence
 from heddle.backend.shader.floats import lower_floats
+from heddle.backend.shader.forms import choose_forms
 from heddle.backend.shader.integers import expand_integer_ops, legalise_integers
-from heddle.backend.shader.launch import constant, lower_environment
-from heddle.backend.shader.lockstep import lower_to_lockstep
+from heddle.backend.shader.launch import lower_environment
 from heddle.backend.shader.matrices import lower_matrix_ops
 from heddle.backend.shader.named_barriers import lower_named_barriers
 from heddle.backend.shader.pieces import Programs
 from heddle.backend.shader.pointers import lower_pointers
 from heddle.backend.shader.refusals import Refusal, find_refusals
 from heddle.backend.shader.reports import lower_reports
-from heddle.backend.shader.rounds import WARP_OPS, lower_to_rounds, slot_bytes
-from heddle.backend.shader.routines import Routines, by_feature
+from heddle.backend.shader.routines import Routines
 from heddle.backend.shader.spills import allow_spilling
-from heddle.backend.shader.variables import KernelMemory, ModuleMemory, place_kernel_memory
-from heddle.backend.shader.warps import is_volatile_store, lower_to_exchanges
+from heddle.backend.shader.variables import ModuleMemory, place_kernel_memory
+from heddle.backend.shader.warps import lower_to_exchanges
 from heddle.fatbin.shaders import ShaderImage, ShaderKernel
-from heddle.ir.builder import Builder, at_start
-from heddle.ir.cfg import clone_function
 from heddle.ir.nodes import Function, Module, Variable
-from heddle.ir.ops import BARRIERS
 from heddle.ir.types import PTR
 from heddle.passes.async_copies import finish_copies_at_once
 from heddle.passes.broadcasts import protect_broadcasts
@@ -44,7 +39,6 @@ from heddle.passes.totality import make_total
 from heddle.passes.waiting import mark_waits
 
 _PRINTERS = {"metal": (metal.KNOWN, metal.print_kernel), "vulkan": (spirv.KNOWN, spirv.print_kernel)}
-_SHARED_ALIGNMENT = 16
 
 
 @dataclass
@@ -91,7 +85,7 @@ def lower_module(module: Module, library: Callable[[str], Function | None], flus
         simplify(function)
     forms = {}
     for kernel in roots:
-        kernels[kernel], forms[kernel.name] = _choose_forms(kernel, kernels[kernel], places[kernel], routines)
+        kernels[kernel], forms[kernel.name] = choose_forms(kernel, kernels[kernel], places[kernel], routines)
     for function in _reached(roots):
         narrow_barriers(function)
         lock_wide_updates(function, routines)
@@ -157,45 +151,3 @@ def _lower_arithmetic(function: Function, routines: Routines) -> None:
         make_total(function)
         lower_floats(function, routines)
         simplify(function)
-
-
-def _choose_forms(
-    kernel: Function, facts: ShaderKernel, memory: KernelMemory, routines: Routines
-) -> tuple[ShaderKernel, str]:
-    """A kernel runs in lockstep if it can, and otherwise in rounds. One with warp ops needs subgroups for that."""
-    instrs = list(kernel.instructions())
-    has_warps = any(instr.op in WARP_OPS or is_volatile_store(instr) for instr in instrs)
-    may_wait = has_warps or any(instr.op in (*BARRIERS, "spin") for instr in instrs)
-    obstacle = Divergence(kernel).obstacle() if may_wait else None
-    copy = {abi.LAUNCH["memory"] // 4} & {instr.attrs["index"] for instr in instrs if instr.op == "launch_word"}
-    in_lockstep = 4 * any(instr.op == "barrier_count" for instr in instrs)
-    in_rounds = slot_bytes(kernel) or 4
-    with at_start(kernel) as builder:
-        end = builder.op("add", constant(builder, "dynamic_bytes"), memory.dynamic_offset + _SHARED_ALIGNMENT - 1)
-        area = builder.op("and", end, -_SHARED_ALIGNMENT)
-
-    if obstacle:
-        lower_to_rounds(kernel, area, routines)
-        exchange, form = (in_rounds, in_rounds), f"runs in rounds, which is slow, since it has {obstacle}"
-    elif has_warps:
-        position = next(index for index, instr in enumerate(kernel.blocks[0].body) if instr is area)
-        fast, general = (_form_of(kernel, name) for name in ("lockstep", "rounds"))
-        lower_to_lockstep(fast, fast.blocks[0].body[position])
-        lower_to_rounds(general, general.blocks[0].body[position], routines)
-        kernel.blocks = []
-        entry = Builder(kernel)
-        by_feature(entry, Feature.WARPS, lambda: entry.call(fast), lambda: entry.call(general))
-        entry.end("return")
-        exchange, form = (in_rounds, in_lockstep), "runs in lockstep if subgroups are 32 wide, and otherwise in rounds"
-    else:
-        lower_to_lockstep(kernel, area)
-        exchange, form = (in_lockstep, in_lockstep), "runs in lockstep"
-    flags = facts.flags | (KernelFlags.PARAMETERS_IN_MEMORY if copy else 0)
-    sizes = memory.static_shared_bytes, memory.dynamic_offset, memory.local_bytes
-    return ShaderKernel(kernel.name, "", int(flags), *sizes, exchange), form
-
-
-def _form_of(kernel: Function, name: str) -> Function:
-    form = clone_function(kernel)
-    form.name, form.attrs = f"{kernel.name}.{name}", {}
-    return form
