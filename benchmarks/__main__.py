@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,17 +29,30 @@ def on_cpu(options: argparse.Namespace, folder: Path) -> None:
     race(options.names, contenders, "cpu", folder)
 
 
-def on_gpu(options: argparse.Namespace, folder: Path) -> None:
+def build_and_run(
+    options: argparse.Namespace, folder: Path, build: Callable[[Path], None], run: Callable[[Path, Path], None]
+) -> None:
+    """Both, or the one that --prebuild or --prebuilt asks for. Each takes the folder of binaries."""
     binaries = (options.prebuilt or options.prebuild or folder).absolute()
     if not options.prebuilt:
         binaries.mkdir(parents=True, exist_ok=True)
+        build(binaries)
+    if not options.prebuild:
+        run(binaries, folder)
+
+
+def on_gpu(options: argparse.Namespace, folder: Path) -> None:
+    def build(binaries: Path) -> None:
         architecture = f"-arch={options.arch}"
         for compiler in (compilers.nvcc(options.nvcc, architecture), compilers.heddle(architecture)):
             compilers.run(["strip", compilers.build_worker(compiler, options.names, binaries)])
-    if not options.prebuild:
+
+    def run(binaries: Path, scratch: Path) -> None:
         workers = {name: binaries / f"worker-{name}" for name in ("Heddle", "nvcc")}
         contenders = [Contender(name, [path], {"HEDDLE_DEVICE": "cuda"}) for name, path in workers.items()]
-        race(options.names, contenders, "gpu", folder)
+        race(options.names, contenders, "gpu", scratch)
+
+    build_and_run(options, folder, build, run)
 
 
 def fixed_costs(options: argparse.Namespace, folder: Path) -> None:
@@ -56,21 +71,11 @@ def emulated_tensor_cores(_: argparse.Namespace, folder: Path) -> None:
 
 
 def recovered_on_gpu(options: argparse.Namespace, folder: Path) -> None:
-    binaries = (options.prebuilt or options.prebuild or folder).absolute()
-    if not options.prebuilt:
-        binaries.mkdir(parents=True, exist_ok=True)
-        recovery.build(options.nvcc, binaries)
-    if not options.prebuild:
-        recovery.race(options.nvcc, binaries, folder)
+    build_and_run(options, folder, partial(recovery.build, options.nvcc), partial(recovery.race, options.nvcc))
 
 
 def on_vulkan(options: argparse.Namespace, folder: Path) -> None:
-    binaries = (options.prebuilt or options.prebuild or folder).absolute()
-    if not options.prebuilt:
-        binaries.mkdir(parents=True, exist_ok=True)
-        vulkan.build(options.names, binaries)
-    if not options.prebuild:
-        vulkan.compare(options.names, binaries, folder)
+    build_and_run(options, folder, partial(vulkan.build, options.names), partial(vulkan.compare, options.names))
 
 
 def recovery_chart(*_: object) -> None:

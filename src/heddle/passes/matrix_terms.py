@@ -21,6 +21,13 @@ def order_of_k(form: str) -> list[int]:
     return sorted(range(0, a.columns, elements_a_term(a)), key=lambda k: a.holders[Place(0, k)][::-1])
 
 
+def factor_holders(form: str, lane: int, element: int, k: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The lanes and elements of A and of B whose product goes into that element of D."""
+    mma = MMA[form]
+    row, column, matrix = mma.d.place(lane, element)
+    return mma.a.holders[Place(row, k, matrix)], mma.b.holders[Place(k, column, matrix)]
+
+
 def decode_register(builder: Builder, fragment: Fragment, register: Value) -> list[Value]:
     """The elements in a register, as terms."""
     if fragment.type in ("f64", "b1"):

@@ -8,6 +8,7 @@ from heddle.backend.shader import abi, accesses
 from heddle.backend.shader.abi import Feature
 from heddle.backend.shader.launch import state_address
 from heddle.backend.shader.routines import Routines, by_feature
+from heddle.ir.atomics import updated
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Value
 from heddle.ir.types import F32, I32, I64, integer
@@ -55,21 +56,10 @@ def _atomic(builder: Builder, instr: Instr) -> Value:
 
 
 def _combined(builder: Builder, operation: str, old: Value, value: Value, expected: Value | None = None) -> Value:
-    match operation:
-        case "exchange":
-            return value
-        case "cas":
-            assert expected
-            as_bits = (builder.bitcast(each, integer(old.type.bits)) for each in (old, expected))
-            return builder.op("select", builder.compare("eq", *as_bits), value, old)
-        case "nand":
-            return builder.invert(builder.op("and", old, value))
-        case "increment":
-            return builder.op("select", builder.compare("uge", old, value), 0, builder.op("add", old, 1))
-        case "decrement":
-            lower = builder.op("sub", old, 1)
-            return builder.op("select", builder.compare("uge", lower, value), value, lower)
-    return builder.op(operation, old, value)
+    if expected is None:
+        return updated(builder, operation, old, value)
+    as_bits = (builder.bitcast(each, integer(old.type.bits)) for each in (old, expected))
+    return builder.op("select", builder.compare("eq", *as_bits), value, old)
 
 
 def _swap_until_done(builder: Builder, pointer: Value, size: int, changed: Callable[[Value], Value]) -> Value:

@@ -18,7 +18,7 @@ from heddle.ir.nodes import Const, Function, Instr, Value
 from heddle.ir.ops import MATRIX_OPS, WARP_SIZE
 from heddle.ir.types import F16, F32, F64, I16, I32
 from heddle.layout.fragments import MMA, Fragment, Place, matrix_rows
-from heddle.passes.matrix_terms import decode_register, order_of_k
+from heddle.passes.matrix_terms import decode_register, factor_holders, order_of_k
 from heddle.passes.pointers import Spaces
 
 _WHOLE_WARP = Const(I32, -1)
@@ -69,8 +69,7 @@ def _row_places(transposed: bool, element: int) -> list[Place]:
 @cache
 def _holders(form: str, factor: str, element: int, k: int) -> tuple[list[int], list[int]]:
     """For each lane, which lane and which of its elements have that step's factor for that element of D."""
-    mma, depth = MMA[form], {"column" if factor == "a" else "row": k}
-    found = [getattr(mma, factor).holders[mma.d.place(each, element)._replace(**depth)] for each in range(WARP_SIZE)]
+    found = [factor_holders(form, each, element, k)["ab".index(factor)] for each in range(WARP_SIZE)]
     return [source for source, _ in found], [position for _, position in found]
 
 

@@ -211,7 +211,14 @@ class Stream {
   virtual void call(HostCall) = 0;
   virtual void record(Event&) = 0;
   virtual void wait(Event&) = 0;
-  virtual void write_value(const StreamValue&) = 0;
+  virtual void write_value(const StreamValue& given) {
+    StreamValue value = given;
+    const size_t bytes = value.bytes;
+    copy({{value.address, bytes, bytes},
+          {reinterpret_cast<char*>(&value.value), bytes, bytes},
+          {bytes},
+          true});
+  }
   virtual void wait_for_value(const StreamValue&, ValueTest) = 0;
   virtual void prefetch(const void* /*managed*/, size_t /*bytes*/, int /*device*/) {}
   virtual bool done() = 0;

@@ -18,8 +18,8 @@ from heddle.ir.builder import Builder
 from heddle.ir.nodes import Function, Module, Param, Value
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import F16, F32, F64, I32, PTR, Type
-from heddle.layout.fragments import MMA, Fragment, Place
-from heddle.passes.matrix_terms import decode_register, elements_a_term, order_of_k
+from heddle.layout.fragments import MMA, Fragment
+from heddle.passes.matrix_terms import decode_register, elements_a_term, factor_holders, order_of_k
 from heddle.passes.totality import make_total
 
 Factor = Literal["a", "b"]
@@ -133,23 +133,16 @@ def load_registers(builder: Builder, buffer: Value, types: Sequence[Type]) -> li
     return [builder.load(type, builder.offset(buffer, index, type.size)) for index, type in enumerate(vectors)]
 
 
-def _holders(form: str, lane: int, element: int, k: int) -> tuple[tuple[int, int], tuple[int, int]]:
-    """The lanes and elements of A and of B whose product goes into that element of D."""
-    mma = MMA[form]
-    row, column, matrix = mma.d.place(lane, element)
-    return mma.a.holders[Place(row, k, matrix)], mma.b.holders[Place(k, column, matrix)]
-
-
 @cache
 def _order_of_b(form: str) -> list[int]:
     """B's lanes, as they are first needed. What a step needs for one element of D is then consecutive."""
     steps = ((k, element) for k in order_of_k(form) for element in range(MMA[form].d.elements))
-    return list(dict.fromkeys(_holders(form, lane, e, k)[1][0] for k, e in steps for lane in range(WARP_SIZE)))
+    return list(dict.fromkeys(factor_holders(form, lane, e, k)[1][0] for k, e in steps for lane in range(WARP_SIZE)))
 
 
 def _sources(form: str, lane: int, element: int, k: int) -> tuple[int, int]:
     """Where those two factors lie in their buffers."""
-    (a_lane, a_element), (b_lane, b_element) = _holders(form, lane, element, k)
+    (a_lane, a_element), (b_lane, b_element) = factor_holders(form, lane, element, k)
     step = elements_a_term(MMA[form].a)
     return a_element // step * WARP_SIZE + a_lane, b_element // step * WARP_SIZE + _order_of_b(form).index(b_lane)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.scattered import Addresses
 from heddle.backend.cpu.vector.warp import IDENTITIES, reduce_active_lanes
+from heddle.ir.atomics import updated
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import Const, Instr, Value, undef
 from heddle.ir.types import integer
@@ -75,12 +76,4 @@ def _at_one_address(gang: Gang, instr: Instr, operands: Sequence[Value], is_owne
 def _updated(builder: Builder, instr: Instr, old: Value, operand: Value, swapped_in: Value | None = None) -> Value:
     if swapped_in:
         return builder.op("select", builder.compare("eq", old, operand), swapped_in, old)
-    match operation := instr.attrs["operation"]:
-        case "exchange":
-            return operand
-        case "increment":
-            return builder.op("select", builder.compare("uge", old, operand), 0, builder.op("add", old, 1))
-        case "decrement":
-            below = builder.op("sub", old, 1)
-            return builder.op("select", builder.compare("uge", below, operand), operand, below)
-    return builder.op(operation, old, operand)
+    return updated(builder, instr.attrs["operation"], old, operand)

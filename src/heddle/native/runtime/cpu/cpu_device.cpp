@@ -95,14 +95,6 @@ class CpuStream final : public Stream {
   void wait(Event& event) override {
     scheduler_.submit(*queue_, static_cast<CpuEvent&>(event).latest().mark);
   }
-  void write_value(const StreamValue& given) override {
-    StreamValue value = given;
-    const size_t bytes = value.bytes;
-    copy({{value.address, bytes, bytes},
-          {reinterpret_cast<char*>(&value.value), bytes, bytes},
-          {bytes},
-          true});
-  }
   void wait_for_value(const StreamValue& value, ValueTest test) override {
     scheduler_.submit(*queue_, value, test);
   }

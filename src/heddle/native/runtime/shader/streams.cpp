@@ -55,15 +55,6 @@ class ShaderStream final : public Stream {
     own ? scheduler_.follow(*lane_, own->latest()) : event.synchronize();
   }
 
-  void write_value(const StreamValue& given) override {
-    StreamValue value = given;
-    const size_t bytes = value.bytes;
-    copy({{value.address, bytes, bytes},
-          {reinterpret_cast<char*>(&value.value), bytes, bytes},
-          {bytes},
-          true});
-  }
-
   void wait_for_value(const StreamValue& wanted, ValueTest test) override {
     Memory& memory = engine_.memory;
     scheduler_.on_host(*lane_, [=, &memory, place = memory.find(wanted.address)] {
