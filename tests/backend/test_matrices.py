@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from support.metal import metal_target
 from support.programs import VECTOR
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -14,6 +15,12 @@ FLAGS = ["-std=c++17", "-arch=sm_90"]
 )
 def test_results_are_the_cards(cuda, target, name, output):
     assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == output
+
+
+def test_each_form_on_metal_with_and_without_its_matrices(cuda):
+    program = cuda.build(PROGRAMS / "mma.cu", metal_target(), flags=FLAGS)
+    for without in ("", "simd_matrices"):
+        assert program.run(env={"HEDDLE_SHADER_WITHOUT": without}).stdout == "23 forms\n"
 
 
 def test_products_at_the_machines_full_width(cuda):

@@ -89,6 +89,10 @@ def test_refuses_what_is_not_metal(shader, body, complaint):
             "not all threads of a threadgroup reach its barrier",
         ),
         ("if (rank % 2) simdgroup_barrier(ALL_MEMORY);", "not all threads of a SIMD group reach its barrier"),
+        (
+            "simdgroup_float8x8 m = {}; if (rank % 2) simdgroup_multiply_accumulate(m, m, m, m);",
+            "not all threads of a SIMD group reach its matrix product",
+        ),
         ("simd_shuffle(rank, 32);", "a shuffle names a lane beyond the SIMD group"),
         ("SHARED(u32, 256) = 1;", "an access lies outside threadgroup memory"),
         ("SHARED(u32, 2) = 1;", "an access to threadgroup memory is misaligned"),

@@ -30,6 +30,15 @@ def test_waiting_loops_are_bounded_and_fenced_accesses_coherent(heddle, tmp_path
     assert "// kernels.cu:4" in fenced
 
 
+@pytest.mark.parametrize(("opening", "products"), [("", 2), ("if (threadIdx.x > 31) return;", 0)])
+def test_mma_takes_simdgroup_matrices_in_lockstep(heddle, tmp_path, opening, products):
+    (tmp_path / "product.cu").write_text(f"""__global__ void k(unsigned* p) {{
+        {opening} __syncthreads(); p += 5 * threadIdx.x;
+        asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {{%0,%1}}, {{%2,%3}}, {{%4}}, {{%0,%1}};"
+            : "+r"(p[0]), "+r"(p[1]) : "r"(p[2]), "r"(p[3]), "r"(p[4])); }}""")
+    assert heddle("pipeline", "product.cu", "--stage", "metal").stdout.count("= multiply_8x8(") == products
+
+
 def test_a_float_literal_keeps_its_bits():
     rng = random.Random(0)
     for bits in (0, 1, 0x80000000, 0x00800000, 0x7F7FFFFF, 0x7FC00001, *(rng.getrandbits(32) for _ in range(2000))):

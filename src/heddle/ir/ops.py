@@ -170,6 +170,8 @@ _rows("group_barrier", "-> void", _COLLECTIVE, "shared_only")
 _rows("subgroup_barrier", "-> void", _COLLECTIVE)
 _rows("subgroup_ballot", "i1 -> i32", _COLLECTIVE)
 _rows("subgroup_shuffle", "i32 i32 -> i32", _COLLECTIVE)  # value; lane
+# A B + C on 8 x 8 floats. It takes the lane's two elements of A and of B, and those of C in one value, low one first.
+_rows("subgroup_product", "f32 f32 f32 f32 i64 -> i64", _COLLECTIVE)
 _rows("clear_tile multiply_tile store_tile", "* -> void", _COLLECTIVE)  # see backend/shader/abi.py
 
 # Vectors

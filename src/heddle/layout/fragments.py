@@ -116,6 +116,9 @@ def matrix_rows(count: int, transposed: bool) -> Fragment:
     return Fragment("b16", 8, 8, Layout(((4, 8), (2, count)), strides))
 
 
+SIMDGROUP_MATRIX = Fragment("f32", 8, 8, Layout(((2, 4, 2, 2), 2), ((16, 1, 32, 4), 8)))
+"""Each operand of Metal's `simdgroup_multiply_accumulate`. Apple does not document it; MLX relies on it."""
+
 # Volta's m8n8k4 is four products, each by two sets of four lanes that lie 16 apart.
 _QUAD_PAIRS = (4, 4, 2)
 _VOLTA_A = {

@@ -35,7 +35,8 @@ class CallSite:
 
 def unsupported(construct: str) -> CompileError:
     return CompileError(
-        f"{construct} is not supported on the CPU", remedy="HEDDLE_TARGETS=cuda builds for NVIDIA GPUs alone"
+        f"{construct} is not supported on the CPU or in shaders",
+        remedy="HEDDLE_TARGETS=cuda builds for NVIDIA GPUs alone",
     )
 
 

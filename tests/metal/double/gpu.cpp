@@ -60,6 +60,7 @@ struct Fiber {
   model::Loop* loop;
   Meeting meeting;
   unsigned value, source_lane, result;
+  model::Product product;
   Position position;
 };
 
@@ -143,6 +144,28 @@ void exchange(Fiber* lanes, unsigned count, unsigned active) {
   }
 }
 
+// Apple promises no order of the sum, so this one is unlike that of any other device.
+void multiply(const Fiber* lanes) {
+  const auto row = [](unsigned lane) { return lane / 16 * 4 + lane / 2 % 4; };
+  const auto column = [](unsigned lane, unsigned element) {
+    return lane / 8 % 2 * 4 + lane % 2 * 2 + element;
+  };
+  float a[8][8], b[8][8];
+  for (unsigned lane = 0; lane < width; lane++) {
+    for (unsigned element = 0; element < 2; element++) {
+      a[row(lane)][column(lane, element)] = lanes[lane].product.a[element];
+      b[row(lane)][column(lane, element)] = lanes[lane].product.b[element];
+    }
+  }
+  for (unsigned lane = 0; lane < width; lane++) {
+    for (unsigned element = 0; element < 2; element++) {
+      float sum = lanes[lane].product.c[element];
+      for (unsigned k = 8; k--;) sum += a[row(lane)][k] * b[k][column(lane, element)];
+      lanes[lane].product.d[element] = sum;
+    }
+  }
+}
+
 // Takes a SIMD group through one meeting. False if it has ended, or is at a barrier of the threadgroup.
 bool advance(Fiber* lanes, unsigned count) {
   const Fiber* earliest = nullptr;
@@ -162,6 +185,10 @@ bool advance(Fiber* lanes, unsigned count) {
   if (!earliest || earliest->meeting == Meeting::threadgroup_barrier) return false;
   expect(earliest->meeting != Meeting::simdgroup_barrier || unsigned(__builtin_popcount(active)) == count,
          "undefined: not all threads of a SIMD group reach its barrier");
+  if (earliest->meeting == Meeting::product) {
+    expect(active == ~0u, "undefined: not all threads of a SIMD group reach its matrix product");
+    multiply(lanes);
+  }
   exchange(lanes, count, active);
   return true;
 }
@@ -256,6 +283,11 @@ EXPORT unsigned model_meet(const void* innermost, Meeting meeting, unsigned valu
   fiber.meeting = meeting, fiber.value = value, fiber.source_lane = lane;
   heddle::cpu::__heddle_switch_stack(&fiber.suspended, machine.scheduler);
   return fiber.result;
+}
+
+EXPORT void model_multiply(const void* frame, Product product) {
+  machine.current->product = product;
+  model_meet(frame, Meeting::product);
 }
 
 EXPORT void model_enter_loop(const void* innermost, Loop& loop) {

@@ -7,6 +7,7 @@ enum class Meeting {
   step,  // nothing is exchanged, but lanes go on together
   ballot,
   shuffle,
+  product,
   simdgroup_barrier,
   threadgroup_barrier,
 };
@@ -19,6 +20,12 @@ struct Loop {
   unsigned long rounds;
 };
 constexpr unsigned long rounds_between_meetings = 256;
+
+// A lane's two elements of each matrix in D = A B + C.
+struct Product {
+  float* d;
+  const float *a, *b, *c;
+};
 
 struct Inputs {
   unsigned group[3];
@@ -34,6 +41,7 @@ unsigned model_function_constant(unsigned index);
 void* model_device_memory(unsigned long address, unsigned long bytes);
 void model_check_threadgroup_memory(unsigned long address, unsigned long bytes);
 unsigned model_meet(const void* frame, Meeting, unsigned value = 0, unsigned lane = 0);
+void model_multiply(const void* frame, Product);
 void model_enter_loop(const void* frame, Loop&);
 void model_linger(const void* frame);
 void model_leave_loop(Loop&);

@@ -21,6 +21,7 @@ class Feature(IntFlag):
     MATRICES = auto()
     NARROW_MATRICES = auto()
     SHORT_CUTS = auto()
+    SIMD_MATRICES = auto()
 
 
 class KernelFlags(IntFlag):

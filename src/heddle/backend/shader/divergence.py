@@ -18,7 +18,7 @@ from heddle.ir.nodes import Block, Function, Instr, Value, unsigned
 from heddle.ir.ops import BARRIERS
 
 _NAMES_LANES = ("publish", "ballot", "sync_warp")
-_VARIES = ("update", "clock", "peek", "active_mask", *_NAMES_LANES)
+_VARIES = ("update", "clock", "peek", "active_mask", "subgroup_product", *_NAMES_LANES)
 
 
 class Obstacle(NamedTuple):

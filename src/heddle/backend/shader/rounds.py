@@ -23,7 +23,7 @@ from heddle.backend.shader.routines import Routines
 from heddle.backend.shader.warps import has_lane, is_volatile_store
 from heddle.ir.builder import Builder, Operand, at_start, rewrite
 from heddle.ir.cfg import Dominators, Loops, reverse_postorder, split_block
-from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Value, undef
+from heddle.ir.nodes import FALSE, TRUE, Block, Const, Function, Instr, Value, undef
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I1, I32, I64, VOID, Type
 from heddle.passes.promote import demote, promote
@@ -142,6 +142,8 @@ class _Rounds:
 
     def _cut(self, builder: Builder, instr: Instr) -> Value | None:
         args = instr.args
+        if instr.op == "feature" and instr.attrs["bit"] == abi.Feature.SIMD_MATRICES:
+            return FALSE  # Lanes that go on in one round need not be in step.
         if instr.op == "spin":
             self._stop(builder, _Wait.NOTHING)
             return instr

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial, reduce
 
 from heddle.backend.shader.launch import lane
 from heddle.ir.builder import Builder, rewrite
@@ -11,6 +12,7 @@ from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I32, I64, Type
 from heddle.ir.warp import shuffle_source
 
+WHOLE_WARP = Const(I32, -1)
 _IDENTITIES = {"smin": 2**31 - 1, "smax": -(2**31), "umin": -1, "and": -1}
 
 
@@ -38,6 +40,20 @@ def received(builder: Builder, token: Value, source: Value, index: int, type: Ty
 
 def has_lane(builder: Builder, mask: Value, number: Value) -> Value:
     return builder.compare("ne", builder.op("and", builder.op("lshr", mask, number, bounded=True), 1), 0)
+
+
+def by_lane(builder: Builder, numbers: Sequence[int]) -> Value:
+    """Each lane's own number. In every lane map, each bit of the lane adds its own amount."""
+    masks: dict[int, int] = {}
+    for bit in range(WARP_SIZE.bit_length() - 1):
+        if step := numbers[1 << bit] - numbers[0]:
+            shift = step.bit_length() - 1 - bit
+            masks[shift] = masks.get(shift, 0) | 1 << bit
+    terms = (
+        builder.op("shl" if shift > 0 else "lshr", builder.op("and", lane(builder), mask), abs(shift))
+        for shift, mask in masks.items()
+    )
+    return reduce(partial(builder.op, "add"), [*terms, Const(I32, numbers[0])])
 
 
 def lower_to_exchanges(function: Function) -> None:

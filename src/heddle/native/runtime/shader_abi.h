@@ -22,6 +22,7 @@ enum HeddleShaderFeature : uint32_t {
   HEDDLE_MATRICES = 4096,         // a unit that adds products of halves to floats, 16 x 16 x 16 for each warp
   HEDDLE_NARROW_MATRICES = 8192,  // but that unit is 8 x 8 x 8, and subgroups are 8 wide
   HEDDLE_SHORT_CUTS = 16384,      // a flaw: it mistreats some values that all lanes share
+  HEDDLE_SIMD_MATRICES = 32768,   // a subgroup multiplies 8 x 8 floats in its registers, in Apple's lane map
 };
 
 // Specialisation constants in Vulkan and function constants in Metal, each of 32 bits. A workgroup has one

@@ -36,7 +36,8 @@ _LOGICAL_OPERATORS = _pairs("and:&& or:|| xor:!=")
 _RELATIONS = _pairs("eq:== ne:!= lt:< le:<= gt:> ge:>=")
 _FUNCTIONS = _pairs(
     """umin:min umax:max clz:clz popcount:popcount bitreverse:reverse_bits fma:fma fabs:fabs sqrt:precise::sqrt
-    fmin:fmin fmax:fmax floor:floor ceil:ceil ftrunc:trunc rint:rint subgroup_ballot:ballot"""
+    fmin:fmin fmax:fmax floor:floor ceil:ceil ftrunc:trunc rint:rint subgroup_ballot:ballot
+    subgroup_product:multiply_8x8"""
 )
 _FORMS = {
     **dict.fromkeys(("zext", "trunc", "uitofp", "fptoui"), "{T}({0})"),

@@ -37,7 +37,7 @@ def _has_compiler() -> bool:
 
 
 def _with_library(kernel: ShaderKernel) -> ShaderKernel:
-    code = kernel.code(KNOWN.needs)
+    code = kernel.code(KNOWN.needs | Feature.SIMD_MATRICES)
     # The runtime's trial of matmul2d speaks only for the system's own headers.
     if not code or b"#include <metal_tensor>" in code:
         return kernel
@@ -47,6 +47,7 @@ def _with_library(kernel: ShaderKernel) -> ShaderKernel:
         try:
             run_tool([*_METAL, _OLDEST_SYSTEM, "-std=metal3.2", "-fno-fast-math", "-c", source, "-o", air])
             run_tool([*_METAL, _OLDEST_SYSTEM, air, "-o", library])
-            return replace(kernel, pieces=(*kernel.pieces, Piece(0, Feature.SPILLED, b"\0" + library.read_bytes())))
+            piece = Piece(Feature.SIMD_MATRICES, Feature.SPILLED, b"\0" + library.read_bytes())
+            return replace(kernel, pieces=(*kernel.pieces, piece))
         except (HeddleError, OSError):
             return kernel

@@ -20,7 +20,8 @@ from heddle.passes.call_graph import callee_of
 from heddle.paths import RUNTIME
 
 _PRESENT = abi.Feature.WARPS | abi.Feature.FUSED_32 | abi.Feature.DIVISION_32
-KNOWN = Condition(int(_PRESENT), int(~(_PRESENT | abi.Feature.SPILLED | abi.Feature.MATRICES)))
+_OPTIONAL = abi.Feature.SPILLED | abi.Feature.MATRICES | abi.Feature.SIMD_MATRICES
+KNOWN = Condition(int(_PRESENT), int(~(_PRESENT | _OPTIONAL)))
 """Apple's GPUs are alike in the rest. Their float atomics do not count, since threadgroup memory has none."""
 
 _FOLDER = Path(__file__).parent
@@ -33,9 +34,13 @@ _WAITING_LOOP = "for (ulong turn = 0; turn != ~0ul; turn++) {"
 
 def print_kernel(program: Sequence[tuple[Condition, Structured]], local_bytes: int) -> tuple[Piece, ...]:
     printer = _Printer([code for _, code in program])
-    if any(_has_tile(code) for _, code in program):
+    if any(_uses(code, *abi.TILE_OPS) for _, code in program):
         printer.line(_source(RUNTIME / "metal" / "tiles.metal"))  # The runtime tries out the very same text.
     printer.line(_source(_FOLDER / "prelude.metal"))
+    if any(_uses(code, "subgroup_product") for _, code in program):
+        printer.condition = ALWAYS.having(int(abi.Feature.SIMD_MATRICES))
+        printer.line(_source(_FOLDER / "products.metal"))
+        printer.condition = ALWAYS
     for index, name in enumerate(abi.CONSTANTS):
         printer.line(f"constant uint {name} [[function_constant({index})]];")
     for condition, code in program:
@@ -57,8 +62,8 @@ def _walk(nodes: list[Node]) -> Iterator[Node]:
             yield from _walk(arm)
 
 
-def _has_tile(code: Structured) -> bool:
-    return any(isinstance(node, Instr) and node.op in abi.TILE_OPS for node in _walk(code.body))
+def _uses(code: Structured, *ops: str) -> bool:
+    return any(isinstance(node, Instr) and node.op in ops for node in _walk(code.body))
 
 
 def _inputs(node: Node) -> Sequence[Value]:
@@ -134,7 +139,7 @@ class _Printer:
         self.line(f"\n// {_printable(function.name)}")
         self.line(f"static {TYPES[function.result]} {name}(const thread Thread& self{params}) {{")
         self._depth += 1
-        if _has_tile(code):
+        if _uses(code, *abi.TILE_OPS):
             self.line("DECLARE_TILE;")
         for variable in code.variables:
             self.line(f"{self._declared(variable)} = {literal(variable.type, 0).text};")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from heddle.backend.shader.abi import TILE_OPS
+from heddle.backend.shader.abi import TILE_OPS, Feature
 from heddle.backend.shader.pieces import ALWAYS, Condition
 from heddle.backend.shader.spirv.memory import Memory
 from heddle.backend.shader.spirv.module import SpirvModule
@@ -16,8 +16,8 @@ from heddle.fatbin.shaders import Piece
 from heddle.ir.nodes import Const, Function, Instr, Undef, Value, unsigned
 from heddle.ir.types import I1, I32, I64
 
-KNOWN = ALWAYS
-"""Vulkan's devices differ in every feature."""
+KNOWN = ALWAYS.lacking(int(Feature.SIMD_MATRICES))
+"""Vulkan's devices differ in every other feature."""
 
 
 def _pairs(text: str) -> dict[str, str]:

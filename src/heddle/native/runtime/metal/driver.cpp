@@ -30,7 +30,7 @@ shader::Properties properties_of(Id device) {
   const uint64_t id = MTLDevice::registryID(device);
   memcpy(properties.uuid, &id, sizeof id);
   // Table 8.1 of the language's specification: without fast math, fma, / and sqrt are correctly rounded.
-  properties.features = HEDDLE_WARPS | HEDDLE_FUSED_32 | HEDDLE_DIVISION_32;
+  properties.features = HEDDLE_WARPS | HEDDLE_FUSED_32 | HEDDLE_DIVISION_32 | HEDDLE_SIMD_MATRICES;
   if (has_metal_4) properties.features |= HEDDLE_MATRICES;
   properties.is_integrated = true;
   // Metal does not tell how many cores there are. These are typical of each size of chip.

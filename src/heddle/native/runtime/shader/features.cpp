@@ -22,6 +22,7 @@ constexpr struct {
     {HEDDLE_DENORMAL_CONTROL, "denormal_control"},
     {HEDDLE_MAXIMAL_RECONVERGENCE, "maximal_reconvergence"},
     {HEDDLE_MATRICES, "matrices"},
+    {HEDDLE_SIMD_MATRICES, "simd_matrices"},
 };
 
 // Each has a space before it.
