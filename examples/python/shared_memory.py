@@ -13,6 +13,7 @@ def transpose(x: hd.Slice2D[hd.f32], out: hd.DisjointSlice2D[hd.f32]) -> None:
     source = hd.block.x() * TILE + down, hd.block.y() * TILE + across
     with hd.unsafe():
         tile = hd.shared_array(hd.f32, (TILE, TILE + 1))  # The extra column spreads a column over all banks.
+        tile[down, across] = 0
         if source in x:
             tile[down, across] = x[source]
         hd.block.sync()

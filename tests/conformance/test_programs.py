@@ -47,6 +47,14 @@ def test_on_fibers_lavapipe_and_the_model_of_metal(cuda, program):
     check_shaders(built, program, metal_target())
 
 
+@each_program
+def test_the_checker_raises_no_false_alarm(cuda, program):
+    result = cuda.run(program, CPU, flags=[*flags_for(program), "--check"], check=False)
+    errors = re.findall(r"(\w+\.cu:\d+): error: .*\[(.*)\]", result.stderr)
+    assert errors == ([("habit_volatile_warp.cu:13", "race")] if program.stem == "habit_volatile_warp" else [])
+    assert (result.returncode, result.stdout) == (len(errors), program.with_suffix(".out").read_text())
+
+
 @pytest.mark.gpu
 @each_program
 def test_on_a_card_through_both_its_drivers(cuda, program):

@@ -44,6 +44,45 @@ def printed(program: Path, stdin: str = "") -> str:
     return execute([program], env=ON_CPU, stdin=stdin).stdout
 
 
+def test_ctest_runs_a_project_under_the_checker(shell, tmp_path):
+    """As docs/check.md has it. The fault lies in a library, and the memory comes from a file of C++."""
+    lists = """cmake_minimum_required(VERSION 3.20)
+        project(checked LANGUAGES CXX CUDA)
+        find_package(CUDAToolkit REQUIRED)
+        set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+        add_library(fill SHARED fill.cu store.cu)
+        add_executable(app main.cpp)
+        target_link_libraries(app fill CUDA::cudart)
+        enable_testing()
+        add_test(NAME within COMMAND app)
+        add_test(NAME beyond COMMAND app 1)"""
+    write(tmp_path / "CMakeLists.txt", lists)
+    write(tmp_path / "store.cu", "__device__ void store(int* x) {\n  x[threadIdx.x] = 1;\n}")
+    write(
+        tmp_path / "fill.cu",
+        """__device__ void store(int*);
+        __global__ void kernel(int* x) { store(x); }
+        void fill(int* x, int n) { kernel<<<1, n>>>(x); }""",
+    )
+    write(
+        tmp_path / "main.cpp",
+        """#include <cuda_runtime.h>
+        void fill(int*, int);
+        int main(int count, char**) {
+          int* x;
+          cudaMalloc(&x, 4);
+          fill(x, count);
+          return cudaFree(x);
+        }""",
+    )
+    checking = "env", "HEDDLE_CHECK=1"
+    shell(*checking, system_cmake(), "-B", "out", "-DCMAKE_BUILD_TYPE=RelWithDebInfo")
+    shell(*checking, system_cmake(), "--build", "out")
+    said = shell("ctest", "--test-dir", "out", "--output-on-failure", check=False).stdout
+    assert re.findall(r"Test +#\d: (\w+) \.+\W+(\w+)", said) == [("within", "Passed"), ("beyond", "Failed")]
+    assert re.findall(r"(\w+\.\w+:\d+): (\w+)", said) == [("store.cu:2", "error"), ("main.cpp:5", "note")]
+
+
 def test_the_cmake_example_links_device_code_across_libraries(shell, tmp_path):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "my examples")
     shell(system_cmake(), "-S", "my examples/cmake", "-B", "out", "-G", "Unix Makefiles")

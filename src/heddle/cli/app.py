@@ -58,15 +58,37 @@ def cc(command_line: CommandLine) -> None:
 
 
 @app.command(context_settings=_WITH_NVCC_FLAGS)
+def check(command_line: CommandLine) -> None:
+    """Run a program, and report its races, faulty accesses and deadlocks."""
+    from heddle.cli.check import main
+
+    main(command_line)
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
+def debug(command_line: CommandLine) -> None:
+    """Open a program in gdb or lldb, to step through a kernel's threads."""
+    from heddle.cli.debug import main
+
+    main(command_line)
+
+
+@app.command(context_settings=_WITH_NVCC_FLAGS)
 def explain(
     command_line: CommandLine,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     smtlib: Annotated[str | None, typer.Option(metavar="FILE", help="Write what Z3 proved of recovered GEMMs.")] = None,
+    run: Annotated[
+        bool, typer.Option("--run", help="Run it, and measure coalescing, bank conflicts and divergence.")
+    ] = False,
 ) -> None:
     """Say how each kernel runs on the CPU, what slows it, and which GEMM it was proved to be."""
     from heddle.cli.explain import main
 
-    main(command_line, as_json=json, smtlib=smtlib)
+    # Typer drops the `--` that comes before the program's arguments.
+    for_program = sys.argv[sys.argv.index("--") + 1 :] if run and "--" in sys.argv else []
+    own = command_line[: len(command_line) - len(for_program)]
+    main(own, as_json=json, smtlib=smtlib, run_arguments=for_program if run else None)
 
 
 @app.command(context_settings=_WITH_NVCC_FLAGS)

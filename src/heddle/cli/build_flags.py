@@ -16,6 +16,8 @@ _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 def read_invocation(arguments: Sequence[str], default_cpu: str) -> Invocation:
     before, after = (split_words(os.environ.get(name, ""), name) for name in _FLAG_VARIABLES)
     invocation = parse([*before, *arguments, *after], options_from_environment(default_cpu))
+    if invocation.device.check:  # The checker names the lines of host code too.
+        invocation.host_flags[:0] = ["-g1", "-fno-optimize-sibling-calls"]
     invocation.host_compiler = invocation.host_compiler or os.environ.get("NVCC_CCBIN") or None
     if invocation.host_compiler:
         follow_compiler(invocation.host_compiler)

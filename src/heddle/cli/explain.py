@@ -12,13 +12,16 @@ from heddle.compiler.pipeline import explain, explain_shaders
 from heddle.errors import HeddleError, Location
 from heddle.llvm.nvptx import uses_tensor_cores
 from heddle.names import demangle
+from heddle.toolkit.measurements import Measurement, measure
 from heddle.whole_files import write_whole
 
 if TYPE_CHECKING:
     from heddle.toolkit.gemms.report import RecoveryReport
 
 
-def main(arguments: Sequence[str], as_json: bool, smtlib: str | None = None) -> None:
+def main(
+    arguments: Sequence[str], as_json: bool, smtlib: str | None = None, run_arguments: Sequence[str] | None = None
+) -> None:
     llvm_ir, options, shapes = device_code(arguments)
     reports = explain(llvm_ir, options, lambda: shapes)
     recoveries: dict[str, RecoveryReport] = {}
@@ -29,11 +32,24 @@ def main(arguments: Sequence[str], as_json: bool, smtlib: str | None = None) -> 
     if smtlib is not None:
         write_whole(smtlib, _script(recoveries).encode())
     forms = explain_shaders(llvm_ir, options)
+    measured = {} if run_arguments is None else measure([*arguments, "--", *run_arguments])
     kernels = [(each, recoveries.get(each.name), forms.get(each.name)) for each in reports]
     if as_json:
-        print(json.dumps({"kernels": [_record(*kernel) for kernel in kernels]}, indent=2))
-    else:
-        print("\n\n".join(_paragraph(*kernel) for kernel in kernels) or "There are no kernels.")
+        records = [_record(*kernel) for kernel in kernels]
+        for record, report in zip(records if run_arguments is not None else (), reports, strict=False):
+            record["lines"] = [line.record() for line in measured.get(report.name, ())]
+        print(json.dumps({"kernels": records}, indent=2))
+        return
+    paragraphs = [_paragraph(*kernel) for kernel in kernels]
+    if run_arguments is not None:
+        paragraphs = [text + _as_run(measured.get(each.name)) for text, each in zip(paragraphs, reports, strict=True)]
+    print("\n\n".join(paragraphs) or "There are no kernels.")
+
+
+def _as_run(lines: Sequence[Measurement] | None) -> str:
+    if lines is None:
+        return "\n  it did not run, or touched no memory"
+    return "\n  as a card's warps would run it:" + "".join(f"\n    {each.file}:{each.line}: {each}" for each in lines)
 
 
 def _script(recoveries: dict[str, RecoveryReport]) -> str:

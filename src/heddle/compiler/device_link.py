@@ -21,6 +21,7 @@ _SETTINGS = {
     "specific": any,
     "debug": any,
     "line_info": any,
+    "check": any,
     "contract": all,
     "precise_division": any,
     "precise_sqrt": any,
@@ -112,7 +113,8 @@ def _join(units: Sequence[Unit], options: DeviceOptions) -> DeviceCode:
     settings = {
         name: reconcile(unit.settings.get(name, False) for unit in units) for name, reconcile in _SETTINGS.items()
     }
-    return DeviceCode(llvm_ir, replace(options, architecture=newest, **settings), lambda: shapes)  # type: ignore[arg-type]
+    joined = replace(options, architecture=newest, **settings)  # type: ignore[arg-type]
+    return DeviceCode(llvm_ir, joined.checked() if joined.check else joined, lambda: shapes)
 
 
 def link_llvm(texts: Iterable[str], architecture: int) -> str:

@@ -16,7 +16,10 @@ _DEVICES = ("cpu", "cuda", "vulkan", "metal")
 
 
 def options_from_environment(default_cpu: str) -> DeviceOptions:
-    """Reads HEDDLE_TARGETS, HEDDLE_DEVICE, HEDDLE_ENGINE and HEDDLE_CPU. An empty variable is unset."""
+    """Reads HEDDLE_TARGETS, HEDDLE_DEVICE, HEDDLE_ENGINE, HEDDLE_CPU, HEDDLE_DEBUG and HEDDLE_CHECK.
+
+    An empty variable is unset.
+    """
     engine = _choice("HEDDLE_ENGINE", os.environ.get("HEDDLE_ENGINE") or "auto", get_args(Engine))
     options = DeviceOptions(engine=cast(Engine, engine), cpu=os.environ.get("HEDDLE_CPU") or default_cpu)
     host_platform()  # A bad HEDDLE_HOST is not the fault of HEDDLE_CPU.
@@ -29,7 +32,14 @@ def options_from_environment(default_cpu: str) -> DeviceOptions:
         chosen.add(_choice("HEDDLE_DEVICE", device, _DEVICES))
     if targets := os.environ.get("HEDDLE_TARGETS"):
         chosen = {_choice("HEDDLE_TARGETS", name.strip(), _DEVICES) for name in targets.split(",")}
-    return replace(options, targets=tuple(sorted(chosen)))
+    options = replace(options, targets=tuple(sorted(chosen)), debug=_is_set("HEDDLE_DEBUG"))
+    if _is_set("HEDDLE_CHECK"):
+        return replace(options.checked(), trace=bool(os.environ.get("HEDDLE_CHECK_TRACE")))
+    return options
+
+
+def _is_set(variable: str) -> bool:
+    return _choice(variable, os.environ.get(variable) or "0", ("0", "1")) == "1"
 
 
 def _choice(variable: str, value: str, choices: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Engine = Literal["auto", "vector", "fiber"]
@@ -25,6 +25,10 @@ class DeviceOptions:
     debug: bool = False
     """`-G`: no optimisation, and the fiber engine."""
     line_info: bool = False
+    check: bool = False
+    """For the checker: as written, on the CPU's fibers. See `checked`."""
+    trace: bool = False
+    """With `check`, also reports what `explain --run` measures."""
     contract: bool = True
     """`-fmad`: whether a product and a sum may fuse."""
     flush_denormals: bool = False
@@ -32,3 +36,10 @@ class DeviceOptions:
     precise_sqrt: bool = True
     fast_math_functions: bool = False
     """Whether `sinf` and its kin become `__sinf` and its kin."""
+
+    @property
+    def is_optimised(self) -> bool:
+        return not (self.debug or self.check)
+
+    def checked(self) -> DeviceOptions:
+        return replace(self, check=True, targets=("cpu",), engine="fiber", line_info=True)

@@ -6,12 +6,14 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from heddle import fatbin
 from heddle.backend.cpu import codegen
 from heddle.backend.cpu.abi import CpuKernel
+from heddle.backend.cpu.checks.source import prepare_for_checks
+from heddle.backend.cpu.debugging import mirror_scalars
 from heddle.backend.cpu.descriptor import add_descriptor
 from heddle.backend.cpu.environment import check_symbols_are_defined as check_definitions
 from heddle.backend.cpu.lowering import CpuOptions, lower_module
@@ -26,6 +28,7 @@ from heddle.ir.nodes import Function, Module, Symbol
 from heddle.ir.text import print_module
 from heddle.ir.verify import verify
 from heddle.launches import LaunchShapes
+from heddle.llvm.debug_info import DebugInfo
 from heddle.llvm.nvptx import optimise_for_all_targets, uses_tensor_cores
 from heddle.llvm.reader import ModuleReader
 from heddle.passes.bulk_memory import expand_bulk_memory, forward_parameters
@@ -78,6 +81,18 @@ _PASSES: tuple[Callable[[Module], None], ...] = (
     _each_function(fuse_multiply_adds),
     _each_function(simplify),
 )
+# The checker sees each access as the source has it.
+_PASSES_FOR_CHECKS = (
+    prepare_for_checks,
+    inline_calls,
+    _keep_what_the_host_reaches,
+    _each_function(forward_parameters, kernels_only=True),
+    _each_function(partial(expand_bulk_memory, only_private=True)),
+    _each_function(promote),
+    _each_function(make_reducible),
+    _each_function(fuse_multiply_adds),
+    _each_function(simplify),
+)
 
 
 class _Build:
@@ -96,35 +111,44 @@ class _Build:
         self.options = options
         self.target = resolve(options.cpu)
 
-    def _checked(self, module: Module) -> Module:
+    def _verified(self, module: Module) -> Module:
         if os.environ.get("HEDDLE_VERIFY"):
             verify(module)
         return module
 
     @cached_property
     def llvm(self) -> str:
-        return optimise_for_all_targets(self.source, self.options.architecture, self.options.debug)
+        return optimise_for_all_targets(self.source, self.options.architecture, not self.options.is_optimised)
 
     @cached_property
     def compact_llvm(self) -> str:
         """Widening multiplies code, and gains little from the unrolling that a GPU is asked for. Nor does a proof."""
-        functions = self.llvm.split("\ndefine ") if "llvm.loop.unroll" in self.source else []
+        functions = (
+            self.llvm.split("\ndefine ") if "llvm.loop.unroll" in self.source and self.options.is_optimised else []
+        )
         if any(function.count("\n  ") > _LARGE_FUNCTION for function in functions):
-            return optimise_for_all_targets(
-                self.source, self.options.architecture, self.options.debug, _CPU_UNROLL_LIMIT
-            )
+            return optimise_for_all_targets(self.source, self.options.architecture, False, _CPU_UNROLL_LIMIT)
         return self.llvm
 
-    def _thread_code(self, reader: ModuleReader) -> Module:
-        module = self._checked(reader.read())
-        for run in _PASSES:
+    def _thread_code(self, reader: ModuleReader, passes: Sequence[Callable[[Module], None]] = _PASSES) -> Module:
+        module = self._verified(reader.read())
+        for run in passes:
             run(module)
-            self._checked(module)
+            self._verified(module)
         return module
 
     @cached_property
     def ir(self) -> Module:
-        return self._thread_code(ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text()))
+        if self.options.check:
+            return self._thread_code(self._cpu_reader, _PASSES_FOR_CHECKS)
+        if self.options.debug:
+            return self._thread_code(self._cpu_reader, (_each_function(mirror_scalars), *_PASSES))
+        return self._thread_code(self._cpu_reader)
+
+    @cached_property
+    def _cpu_reader(self) -> ModuleReader:
+        keeps_scopes = self.options.debug and not self.options.check
+        return ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text(), keeps_scopes)
 
     @cached_property
     def shaders(self) -> Shaders:
@@ -134,15 +158,15 @@ class _Build:
         module = self._thread_code(reader)
         check_definitions(module)
         lowered = lower_to_shaders(module, reader.read_library_function, self.options.flush_denormals)
-        self._checked(lowered.module)
+        self._verified(lowered.module)
         return lowered
 
     @cached_property
     def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
         options = self.options
         settings = CpuOptions(self.target, options.engine, options.debug, options.flush_denormals, self.launch_shapes())
-        kernels = lower_module(self.ir, settings)
-        self._checked(self.ir)
+        kernels = lower_module(self.ir, replace(settings, check=options.check, trace=options.trace))
+        self._verified(self.ir)
         return kernels
 
     @property
@@ -151,7 +175,9 @@ class _Build:
         return self.ir
 
     def cpu_llvm(self, module: Module) -> str:
-        return codegen.to_llvm(module, self.target, self.options.line_info or self.options.debug)
+        if self.options.debug and module.definitions:
+            return codegen.to_llvm(module, self.target, DebugInfo(self._cpu_reader.source_map))
+        return codegen.to_llvm(module, self.target, self.options.line_info)
 
     def ptx(self) -> AbstractContextManager[Callable[[], str]]:
         """Starts on the PTX, and gives a function that waits for it."""
@@ -167,7 +193,7 @@ class _Build:
         return self.recover(self.recoverer, self.options)
 
     def recover(self, recoverer: Recoverer, options: DeviceOptions) -> fatbin.FatBinary:
-        if recoverer is recover_nothing or not uses_tensor_cores(self.llvm):
+        if recoverer is recover_nothing or options.check or not uses_tensor_cores(self.llvm):
             return fatbin.FatBinary()
         return recoverer(self.compact_llvm, options, self.launch_shapes())
 

@@ -34,11 +34,15 @@ class Specialisation(NamedTuple):
     arguments: tuple[Type, ...]
     attributes: tuple[tuple[str, str], ...] = ()
 
-    def lower(self, name: str = "", earlier_faults: Sequence[FaultSite] = ()) -> KernelCode:
+    def lower(
+        self, name: str = "", earlier_faults: Sequence[FaultSite] = (), describes_variables: bool = False
+    ) -> KernelCode:
         with compiling():
             from heddle.frontend.python import lower_kernel
 
-            return lower_kernel(self.function, self.arguments, dict(self.attributes), name, earlier_faults)
+            return lower_kernel(
+                self.function, self.arguments, dict(self.attributes), name, earlier_faults, describes_variables
+            )
 
 
 class BuiltKernel(NamedTuple):
@@ -83,7 +87,7 @@ def built_kernel(kernel: Specialisation, options: DeviceOptions, key: str) -> Bu
     def fill(folder: Path) -> None:
         from heddle.compiler.loadable import loadable_module
 
-        code = kernel.lower()
+        code = kernel.lower(describes_variables=not options.is_optimised)
         (folder / "kernel.fatbin").write_bytes(loadable_module(code.llvm_ir, options, lambda: launch_shapes(code)))
         facts = [code.name, dict(code.requirements), code.faults, "@vprintf" in code.llvm_ir]
         (folder / "kernel.json").write_text(json.dumps(facts))

@@ -80,7 +80,9 @@ class Launch:
 
     @property
     def staged_uses(self) -> list[Use]:
-        return [use for use in self.uses if not use.view.stream] if self.context.kind != "cpu" else []
+        """The checker gets copies too, since it knows the bounds only of what the runtime has allocated."""
+        is_apart = self.context.kind != "cpu" or self.context.build_options.check
+        return [use for use in self.uses if not use.view.stream] if is_apart else []
 
     @property
     def must_be_waited_for(self) -> bool:

@@ -72,7 +72,7 @@ class Launcher:
                 if shortcut(self._config, self._stream, arguments):
                     return
         launch, write_shortcut = kernel._bind(self._config, self._stream, arguments, keywords)
-        if not keywords and (written := write_shortcut()):
+        if not keywords and not launch.context.build_options.check and (written := write_shortcut()):
             kernel._shortcuts = (written, *(old for old in kernel._shortcuts if old is not written))[:_MOST_SHORTCUTS]
         launch.run(self._stream)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from heddle.compiler.installation import embedded_runtime
 from heddle.errors import HeddleError, KernelError
+from heddle.host import checking
 
 NO_DEVICE = -1
 HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 3
@@ -27,9 +28,12 @@ class OutOfMemoryError(HeddleError, MemoryError):
 def library() -> ctypes.CDLL:
     path = embedded_runtime()
     try:
-        return ctypes.CDLL(str(path))
+        loaded = ctypes.CDLL(str(path))
     except OSError as error:
         raise HeddleError(f"cannot load the runtime: {error}\nnote: remove '{path.parent}' to build it again") from None
+    if checking.is_checking():
+        checking.introduce(loaded)
+    return loaded
 
 
 @cache

@@ -38,8 +38,9 @@ def tensor_map(array: object, box: Sequence[int], swizzle: int = 0, *, read_only
     if not view or not isinstance(view.element, Scalar):
         raise LaunchError(f"a tensor map describes an array of numbers, not this {type(array).__name__}")
     context = view.stream.context if view.stream else Context.current()
-    if context.kind != "cpu" and not view.stream:
-        raise LaunchError(f"a tensor map for {context} needs an array that is there\nnote: use an `hd.DeviceBuffer`")
+    if (context.kind != "cpu" or context.build_options.check) and not view.stream:
+        place = "the checker" if context.build_options.check else context
+        raise LaunchError(f"a tensor map for {place} needs an array that is there\nnote: use an `hd.DeviceBuffer`")
     rank, size = len(view.shape), view.itemsize
     if not 1 <= rank <= _MOST_RANK or len(box) != rank or not all(1 <= extent <= _LARGEST_BOX for extent in box):
         raise LaunchError(

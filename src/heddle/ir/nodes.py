@@ -13,10 +13,12 @@ from functools import cache
 from typing import Any, Literal
 
 from heddle.errors import Location
+from heddle.ir.debug import Declared
 from heddle.ir.ops import OPS, Effect
 from heddle.ir.types import I1, PTR, VOID, Type
 
 Space = Literal["global", "constant", "shared", "local"]
+GAP_BYTES = 64
 _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
 
 
@@ -223,7 +225,7 @@ class Variable(Symbol):
     Shared memory that is sized at launch is `external`. `visible` variables are ones the host may ask for.
     """
 
-    __slots__ = ("align", "data", "flags", "pointers", "size", "space")
+    __slots__ = ("align", "data", "declared", "flags", "location", "pointers", "size", "source_name", "space")
 
     def __init__(self, name: str, space: Space, size: int, align: int, flags: Iterable[str] = ()) -> None:
         self.type = PTR
@@ -234,6 +236,14 @@ class Variable(Symbol):
         self.flags = set(flags)
         self.data = b""
         self.pointers: list[tuple[int, Symbol, int]] = []
+        self.source_name = ""
+        self.location: Location | None = None
+        self.declared: Declared | None = None
+
+    @property
+    def extent(self) -> int:
+        """A `spaced` one is followed by a gap, in which the checker can tell a stray access."""
+        return self.size + GAP_BYTES * ("spaced" in self.flags)
 
 
 class Function(Symbol):

@@ -95,7 +95,8 @@ _rows("field", "T -> U", attributes="index")
 # Every pointer is generic; `offset` adds a signed index times `scale` bytes. A `small` one
 # stays inside shared or private memory, so its index is far from wrapping.
 _rows("offset", "P I -> P", attributes="scale small")
-_rows("alloca", "-> ptr", Effect.PINNED, "size align")
+_rows("alloca", "-> ptr", Effect.PINNED, "size align name")
+_rows("declare", "ptr -> void", Effect.WRITES, "variable")  # tells a debugger where a variable of the source lies
 _rows("grow_stack", "I -> ptr", _MEMORY, "align")  # bytes, which last until the function returns
 _rows("save_stack", "-> ptr", _MEMORY)
 _rows("restore_stack", "ptr -> void", _MEMORY)  # gives back what grew since

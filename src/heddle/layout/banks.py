@@ -71,16 +71,17 @@ def memory_instruction(name: str) -> MemoryInstruction:
     raise unknown(name, INSTRUCTIONS)
 
 
-def conflicts(instruction: str, addresses: Sequence[int]) -> Conflicts:
-    """For one instruction, given each lane's address in bytes."""
+def conflicts(instruction: str, addresses: Sequence[int | None]) -> Conflicts:
+    """For one instruction, given each lane's address in bytes, or None for one that is idle."""
     found = memory_instruction(instruction)
     if len(addresses) != found.lanes:
         raise LayoutError(f"{found.name} takes {found.lanes} addresses, not {len(addresses)}")
     for lane, address in enumerate(addresses):
-        if address < 0 or address % found.size:
+        if address is not None and (address < 0 or address % found.size):
             raise LayoutError(f"{found.name} needs multiples of {found.size} bytes, but lane {lane} has {address}")
     ways = []
     for lanes in found.phases_for(addresses):
-        words = {addresses[lane] // WORD + n for lane in lanes for n in range(found.size // WORD)}
-        ways.append(max(Counter(word % BANKS for word in words).values()))
-    return Conflicts(max(ways), sum(ways), len(ways))
+        starts = (start for lane in lanes if (start := addresses[lane]) is not None)
+        if words := {start // WORD + n for start in starts for n in range(found.size // WORD)}:
+            ways.append(max(Counter(word % BANKS for word in words).values()))
+    return Conflicts(max(ways, default=0), sum(ways), len(ways))

@@ -10,7 +10,8 @@ from typing import Any, Protocol
 from heddle.errors import CompileError
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import reverse_postorder
-from heddle.ir.nodes import Block, Const, Function, Instr, Symbol, Value, signed, undef, unsigned
+from heddle.ir.debug import Declared
+from heddle.ir.nodes import Block, Const, Function, Instr, Symbol, Value, is_op, signed, undef, unsigned
 from heddle.ir.ops import OPS
 from heddle.ir.types import I1, I64, PTR, results
 from heddle.llvm.arguments import Argument, pack_variable_arguments
@@ -36,6 +37,7 @@ from heddle.llvm.syntax import (
 _LABEL = re.compile(rf"^({NAME}):.*$", re.MULTILINE)
 _TARGET = re.compile(rf"label (%{NAME})")
 _SWITCH_LINE = re.compile(r"\n(?:    (?=i\d)|  (?=\]))")
+_DECLARATION = re.compile(rf" +#dbg_declare\(ptr (%{NAME}), (!\d+), .*, (!\d+)\)")
 _FLAGS = frozenset("nsw nuw exact disjoint nneg samesign nnan ninf nsz arcp contract afn reassoc fast".split())
 _ORDERS = {"unordered": "relaxed", "monotonic": "relaxed"} | {
     name: name for name in ("acquire", "release", "acq_rel", "seq_cst")
@@ -90,6 +92,8 @@ class FunctionReader:
             for statement in texts[block].split("\n"):
                 if statement[2:3] not in ("", " ", "#"):
                     self._statement(statement)
+                elif declaration := _DECLARATION.match(statement):
+                    self._declaration(*declaration.groups())
             ends[block] = self.builder.block
         self._close_phis(ends)
         self.prologue.jump(entry)
@@ -121,6 +125,15 @@ class FunctionReader:
             if opcode not in _HANDLERS:
                 raise CompileError(f"the LLVM instruction `{opcode}` is not supported in device code")
             self.values[name] = _HANDLERS[opcode](self, opcode, tokens)
+
+    def _declaration(self, name: str, variable: str, place: str) -> None:
+        source, (address,) = self.context.source_map, self.values[name]
+        if slot := is_op(address, "alloca"):
+            slot.attrs["name"], slot.location = source.name_of(variable), source.locate(variable)
+        if source.keeps_scopes:
+            self.builder.location, before = source.locate_declaration(place), self.builder.location
+            self.builder.op("declare", address, variable=Declared(source.name_of(variable), variable, is_local=True))
+            self.builder.location = before
 
     def _close_phis(self, ends: dict[Block, Block]) -> None:
         for phis, type, tokens in self.open_phis:

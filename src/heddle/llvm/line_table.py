@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from heddle.errors import Location
-from heddle.ir.nodes import Function
+from heddle.ir.nodes import Function, Instr, Variable
 from heddle.llvm.syntax import quote
 
 _FIRST_NODE = 16  # the writer has the numbers below
@@ -14,6 +14,8 @@ _FIRST_NODE = 16  # the writer has the numbers below
 class LineTable:
     def __init__(self) -> None:
         self._nodes: dict[str, str] = {}
+        self._count = _FIRST_NODE
+        self.units: list[str] = []
         self._unit = ""
         self._function = ""
 
@@ -41,11 +43,19 @@ class LineTable:
         column = location.column if location.column < 1 << 16 else 0
         return f", !dbg {self._node(f'!DILocation(line: {location.line}, column: {column}, scope: {scope})')}"
 
+    def declarations(self, instr: Instr, address: str) -> list[str]:
+        """The records for a `declare`."""
+        return []
+
+    def attachment(self, variable: Variable) -> str:
+        """What follows its definition."""
+        return ""
+
     def lines(self) -> list[str]:
-        if not self._unit:
+        if not (units := [*filter(None, [self._unit]), *self.units]):
             return []
         version = self._node('!{i32 2, !"Debug Info Version", i32 3}')
-        heads = [f"!llvm.dbg.cu = !{{{self._unit}}}", f"!llvm.module.flags = !{{{version}}}"]
+        heads = [f"!llvm.dbg.cu = !{{{', '.join(units)}}}", f"!llvm.module.flags = !{{{version}}}"]
         return heads + [f"{name} = {text}" for text, name in self._nodes.items()]
 
     def _file(self, location: Location) -> str:
@@ -53,4 +63,10 @@ class LineTable:
         return self._node(f"!DIFile(filename: {name}, directory: {folder})")
 
     def _node(self, text: str) -> str:
-        return self._nodes.setdefault(text, f"!{_FIRST_NODE + len(self._nodes)}")
+        if text not in self._nodes:
+            self._nodes[text] = self._new_name()
+        return self._nodes[text]
+
+    def _new_name(self) -> str:
+        self._count += 1
+        return f"!{self._count - 1}"

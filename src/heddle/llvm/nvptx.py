@@ -40,6 +40,14 @@ def without_debug_info(text: str) -> str:
     return re.sub(r"emissionKind: \w+", "emissionKind: NoDebug", text)
 
 
+def without_variables(text: str) -> str:
+    """Only the lines are left."""
+    if "emissionKind: FullDebug" not in text:
+        return text
+    text = re.sub(r"^ +#dbg_.*\n|, (globals|imports|enums|retainedTypes): !\d+", "", text, flags=re.MULTILINE)
+    return text.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly")
+
+
 def _saturate_casts(text: str) -> str:
     """On the device a float that is out of range saturates, at 32 bits or more. To LLVM it would be poison."""
     declarations: dict[str, str] = {}

@@ -10,13 +10,15 @@ import re
 from collections.abc import Callable
 
 from heddle.errors import CompileError
+from heddle.ir.debug import Declared
 from heddle.ir.nodes import Const, Function, Module, Param, Space, Symbol, Variable, unsigned
-from heddle.ir.types import PTR, results
+from heddle.ir.types import F32, F64, I8, PTR, integer, results
 from heddle.llvm.constants import Address, ConstantParser, Expression
 from heddle.llvm.function_reader import FunctionReader
 from heddle.llvm.signature import Signature, parse_signature
 from heddle.llvm.source_map import SourceMap
-from heddle.llvm.syntax import NAME, LlvmType, Tokens, TypeTable, reading, symbol_name
+from heddle.llvm.syntax import NAME, LlvmType, Repeated, Scalar, Tokens, TypeTable, reading, symbol_name
+from heddle.names import demangle
 
 _ITEM = re.compile(
     rf"^(?:(?P<type>%{NAME}) = type (?P<layout>.*)"
@@ -32,12 +34,17 @@ _LIBRARY_PREFIX = "heddle.library."
 
 class ModuleReader:
     def __init__(
-        self, text: str, library: Callable[[], str] | None = None, *, _user: ModuleReader | None = None
+        self,
+        text: str,
+        library: Callable[[], str] | None = None,
+        keeps_scopes: bool = False,
+        *,
+        _user: ModuleReader | None = None,
     ) -> None:
         self.text = text
         self.module: Module = _user.module if _user else Module()
         self.types = TypeTable()
-        self.source_map = SourceMap(text)
+        self.source_map = SourceMap(text, keeps_scopes)
         self.constants = ConstantParser(self.symbol)
         self._library_text = library
         self._library = self if _user else None
@@ -142,6 +149,7 @@ class ModuleReader:
         type = tokens.type()
         variable = Variable(self._own_name(name), _SPACES[space], type.size, int(tokens.after("align") or type.align))
         self._symbols[name] = self.module.variables[variable.name] = variable
+        self._describe(variable, type, self._variables[name])
         if "externally_initialized" in words:
             variable.flags.add("visible")
         elif word == "constant":
@@ -150,6 +158,17 @@ class ModuleReader:
             variable.flags.add("external")
         else:
             self._initialise(variable, tokens, type)
+
+    def _describe(self, variable: Variable, type: LlvmType, definition: str) -> None:
+        """clang says nothing of `extern __shared__` arrays, since it does not define them."""
+        source, is_shared = self.source_map, variable.space == "shared"
+        if node := source.variable_in(definition):
+            variable.source_name, variable.location = source.name_of(node), source.locate(node)
+            variable.declared = source.declared(node, is_shared) if source.keeps_scopes else None
+        elif source.keeps_scopes and is_shared and isinstance(type, Repeated) and not type.count:
+            element = type.element.type if isinstance(type.element, Scalar) else I8
+            name = demangle(variable.name).rpartition("::")[2]
+            variable.declared = Declared(name, str(element if element in (F32, F64) else integer(8 * element.size)))
 
     def _initialise(self, variable: Variable, tokens: Tokens, type: LlvmType) -> None:
         data = bytearray()

@@ -15,6 +15,7 @@ from heddle.ir.cfg import reverse_postorder
 from heddle.ir.nodes import Block, Const, Function, Instr, Module, Symbol, Undef, Value, Variable, to_signed
 from heddle.ir.ops import OPS
 from heddle.ir.types import F32, F64, I1, I32, VOID, Type
+from heddle.llvm.debug_info import DebugInfo
 from heddle.llvm.line_table import LineTable
 from heddle.llvm.syntax import quote
 
@@ -32,10 +33,16 @@ _READ_INTO_NEAREST_CACHE = (Const(I32, 0), Const(I32, 3), Const(I32, 1))
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
 
-def write_module(module: Module, attributes: Mapping[str, str] | None = None, line_info: bool = False) -> str:
+def write_module(
+    module: Module, attributes: Mapping[str, str] | None = None, line_info: bool | DebugInfo = False
+) -> str:
     """`attributes` go on every function. Only symbols marked `exported` are seen outside the object."""
-    writer = _Writer(LineTable() if line_info else None)
-    lines = [_variable(variable) for variable in module.variables.values()]
+    table = line_info if isinstance(line_info, DebugInfo) else LineTable() if line_info else None
+    writer = _Writer(table)
+    lines = [
+        _variable(each) + (table.attachment(each) if table and each.space != "shared" else "")
+        for each in module.variables.values()
+    ]
     lines += [
         f"@{quote(flag.removeprefix(ALIAS).encode())} = hidden alias i8, ptr {_symbol(variable)}"
         for variable in module.variables.values()
@@ -106,7 +113,7 @@ def _variable(variable: Variable) -> str:
         add_bytes(at)
         fields.append(("ptr", f"getelementptr (i8, ptr {_symbol(symbol)}, i64 {addend})"))
         position = at + 8
-    add_bytes(max(variable.size, 1))
+    add_bytes(max(variable.extent, 1))
     types, values = ", ".join(type for type, _ in fields), ", ".join(" ".join(field) for field in fields)
     linkage = "hidden" if "exported" in variable.flags else "internal"
     kind = "constant" if "read_only" in variable.flags else "global"
@@ -137,6 +144,9 @@ class _Writer:
         for block in blocks:
             lines.append(f"{self.names[block][1:]}:")
             for instr in block:
+                if instr.op == "declare":
+                    lines += self.line_table.declarations(instr, self.operands(instr.args)) if self.line_table else []
+                    continue
                 self.steps = []
                 text = _WRITERS.get(instr.op, _Writer.tabulated)(self, instr)
                 self.steps.append(text if instr.type is VOID else f"{self.names[instr]} = {text}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Param, Value, is_op, unsigned
-from heddle.ir.types import I32, I64, Type, integer
+from heddle.ir.types import I32, I64, PTR, Type, integer
 from heddle.passes.pointers import Spaces, derived_pointers, strip_constant_offsets
 
 _MAX_UNROLLED_WORDS = 32
@@ -39,7 +39,7 @@ def is_short_copy(instr: Instr) -> bool:
     return instr.op == "copy" and unsigned(instr.args[2]) in (16, 32, 48, 64) and "overlap" not in instr.attrs
 
 
-def expand_bulk_memory(function: Function) -> None:
+def expand_bulk_memory(function: Function, only_private: bool = False) -> None:
     """Short ones are unrolled. Long ones of private memory become loops, so that the address does not escape."""
     if not any(instr.op in ("copy", "fill") for instr in function.instructions()):
         return
@@ -47,6 +47,8 @@ def expand_bulk_memory(function: Function) -> None:
 
     def expand(builder: Builder, instr: Instr) -> Value | None:
         if instr.op not in ("copy", "fill") or (size := unsigned(instr.args[2])) is None:
+            return None
+        if only_private and any(spaces[arg] != "local" for arg in instr.args if arg.type is PTR):
             return None
         if is_short_copy(instr) and "local" not in (spaces[instr.args[0]], spaces[instr.args[1]]):
             return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from heddle.ir.cfg import clone_blocks, split_block
+from heddle.ir.debug import InlinedCall
 from heddle.ir.nodes import Function, Instr, Module, Value, is_op
 from heddle.ir.ops import BARRIERS, WARP_OPS
 from heddle.ir.types import VOID
@@ -67,9 +68,10 @@ def _inline(caller: Function, call: Instr) -> Value:
         caller.add_at_entry(alloca)
     types = callee.result.members or ([] if callee.result is VOID else [callee.result])
     phis = [after.add(Instr("phi", type, location=call.location)) for type in types]
+    places = InlinedCall(call.location)
     for block in copies.values():
         for instr in block:
-            instr.location = instr.location or call.location
+            instr.location = places.place(instr.location)
         if block.terminator.op == "return":
             for phi, value in zip(phis, block.terminator.args, strict=True):
                 phi.add_incoming(block, value)

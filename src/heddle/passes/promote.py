@@ -31,7 +31,7 @@ def promote(function: Function) -> None:
     types: dict[Slot, Type] = {}
     for alloca in allocas:
         places = _accesses(alloca, users)
-        if places and _are_separable(places):
+        if places and _are_separable(places) and not ("checked" in function.attrs and _strays(alloca, places)):
             for access, at in places.items():
                 slot_of[access] = (alloca, at)
                 types.setdefault((alloca, at), moved_type(access))
@@ -52,6 +52,10 @@ def _accesses(alloca: Instr, users: Mapping[Value, list[Instr]]) -> dict[Instr, 
             else:
                 return None
     return places
+
+
+def _strays(alloca: Instr, places: Mapping[Instr, int]) -> bool:
+    return any(not 0 <= at <= alloca.attrs["size"] - moved_type(access).size for access, at in places.items())
 
 
 def _are_separable(places: Mapping[Instr, int]) -> bool:

@@ -48,6 +48,11 @@ def mark_waits(function: Function, in_cluster: bool = False) -> bool:
     return any(spaces[poll.args[0]] != "shared" for _, poll in waits)
 
 
+def find_polls(function: Function, in_cluster: bool = False) -> set[Instr]:
+    """The reads that waiting loops go by."""
+    return {poll for _, poll in _find_waits(function, Spaces(function), in_cluster)}
+
+
 def _find_waits(function: Function, spaces: Spaces, in_cluster: bool) -> Iterator[tuple[Loop, Instr]]:
     """Each waiting loop, with each read that it polls."""
     dominators = Dominators(function.blocks[0])

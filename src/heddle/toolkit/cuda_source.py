@@ -71,6 +71,7 @@ class CudaSource:
             specific=invocation.device.specific,
             standard=_TOO_OLD.sub("++11", invocation.standard or "gnu++17"),
             contract=invocation.device.contract,
+            describes_variables=not invocation.device.is_optimised,
             feature_macros=(
                 architecture_list(self._oldest, self._newest),
                 *invocation.feature_macros,

@@ -120,6 +120,10 @@ def _warnings_as_errors(invocation: Invocation, kind: str) -> None:
         invocation.warning_flags.append("-Werror")
 
 
+def _check(invocation: Invocation, value: str) -> None:
+    invocation.device = invocation.device.checked()
+
+
 def _fast_math(invocation: Invocation, value: str) -> None:
     loosened = _device(fast_math_functions=True, flush_denormals=True, precise_division=False, precise_sqrt=False)
     _all(loosened, _feature("__HEDDLE_FAST_MATH__"), _feature("__USE_FAST_MATH__"))(invocation, value)
@@ -178,6 +182,7 @@ HONOURED = (
     Flag("pg", "profile", None, _append("host_flags", "-pg"), "Instrument host code for gprof"),
     Flag("G", "device-debug", None, _all(_device(debug=True), _feature("__CUDACC_DEBUG__")),
          "Unoptimised device code, on the fiber engine"),
+    Flag("check", "check", None, _check, "Build for the checker, which then reports faults as the program runs"),
     Flag("lineinfo", "generate-line-info", None, _device(line_info=True), "Line numbers for device code"),
     Flag("arch", "gpu-architecture", "NAME", _extend("architectures", parse_architecture),
          "sm_NN, compute_NN, native or all (default sm_80)"),

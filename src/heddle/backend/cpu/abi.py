@@ -25,6 +25,7 @@ class KernelFlags(IntFlag):
     FLUSH_DENORMALS = 1
     MAY_WAIT = 2
     USES_CLUSTER = 4
+    CHECKED = 8
 
 
 class VariableFlags(IntFlag):

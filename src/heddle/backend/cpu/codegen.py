@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from heddle.backend.cpu.target import CpuTarget
 from heddle.ir.nodes import Module
+from heddle.llvm.debug_info import DebugInfo
 from heddle.llvm.machine import LlvmModule, Machine, host_cpu_name
 from heddle.llvm.writer import write_module
 
 
-def to_llvm(module: Module, target: CpuTarget, line_info: bool) -> str:
+def to_llvm(module: Module, target: CpuTarget, line_info: bool | DebugInfo) -> str:
     width = str(8 * target.vector_bytes)
     attributes = {
         "target-cpu": target.cpu,

@@ -41,7 +41,9 @@ def check_symbols_are_defined(module: Module) -> None:
     for function in module.definitions:
         for instr in function.instructions():
             for arg in instr.args:
-                if isinstance(arg, Function) and not arg.blocks and arg.name not in _RUNTIME_FUNCTIONS:
+                if isinstance(arg, Function) and not (
+                    arg.blocks or arg.name in _RUNTIME_FUNCTIONS or "stands_for" in arg.attrs
+                ):
                     kind = "function"
                 elif isinstance(arg, Variable) and "external" in arg.flags and arg.space != "shared":
                     kind = "variable"
@@ -72,6 +74,9 @@ def takes_thread(callee: Value) -> bool:
 
 def call_from_thread(builder: Builder, module: Module, call: Instr, thread: Value, args: list[Value]) -> Value:
     callee, *rest = args
+    if isinstance(callee, Function) and "stands_for" in callee.attrs:
+        types = [PTR, *(param.type for param in callee.params)]
+        return builder.call(module.declare(callee.attrs["stands_for"], types, callee.result), thread, *rest)
     if isinstance(callee, Function) and not callee.blocks:
         entry = abi.entry_point(module, _RUNTIME_FUNCTIONS[callee.name])
         return builder.call(entry, *[thread, *rest][: len(entry.params)])

@@ -8,6 +8,7 @@ from __future__ import annotations
 import zlib
 
 from heddle.backend.cpu import abi
+from heddle.backend.cpu.debugging import declare_indices
 from heddle.backend.cpu.environment import (
     bind_parameters,
     call_from_thread,
@@ -26,7 +27,7 @@ from heddle.passes.totality import make_total
 _THREAD_FIELDS = {"tid.x": "index[0]", "tid.y": "index[1]", "tid.z": "index[2]"}
 
 
-def lower_to_thread_code(function: Function, module: Module, may_yield: bool) -> None:
+def lower_to_thread_code(function: Function, module: Module, may_yield: bool, debug: bool = False) -> None:
     """With `may_yield`, other threads get a turn at each access that they could be waiting on."""
     for outlined in outline_matrix_ops(function, module):
         lower_to_thread_code(outlined, module, may_yield)
@@ -35,6 +36,8 @@ def lower_to_thread_code(function: Function, module: Module, may_yield: bool) ->
     if takes_thread(function):
         with at_start(function) as builder:
             block = read_field(builder, abi.THREAD, thread, "block")
+            if debug:
+                declare_indices(builder, thread, block)
     rewrite(function, _ThreadLowering(function, module, thread, may_yield).lower)
     lower_warpgroup_products(function, module, thread)
     for ending in function.blocks:

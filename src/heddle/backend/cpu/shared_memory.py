@@ -31,7 +31,7 @@ def place_shared_memory(module: Module, in_cluster: Container[Function] = ()) ->
     In the functions `in_cluster`, shared offsets count from the memory of the cluster's first block.
     """
     graph = CallGraph(module)
-    used = {function: _shared_variables(function) for function in module.definitions}
+    used = {function: shared_variables(function) for function in module.definitions}
     common: dict[Variable, int] = {}
     _place((variable for f, found in used.items() if not f.is_kernel for variable in found), common, 0)
     layouts = {}
@@ -39,7 +39,7 @@ def place_shared_memory(module: Module, in_cluster: Container[Function] = ()) ->
         places, dynamic_offset = dict(common), None
         if function.is_kernel:
             reached = [variable for callee in graph.reachable(function) for variable in used.get(callee, ())]
-            start = max((common[v] + v.size for v in [*own, *reached] if v in common), default=0)
+            start = max((common[v] + v.extent for v in [*own, *reached] if v in common), default=0)
             end = _place(own, places, start)
             static_bytes = sum(variable.size for variable in {*own, *reached})
             if static_bytes > MAX_STATIC_BYTES:
@@ -54,7 +54,7 @@ def place_shared_memory(module: Module, in_cluster: Container[Function] = ()) ->
     return layouts
 
 
-def _shared_variables(function: Function) -> list[Variable]:
+def shared_variables(function: Function) -> list[Variable]:
     args = (arg for instr in function.instructions() for arg in instr.args)
     return list(dict.fromkeys(arg for arg in args if isinstance(arg, Variable) and arg.space == "shared"))
 
@@ -63,7 +63,7 @@ def _place(variables: Iterable[Variable], places: dict[Variable, int], end: int)
     for variable in variables:
         if variable not in places and "external" not in variable.flags:
             places[variable] = round_up(end, max(variable.align, _CACHE_LINE if variable.size >= _CACHE_LINE else 1))
-            end = places[variable] + variable.size
+            end = places[variable] + variable.extent
     return end
 
 

@@ -14,7 +14,7 @@ from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
 from heddle.errors import CompileError
 from heddle.llvm.intrinsics import LIBRARY_MATH
 from heddle.llvm.machine import LlvmModule, set_options
-from heddle.llvm.nvptx import UNROLL_LIMIT, nvptx_machine, without_debug_info
+from heddle.llvm.nvptx import UNROLL_LIMIT, nvptx_machine, without_debug_info, without_variables
 
 _MATH_CALL = re.compile(rf"@llvm\.({LIBRARY_MATH.replace(' ', '|')})\.f(32|64)(?:\.i32)?\(")
 _REMAINDER = re.compile(r"= frem (?:[a-z]+ )*?(float|double) (\S+), ([^\s,]+)")
@@ -38,7 +38,7 @@ class PtxOptions:
 
 
 def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> str:
-    text = _call_library(llvm_ir if options.line_info else without_debug_info(llvm_ir))
+    text = _call_library(without_variables(llvm_ir) if options.line_info else without_debug_info(llvm_ir))
     if options.architecture < 52 and _GROWING_STACK.search(text):
         raise CompileError("an `alloca` whose size is only known at run time needs sm_52", remedy="raise -arch")
     needs_library = "@__heddle_" in text

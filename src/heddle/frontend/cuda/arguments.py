@@ -84,6 +84,7 @@ class Dialect:
     contract: bool
     feature_macros: tuple[str, ...] = ()
     specific: bool = False
+    describes_variables: bool = False
 
     def device_pass(self) -> list[str]:
         """Gives LLVM IR that is ready for optimising, but not optimised: that is the pipeline's job."""
@@ -93,6 +94,7 @@ class Dialect:
             "--cuda-device-only",
             "-O2",
             "-gline-tables-only",
+            *(("-Xclang", "-debug-info-kind=constructor") if self.describes_variables else ()),
             f"-ffp-contract={contraction}",
             # clang would go by the card, where `char` is signed.
             *(("-funsigned-char",) if self.toolchain.platform == _UNSIGNED_CHAR else ()),

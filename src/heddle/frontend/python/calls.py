@@ -34,6 +34,7 @@ from heddle.frontend.python.values import (
     numbers_in,
     static,
 )
+from heddle.frontend.python.variables import describe_variable
 from heddle.language.annotations import Declared, OrNone, declared, field_names
 from heddle.language.captures import is_of_layouts
 from heddle.language.marks import Builtin, builtin_of, runs_when_compiling
@@ -185,6 +186,8 @@ def inline(context: Context, function: Closure, arguments: Mapping[str, Value]) 
     level, guard = context.level, context.guard
     context.frames.append(frame)
     try:
+        for name, value in frame.variables.items():
+            describe_variable(context, name, value)
         edges = follow(context, body) + frame.returns
         result = merge(context, edges if frame.is_captured else [edge._replace(variables={}) for edge in edges])
     finally:

@@ -44,8 +44,10 @@ class Checkpoint(NamedTuple):
 
 
 class Emitter:
-    def __init__(self, name: str, location: Location) -> None:
+    def __init__(self, name: str, location: Location, describes_variables: bool = False) -> None:
         self.name = name
+        self.describes_variables = describes_variables
+        self._slots: dict[str, str] = {}
         self.location = location
         self.blocks = [Block(0)]
         self.block = self.blocks[0]
@@ -57,10 +59,9 @@ class Emitter:
         self._metadata: dict[str, str] = {}
         self._written = 0
         file = self._file(location)
-        self._unit = self._node(
-            f"distinct !DICompileUnit(language: DW_LANG_C99, file: {file}, emissionKind: DebugDirectivesOnly)"
-        )
-        self._scope = self._node(
+        kind = "FullDebug" if describes_variables else "DebugDirectivesOnly"
+        self._unit = self.node(f"distinct !DICompileUnit(language: DW_LANG_C99, file: {file}, emissionKind: {kind})")
+        self._scope = self.node(
             f'distinct !DISubprogram(name: "{name}", file: {file}, line: {location.line}, '
             f"type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: {self._unit})"
         )
@@ -112,7 +113,7 @@ class Emitter:
         self.do(f"br label {target}")
 
     def branch(self, condition: str, taken: Block, otherwise: Block, is_likely: bool = False) -> None:
-        weights = ", !prof " + self._node('!{!"branch_weights", i32 2000, i32 1}') if is_likely else ""
+        weights = ", !prof " + self.node('!{!"branch_weights", i32 2000, i32 1}') if is_likely else ""
         self.do(f"br i1 {condition}, label {taken}, label {otherwise}{weights}")
 
     def phi(self, block: Block, name: str, type: str, inputs: Sequence[tuple[str, Block]]) -> None:
@@ -128,6 +129,27 @@ class Emitter:
         name = f"@{self.name}_shared{len(self._variables)}"
         self._variables.append(f"{name} = internal addrspace(3) global [{size} x i8] undef, align {align}")
         return f"addrspacecast (ptr addrspace(3) {name} to ptr)"
+
+    def set_variable(self, name: str, type: str, typed_value: str) -> None:
+        """Copies a value to where a debugger looks for it. `type` is a node."""
+        variable = self.node(f"!DILocalVariable(name: {quote(name.encode())}, scope: {self._scope}, type: {type})")
+        slot = self._slots.get(variable)
+        if not any(line.startswith(f"  {slot} =") for line in self._allocas):  # It may have been rolled back.
+            slot = self._slots[variable] = self.alloca(8, 8)
+            self._allocas[-1] += f"\n    #dbg_declare(ptr {slot}, {variable}, !DIExpression(), {self._place()})"
+        self.do(f"store {typed_value}, ptr {slot}, align 8")
+
+    def name_shared(self, pointer: str, name: str, type: str) -> bool:
+        """False unless that is a shared array with no name yet."""
+        for index, line in enumerate(self._variables):
+            if f" {line.split()[0]} to ptr" in pointer and "!dbg" not in line:
+                place = f"file: {self._file(self.location)}, line: {self.location.line}"
+                facts = f"name: {quote(name.encode())}, {place}, type: {self.node(type)}, isDefinition: true"
+                variable = self.node(f"distinct !DIGlobalVariable({facts})")
+                expression = self.node(f"!DIGlobalVariableExpression(var: {variable}, expr: !DIExpression())")
+                self._variables[index] += f", !dbg {expression}"
+                return True
+        return False
 
     def dynamic_shared(self) -> str:
         name = "@__dynamic_shared"
@@ -157,7 +179,7 @@ class Emitter:
         lines = [_HEAD, *self._variables, head]
         for block in self.blocks:
             lines += [f"b{block.number}:", *(block.phis if block.number else self._allocas), *block.lines]
-        version = self._node('!{i32 2, !"Debug Info Version", i32 3}')
+        version = self.node('!{i32 2, !"Debug Info Version", i32 3}')
         lines += ["}", *self._declarations.values()]
         lines += [f"!llvm.dbg.cu = !{{{self._unit}}}", f"!llvm.module.flags = !{{{version}}}"]
         return "\n".join([*lines, *(f"{name} = {text}" for text, name in self._metadata.items()), ""])
@@ -166,13 +188,13 @@ class Emitter:
         location = self.location
         if location not in self._places:
             file = self._file(location)
-            scope = self._node(f"!DILexicalBlockFile(scope: {self._scope}, file: {file}, discriminator: 0)")
+            scope = self.node(f"!DILexicalBlockFile(scope: {self._scope}, file: {file}, discriminator: 0)")
             column = location.column if location.column < 1 << 16 else 0
-            self._places[location] = self._node(f"!DILocation(line: {location.line}, column: {column}, scope: {scope})")
+            self._places[location] = self.node(f"!DILocation(line: {location.line}, column: {column}, scope: {scope})")
         return self._places[location]
 
     def _file(self, location: Location) -> str:
-        return self._node(f'!DIFile(filename: {quote(os.fsencode(location.file))}, directory: "")')
+        return self.node(f'!DIFile(filename: {quote(os.fsencode(location.file))}, directory: "")')
 
-    def _node(self, text: str) -> str:
+    def node(self, text: str) -> str:
         return self._metadata.setdefault(text, f"!{len(self._metadata)}")

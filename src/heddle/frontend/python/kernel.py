@@ -38,6 +38,7 @@ def lower_kernel(
     attributes: Mapping[str, str] | None = None,
     name: str = "",
     earlier_faults: Sequence[FaultSite] = (),
+    describes_variables: bool = False,
 ) -> KernelCode:
     """The parameters are the leaves of `function`, then of each argument, then the fault record. A bool is a byte.
 
@@ -45,7 +46,9 @@ def lower_kernel(
     """
     code = function.code
     name = _symbol(name or code.co_name)
-    context = Context(Emitter(name, Location(code.co_filename, code.co_firstlineno, 1)), calls.call)
+    context = Context(
+        Emitter(name, Location(code.co_filename, code.co_firstlineno, 1), describes_variables), calls.call
+    )
     context.sites = {site: number for number, site in enumerate(earlier_faults, 1)}
     prepare_to_defer(context)
     parameters: list[str] = []

@@ -10,6 +10,7 @@ from heddle.frontend.python.context import Context, Frame
 from heddle.frontend.python.conversions import conform
 from heddle.frontend.python.merging import UNASSIGNED
 from heddle.frontend.python.values import Group, Namespace, Number, Static, Unusable, Value, describe
+from heddle.frontend.python.variables import describe_variable
 from heddle.language.scalars import I64
 from heddle.language.types import Path
 
@@ -47,6 +48,7 @@ def bind(context: Context, name: str, value: Value) -> None:
     declared = context.frame.declared.get(name)
     is_index = declared is I64 and isinstance(value, Number) and value.owner
     context.frame.variables[name] = value if is_index else conform(context, value, declared, f"`{name}`")
+    describe_variable(context, name, context.frame.variables[name])
 
 
 def unpack(context: Context, target: ast.Tuple | ast.List, value: Value) -> list[tuple[ast.expr, Value]]:

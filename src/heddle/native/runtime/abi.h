@@ -77,6 +77,7 @@ enum HeddleKernelFlags : uint32_t {
   HEDDLE_FLUSH_DENORMALS = 1,  // run with the processor's flush-to-zero modes on
   HEDDLE_MAY_WAIT = 2,         // its blocks may wait for one another, in a loop or at the grid's barrier
   HEDDLE_USES_CLUSTER = 4,     // the blocks of a cluster wait for one another, or reach one another's memory
+  HEDDLE_CHECKED = 8,          // it calls the functions of check_abi.h
 };
 
 struct HeddleCpuKernel {

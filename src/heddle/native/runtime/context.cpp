@@ -30,6 +30,12 @@ struct Choice {
 
 Choice choose_devices() {
   const char* wanted = getenv("HEDDLE_DEVICE");
+  if (is_checking()) {
+    if (wanted && *wanted && strcmp(wanted, "cpu"))
+      fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but the checker runs only on the CPU; unset it",
+           wanted);
+    return {"cpu", discover_cpu()};
+  }
   if (!wanted || !*wanted) {
     if (!some_module_is_only_for_cpu()) {
       Discovery cards = discover_cuda();
@@ -150,6 +156,14 @@ struct ResetHandlers {
 };
 
 }  // namespace
+
+bool is_checking() {
+  static const bool settled = [] {
+    const char* const asked = getenv("HEDDLE_CHECK");
+    return (asked && !strcmp(asked, "1")) || some_module_is_checked();
+  }();
+  return settled;
+}
 
 Context::Context(int ordinal, const char* kind, Device& device, bool is_logical)
     : ordinal(ordinal),

@@ -220,6 +220,7 @@ class Stream {
           true});
   }
   virtual void wait_for_value(const StreamValue&, ValueTest) = 0;
+  virtual void end_use(const Allocation&) {}  // it is about to be freed, in this stream's order
   virtual void prefetch(const void* /*managed*/, size_t /*bytes*/, int /*device*/) {}
   virtual bool done() = 0;
   virtual void synchronize() = 0;
@@ -272,6 +273,9 @@ class Device {
   // Fills in `begin`, unless the kind is `registered`.
   virtual void allocate(Allocation&) = 0;
   virtual void release(const Allocation&) = 0;
+  // If so, a pool lends each block once, at the size asked for, and retires it when it comes back.
+  virtual bool tracks_allocations() { return false; }
+  virtual void retire(char* /*begin*/) {}
   // Device memory that allocate() did not make, such as a variable or another library's buffer; else null.
   virtual Allocation find_foreign(const void* address) = 0;
   virtual void* device_address(void* pinned) { return pinned; }
@@ -314,8 +318,12 @@ struct Discovery {
   bool is_filtered = false;  // CUDA_VISIBLE_DEVICES has been applied
 };
 Discovery discover_cpu();
+Discovery discover_checked_cpu();
 Discovery discover_cuda();
 Discovery discover_vulkan();
 Discovery discover_metal();
+
+// Whether the CPU device is the checker's. The first call settles it.
+bool is_checking();
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 
 #include "abi.h"
 #include "api/per_thread.h"
+#include "check_abi.h"
 #include "cuda.h"
 #include "cuda_profiler_api.h"
 #include "cuda_runtime_api.h"

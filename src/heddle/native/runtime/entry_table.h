@@ -172,6 +172,7 @@ HEDDLE_CALL(__heddle_borrow_stream)
 HEDDLE_CALL(__heddle_native_stream)
 HEDDLE_CALL(__heddle_follow_stream)
 
+#include "check/entries.h"
 #include "cpu/entries.h"
 #include "driver_api/entries.h"
 #include "graphs/entries.h"

@@ -40,6 +40,7 @@ class LogicalDevice::OrderedStream final : public Stream {
   void prefetch(const void* managed, size_t bytes, int device) override {
     submit(&Stream::prefetch, managed, bytes, device);
   }
+  void end_use(const Allocation& memory) override { submit(&Stream::end_use, memory); }
   bool done() override { return awaited().done(); }
   void synchronize() override { awaited().synchronize(); }
 

@@ -55,6 +55,8 @@ class Module {
     return nullptr;
   }
 
+  bool is_checked() const { return code_.kernel_count && code_.kernels[0].flags & HEDDLE_CHECKED; }
+
   bool is_only_for_cpu() {
     try {
       return !fat_binary().has_ptx() && code_.cpu_level;
@@ -201,6 +203,14 @@ bool some_module_is_only_for_cpu() {
   Lock loading(registry().loading), lock(registry().mutex);
   for (Module* module : registry().modules) {
     if (module->is_only_for_cpu()) return true;
+  }
+  return false;
+}
+
+bool some_module_is_checked() {
+  Lock lock(registry().mutex);
+  for (const Module* module : registry().modules) {
+    if (module->is_checked()) return true;
   }
   return false;
 }

@@ -28,5 +28,6 @@ bool has_variable(Context&, const void* shadow);
 
 void unload_modules(Context&);
 bool some_module_is_only_for_cpu();
+bool some_module_is_checked();
 
 }  // namespace heddle

@@ -8,31 +8,39 @@
 // Programs do include cuda_runtime.h inside extern "C".
 extern "C++" {
 
+// The checker names the program's line of each allocation and copy, which inlining would hide.
+#ifdef __clang__
+#define __HEDDLE_TRACED static inline
+#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+#else
+#define __HEDDLE_TRACED static __attribute__((noinline, unused))
+#endif
+
 // Memory and events
 
 template <class T>
-static inline cudaError_t cudaMalloc(T** devPtr, size_t size) {
+__HEDDLE_TRACED cudaError_t cudaMalloc(T** devPtr, size_t size) {
   return ::cudaMalloc((void**)(void*)devPtr, size);
 }
 
 template <class T>
-static inline cudaError_t cudaMallocPitch(T** devPtr, size_t* pitch, size_t width, size_t height) {
+__HEDDLE_TRACED cudaError_t cudaMallocPitch(T** devPtr, size_t* pitch, size_t width, size_t height) {
   return ::cudaMallocPitch((void**)(void*)devPtr, pitch, width, height);
 }
 
 template <class T>
-static inline cudaError_t cudaMallocManaged(T** devPtr, size_t size,
-                                            unsigned int flags = cudaMemAttachGlobal) {
+__HEDDLE_TRACED cudaError_t cudaMallocManaged(T** devPtr, size_t size,
+                                              unsigned int flags = cudaMemAttachGlobal) {
   return ::cudaMallocManaged((void**)(void*)devPtr, size, flags);
 }
 
 template <class T>
-static inline cudaError_t cudaMallocHost(T** ptr, size_t size, unsigned int flags = 0) {
+__HEDDLE_TRACED cudaError_t cudaMallocHost(T** ptr, size_t size, unsigned int flags = 0) {
   return ::cudaHostAlloc((void**)(void*)ptr, size, flags);
 }
 
 template <class T>
-static inline cudaError_t cudaHostAlloc(T** ptr, size_t size, unsigned int flags) {
+__HEDDLE_TRACED cudaError_t cudaHostAlloc(T** ptr, size_t size, unsigned int flags) {
   return ::cudaHostAlloc((void**)(void*)ptr, size, flags);
 }
 
@@ -42,18 +50,19 @@ static inline cudaError_t cudaHostGetDevicePointer(T** devPtr, void* hostPtr, un
 }
 
 template <class T>
-static inline cudaError_t cudaMallocAsync(T** devPtr, size_t size, cudaStream_t stream) {
+__HEDDLE_TRACED cudaError_t cudaMallocAsync(T** devPtr, size_t size, cudaStream_t stream) {
   return ::cudaMallocAsync((void**)(void*)devPtr, size, stream);
 }
 
 template <class T>
-static inline cudaError_t cudaMallocAsync(T** devPtr, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+__HEDDLE_TRACED cudaError_t cudaMallocAsync(T** devPtr, size_t size, cudaMemPool_t pool,
+                                            cudaStream_t stream) {
   return ::cudaMallocFromPoolAsync((void**)(void*)devPtr, size, pool, stream);
 }
 
 template <class T>
-static inline cudaError_t cudaMallocFromPoolAsync(T** devPtr, size_t size, cudaMemPool_t pool,
-                                                  cudaStream_t stream) {
+__HEDDLE_TRACED cudaError_t cudaMallocFromPoolAsync(T** devPtr, size_t size, cudaMemPool_t pool,
+                                                    cudaStream_t stream) {
   return ::cudaMallocFromPoolAsync((void**)(void*)devPtr, size, pool, stream);
 }
 
@@ -90,32 +99,32 @@ static inline cudaError_t cudaGetSymbolSize(size_t* size, const T& symbol) {
 }
 
 template <class T>
-static inline cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* src, size_t count,
-                                             size_t offset = 0,
-                                             cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+__HEDDLE_TRACED cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* src, size_t count,
+                                               size_t offset = 0,
+                                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
   return ::cudaMemcpyToSymbol((const void*)__builtin_addressof(symbol), src, count, offset, kind);
 }
 
 template <class T>
-static inline cudaError_t cudaMemcpyFromSymbol(void* dst, const T& symbol, size_t count, size_t offset = 0,
-                                               cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+__HEDDLE_TRACED cudaError_t cudaMemcpyFromSymbol(void* dst, const T& symbol, size_t count, size_t offset = 0,
+                                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
   return ::cudaMemcpyFromSymbol(dst, (const void*)__builtin_addressof(symbol), count, offset, kind);
 }
 
 template <class T>
-static inline cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* src, size_t count,
-                                                  size_t offset = 0,
-                                                  cudaMemcpyKind kind = cudaMemcpyHostToDevice,
-                                                  cudaStream_t stream = 0) {
+__HEDDLE_TRACED cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* src, size_t count,
+                                                    size_t offset = 0,
+                                                    cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+                                                    cudaStream_t stream = 0) {
   return ::cudaMemcpyToSymbolAsync((const void*)__builtin_addressof(symbol), src, count, offset, kind,
                                    stream);
 }
 
 template <class T>
-static inline cudaError_t cudaMemcpyFromSymbolAsync(void* dst, const T& symbol, size_t count,
-                                                    size_t offset = 0,
-                                                    cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
-                                                    cudaStream_t stream = 0) {
+__HEDDLE_TRACED cudaError_t cudaMemcpyFromSymbolAsync(void* dst, const T& symbol, size_t count,
+                                                      size_t offset = 0,
+                                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
+                                                      cudaStream_t stream = 0) {
   return ::cudaMemcpyFromSymbolAsync(dst, (const void*)__builtin_addressof(symbol), count, offset, kind,
                                      stream);
 }
@@ -332,4 +341,9 @@ static inline cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int* minGr
   if (flags > cudaOccupancyDisableCachingOverride) return cudaErrorInvalidValue;
   return ::cudaOccupancyMaxPotentialBlockSize(minGridSize, blockSize, func, dynamicSMemSize, blockSizeLimit);
 }
+
+#undef __HEDDLE_TRACED
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 }

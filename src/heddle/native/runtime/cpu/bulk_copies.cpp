@@ -88,11 +88,7 @@ void round_to_tf32(char* chunk) {
 class TensorBox {
  public:
   TensorBox(const TensorMap& map, const int32_t* corner)
-      : map_(map),
-        corner_(corner),
-        row_bytes_(map.counts[0] * map.strides[0]),
-        pitch_(std::max<unsigned>(row_bytes_, map.swizzle_span)),
-        rows_(map.counts[1] * map.counts[2] * map.counts[3] * map.counts[4]) {}
+      : map_(map), corner_(corner), row_bytes_(map.row_bytes()), pitch_(map.row_pitch()), rows_(map.rows()) {}
 
   uint32_t bytes() const { return rows_ * row_bytes_; }
   uint32_t extent() const { return (rows_ - 1) * pitch_ + row_bytes_; }
@@ -101,7 +97,7 @@ class TensorBox {
     const int64_t width = (map_.last_index[0] + int64_t(1)) * map_.strides[0];
     const int64_t left = corner_[0] * int64_t(map_.strides[0]);
     for (unsigned row = 0; row < rows_; row++) {
-      char* const in_tensor = find_row(row);
+      char* const in_tensor = map_.find_row(corner_, row);
       for (unsigned at = 0; at < row_bytes_; at += chunk_bytes) {
         char* const chunk =
             reinterpret_cast<char*>(swizzled(uintptr_t(shared) + row * pitch_ + at, map_.swizzle_span));
@@ -118,17 +114,6 @@ class TensorBox {
   }
 
  private:
-  // Null if it lies outside the tensor.
-  char* find_row(unsigned row) const {
-    char* address = map_.address;
-    for (unsigned i = 1; i < map_.rank; row /= map_.counts[i++]) {
-      const int64_t index = corner_[i] + int64_t(row % map_.counts[i]) * map_.steps[i];
-      if (index < 0 || index > map_.last_index[i]) return nullptr;
-      address += index * map_.strides[i];
-    }
-    return address;
-  }
-
   void load(char* chunk, const char* from, unsigned inside) const {
     if (inside) memcpy(chunk, from, inside);
     if (map_.type == HEDDLE_TF32 || map_.type == HEDDLE_TF32_FTZ) round_to_tf32(chunk);

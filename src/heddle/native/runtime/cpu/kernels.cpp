@@ -250,8 +250,17 @@ std::unique_ptr<Program> load_program(const HeddleModule& module, Variables& var
   return std::make_unique<CpuProgram>(module, variables);
 }
 
+bool is_checked(const Kernel& kernel) {
+  return static_cast<const CpuKernel&>(kernel).code.flags & HEDDLE_CHECKED;
+}
+
 std::unique_ptr<Task> make_kernel_task(const Launch& launch, size_t stack_limit) {
   const HeddleCpuKernel& kernel = static_cast<CpuKernel&>(launch.kernel).code;
+  if (is_checked(launch.kernel) && !is_checking()) {
+    fail(cudaErrorNoKernelImageForDevice,
+         "kernel %s was built for the checker; run the program with HEDDLE_CHECK=1",
+         Demangled(kernel.name).c_str());
+  }
   const HeddleCpuVersion& version = choose_version(kernel, launch.grid, launch.block);
   return std::unique_ptr<Task>(new (launch.info) KernelTask(launch, kernel, version, stack_limit));
 }

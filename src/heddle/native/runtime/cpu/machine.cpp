@@ -12,6 +12,7 @@
 #include <sys/sysctl.h>
 #endif
 
+#include "device.h"
 #include "support/arithmetic.h"
 #include "support/failure.h"
 
@@ -122,6 +123,7 @@ unsigned usable_cores() {
 }
 
 unsigned worker_count() {
+  if (is_checking()) return 1;
   const char* text = getenv("HEDDLE_THREADS");
   if (!text || !*text) return usable_cores();
   char* end;

@@ -26,6 +26,10 @@ char* Pool::take(size_t bytes, StreamObject* stream) {
   require(bytes <= PTRDIFF_MAX, cudaErrorMemoryAllocation);
   const size_t block_bytes = round_up(bytes, granule);
   Lock lock(mutex_);
+  if (context.device.tracks_allocations()) {
+    release_spares(0);
+    return grow(greater(bytes, 1), bytes);
+  }
   const auto ready = find_spare(block_bytes, [&](const Spare& spare) {
     return !spare.last_use || (stream && spare.stream_id == stream->id) ||
            (reuses_finished_ && spare.is_idle());
@@ -79,6 +83,7 @@ void Pool::give_back(char* address, std::shared_ptr<Event> last_use, uint64_t st
   Lock lock(mutex_);
   const auto loan = loans_.find(address);
   if (loan == loans_.end()) return;  // A reset has taken it.
+  context.device.retire(address);
   spares_.emplace(loan->second.block_bytes, Spare{address, std::move(last_use), stream_id});
   used_.now -= loan->second.asked_bytes;
   loans_.erase(loan);

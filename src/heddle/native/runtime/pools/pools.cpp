@@ -153,6 +153,7 @@ void api::cudaFreeAsync(void* address, cudaStream_t stream) {
   require(allocation.begin == address);
   require(allocation.kind == MemoryKind::device,
           allocation.kind == MemoryKind::managed ? cudaErrorNotSupported : cudaErrorInvalidValue);
+  place->stream->end_use(allocation);
   if (allocation.lender) return allocation.lender->take_back(allocation, place.get());
 
   std::shared_ptr<Event> last_use = end_of(*place);
