@@ -109,6 +109,18 @@ def bank_conflicts(options: argparse.Namespace, _: Path) -> None:
     banks.compare(options.ncu)
 
 
+def checker_costs(options: argparse.Namespace, folder: Path) -> None:
+    from benchmarks import checker
+
+    checker.print_costs(options.valgrind, folder)
+
+
+def against_sanitizer(options: argparse.Namespace, folder: Path) -> None:
+    from benchmarks import sanitizer
+
+    build_and_run(options, folder, sanitizer.build, partial(sanitizer.compare, options.nvcc, options.sanitizer))
+
+
 def kernel_name(name: str) -> str:
     if name not in SUITE:
         raise argparse.ArgumentTypeError(f"no benchmark {name!r}; there are {', '.join(SUITE)}")
@@ -134,6 +146,12 @@ def parse_arguments() -> argparse.Namespace:
     banks = commands.add_parser("banks", help="predicted bank conflicts against Nsight Compute's counters")
     banks.add_argument("--ncu", default="ncu", help="default: %(default)s")
     banks.set_defaults(action=bank_conflicts)
+    check = commands.add_parser("check", help="the checker's time and memory, against Valgrind's memcheck")
+    check.add_argument("--valgrind", default="valgrind", help="default: %(default)s")
+    check.set_defaults(action=checker_costs)
+    findings = commands.add_parser("sanitizer", help="what the checker finds, against compute-sanitizer on a card")
+    findings.add_argument("--sanitizer", default="compute-sanitizer", help="default: %(default)s")
+    findings.set_defaults(action=against_sanitizer)
     gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
     gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")
     for command, action in [(python, python_kernels), (latency, python_latencies), (gemm, library_gemm)]:
@@ -143,7 +161,7 @@ def parse_arguments() -> argparse.Namespace:
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu, shaders):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
-    for command in (gpu, costs, recovered):
+    for command in (gpu, costs, recovered, findings):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
 
     cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
@@ -153,7 +171,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered, shaders):
+    for command in (gpu, recovered, shaders, findings):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
