@@ -118,7 +118,8 @@ def checker_costs(options: argparse.Namespace, folder: Path) -> None:
 def against_sanitizer(options: argparse.Namespace, folder: Path) -> None:
     from benchmarks import sanitizer
 
-    build_and_run(options, folder, sanitizer.build, partial(sanitizer.compare, options.nvcc, options.sanitizer))
+    compare = partial(sanitizer.compare, options.nvcc, options.sanitizer, options.names)
+    build_and_run(options, folder, sanitizer.build, compare)
 
 
 def kernel_name(name: str) -> str:
@@ -151,6 +152,7 @@ def parse_arguments() -> argparse.Namespace:
     check.set_defaults(action=checker_costs)
     findings = commands.add_parser("sanitizer", help="what the checker finds, against compute-sanitizer on a card")
     findings.add_argument("--sanitizer", default="compute-sanitizer", help="default: %(default)s")
+    findings.add_argument("names", nargs="*", help="faulty programs (default: all)")
     findings.set_defaults(action=against_sanitizer)
     gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
     gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")

@@ -15,7 +15,7 @@ from benchmarks.race import print_row
 from tests.support.faulty_programs import CASES, FLAGS, SOURCE, Case
 
 TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
-SECONDS = 12  # Some hang a card's kernel, as they are meant to.
+SECONDS = 30  # Some hang a card's kernel, as they are meant to.
 _COMPLAINT = re.compile(r"(ERROR|RACECHECK) SUMMARY: [1-9]")
 
 
@@ -23,8 +23,9 @@ def build(binaries: Path) -> None:
     compilers.run(["strip", compilers.heddle(*FLAGS, "--check", "-DFAULTY=1").build(SOURCE, binaries / "checked")])
 
 
-def compare(nvcc: str | None, sanitizer: str, binaries: Path, scratch: Path) -> None:
+def compare(nvcc: str | None, sanitizer: str, names: Sequence[str], binaries: Path, scratch: Path) -> None:
     """With default options. A tool counts if it complains of the faulty program, and not of its twin."""
+    cases = [case for case in CASES if not names or case.name in names]
 
     def build_twin(faulty: int) -> Path:
         peer = compilers.nvcc(nvcc, "-std=c++17", "-arch=native", "-lineinfo", f"-DFAULTY={faulty}")
@@ -45,14 +46,14 @@ def compare(nvcc: str | None, sanitizer: str, binaries: Path, scratch: Path) -> 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         mended, faulty = pool.map(build_twin, (0, 1))
         # Those that may hang go last, so as not to hold the card from the rest.
-        batches = [[case for case in CASES if (case.file == "meetings.cuh") == last] for last in (False, True)]
+        batches = [[case for case in cases if (case.file == "meetings.cuh") == last] for last in (False, True)]
         results = {
             case: found for batch in batches for case, found in zip(batch, pool.map(verdicts, batch), strict=True)
         }
     print(compilers.run([sanitizer, "--version"]).splitlines()[-1], end="\n\n")
     print_row("Program", "Kind", "Heddle", "compute-sanitizer")
     print_row(*["---"] * 4)
-    for case in CASES:
+    for case in cases:
         print_row(case.name, case.kind, *results[case])
 
 
