@@ -107,6 +107,12 @@ __global__ void divide_by_constants(const float* in, float* out) {
   out[4 + threadIdx.x] = 0. / x;
 }
 
+// A product with the reciprocal is a last place off for many of these, whether the divisor is known or only
+// shared.
+__global__ void divide_doubles(double divisor, double* out) {
+  for (int i = threadIdx.x; i < 256; i += blockDim.x) out[2 * i] = i / 1.1, out[2 * i + 1] = i / divisor;
+}
+
 int main() {
   std::vector<u64> numbers(129, 1), wanted;
   for (size_t i = 1; i < numbers.size(); i++)
@@ -137,5 +143,11 @@ int main() {
 
   divide_by_constants<<<1, 2>>>(managed(std::vector<float>{3, -7}), out);
   expect_equal("quotients", out, std::vector<float>{INFINITY, -INFINITY, 0.f, -0.f, 0.f, -0.f});
+
+  std::vector<double> quotients;
+  for (int i = 0; i < 512; i++) quotients.push_back(i / 2 / 1.1);
+  double* divided = managed<double>(512);
+  divide_doubles<<<1, 32>>>(1.1, divided);
+  expect_equal("quotients of doubles", divided, quotients);
   return finish();
 }

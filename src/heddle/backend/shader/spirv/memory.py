@@ -25,37 +25,40 @@ class Memory:
 
     def __init__(self, module: SpirvModule, local_bytes: int) -> None:
         self._module = module
-        self._zeros: dict[Type, int] = {}
+        self._address_zero = self._number_zero = 0
         self._local_words = -(-local_bytes // 4)
 
-    def prepare_disguise(self) -> None:
-        """At the top of a function, makes the zero that `disguised` adds.
+    def prepare_disguises(self) -> None:
+        """At the top of a function, makes two zeros that hide values from a driver, out of the state's even address.
 
-        Lavapipe takes wrong short cuts with values that all lanes share. It reads such an address even when no lane is
-        in the arm, so `if (i < n) out[i] = *p` would fault on a null `p`, and it folds `0 / x` and `x / 0`. There the
-        zero seems to differ by lane: it is the rank's low bit, and that of the state's address, which is even.
+        Lavapipe reads an address that all lanes share even when no lane is in the arm, so `if (i < n) out[i] = *p`
+        would fault on a null `p`, and it folds `0 / x` and `x / 0`. There both zeros seem to differ by lane. NVIDIA's
+        driver multiplies by the reciprocal of a constant divisor, so the zero for numbers is opaque on every device.
         """
         module, outer, word = self._module, self._module.condition, self._module.type(I32)
-        zero = self._zeros[I32] = module.new_id()
+        low_bit = module.value("BitwiseAnd", word, self._launch_word(abi.LAUNCH["state"] // 4), module.constant(1))
+        for_addresses, for_numbers = module.new_id(), module.new_id()
         module.condition = outer.having(Feature.SHORT_CUTS)
-        low_bit = module.value("BitwiseAnd", word, self.rank(), module.constant(1))
-        module.code("BitwiseAnd", word, zero, low_bit, self._launch_word(abi.LAUNCH["state"] // 4))
+        module.code("BitwiseAnd", word, for_addresses, low_bit, self.rank())
+        module.code("BitwiseOr", word, for_numbers, for_addresses, module.constant(0))
         module.condition = outer.lacking(Feature.SHORT_CUTS)
-        module.code("BitwiseAnd", word, zero, module.constant(0), module.constant(0))
+        module.code("BitwiseAnd", word, for_addresses, module.constant(0), module.constant(0))
+        module.code("BitwiseOr", word, for_numbers, low_bit, module.constant(0))
         module.condition = outer
-        self._zeros[I64] = self._converted(zero, I32, I64)
+        self._address_zero, self._number_zero = for_addresses, for_numbers
 
-    def disguised(self, value: int, type: Type) -> int:
+    def disguised_number(self, value: int, type: Type) -> int:
+        return self._plus_zero(value, type, self._number_zero)
+
+    def _plus_zero(self, value: int, type: Type, zero: int) -> int:
         bits = integer(type.bits)
-        moved = self._module.value(
-            "IAdd", self._module.type(bits), self._converted(value, type, bits), self._zeros[bits]
-        )
-        return self._converted(moved, bits, type)
+        terms = self._converted(value, type, bits), self._converted(zero, I32, bits)
+        return self._converted(self._module.value("IAdd", self._module.type(bits), *terms), bits, type)
 
     def read(self, instr: Instr, operands: Sequence[int]) -> int:
         module, stored, address = self._module, _stored_type(instr, instr.type), operands[0]
         if not instr.is_pure and instr.attrs["space"] != "local":
-            address = self.disguised(address, instr.args[0].type)
+            address = self._plus_zero(address, instr.args[0].type, self._address_zero)
         place = self._place(instr, stored, address)
         word = module.value("Load", module.type(stored), place, *self._access(instr, "MakePointerVisible"))
         return self._converted(word, stored, instr.type)

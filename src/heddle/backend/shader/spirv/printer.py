@@ -85,7 +85,7 @@ class _Printer:
         if ops.intersection(TILE_OPS):
             self._tiles.declare()
         if ops & {"read", "fdiv"}:
-            self._memory.prepare_disguise()
+            self._memory.prepare_disguises()
         self._sequence(code.body, None)
         module.code("FunctionEnd")
 
@@ -170,7 +170,7 @@ class _Printer:
         if not name:
             raise InternalError(f"{instr} was not lowered")
         if instr.op == "fdiv" and "approximate" not in instr.attrs:
-            operands = [self._memory.disguised(each, instr.type) for each in operands]
+            operands = [self._memory.disguised_number(each, instr.type) for each in operands]
         if name in GLSL:
             name, operands = "ExtInst", (module.glsl, GLSL[name], *operands)
         result = module.value(name, module.type(instr.type), *operands)
