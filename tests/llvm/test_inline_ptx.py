@@ -15,6 +15,35 @@ def test_instructions_match_the_host_reference(cuda, target, name):
     assert re.fullmatch(r"[1-9]\d+ cases, 0 wrong\n", output), output
 
 
+WATCHED_VECTORS = r"""
+    #include <cstdio>
+    __global__ void watch(ulonglong2* wide, uint2* narrow, int* torn) {
+      wide += threadIdx.x, narrow += threadIdx.x;
+      for (unsigned long long a = 0, b, i = 0; i < ROUNDS; i++) {
+        unsigned c, d;
+        if (blockIdx.x % 2) {
+          asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %1};" ::"l"(wide), "l"(i) : "memory");
+          asm volatile("st.volatile.v2.u32 [%0], {%1, %1};" ::"l"(narrow), "r"(unsigned(i)) : "memory");
+        } else {
+          asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];" : "=l"(a), "=l"(b) : "l"(wide) : "memory");
+          asm volatile("ld.acquire.gpu.v2.u32 {%0, %1}, [%2];" : "=r"(c), "=r"(d) : "l"(narrow) : "memory");
+          if (a != b || c != d) atomicAdd(torn, 1);
+        }
+      }
+    }
+    int main() {
+      int* memory;
+      cudaMallocManaged(&memory, 4096), cudaMemset(memory, 0, 4096);
+      watch<<<2, 2>>>((ulonglong2*)(memory + 4), (uint2*)(memory + 512), memory), cudaDeviceSynchronize();
+      printf("%d torn, %d\n", *memory, memory[10]);
+    }
+"""
+
+
+def test_a_vector_that_other_threads_watch_moves_whole(cuda, target):
+    assert cuda.run(WATCHED_VECTORS, target, flags=["-DROUNDS=1000000"]).stdout == "0 torn, 999999\n"
+
+
 @pytest.mark.parametrize("target", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
 def test_one_warp_signals_another_through_a_named_barrier(cuda, target):
     source = r"""

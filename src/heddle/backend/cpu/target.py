@@ -30,7 +30,7 @@ class CpuTarget:
         return Platform("aarch64" if self.level == "neon" else "x86_64", self.system).triple
 
 
-_V1 = CpuTarget("x86-64", "x86-64", 16)
+_V1 = CpuTarget("x86-64", "x86-64", 16, "+cx16")
 _V2 = CpuTarget("x86-64-v2", "x86-64-v2", 16)
 _V3 = CpuTarget("x86-64-v3", "x86-64-v3", 32, "+fast-gather", masked_memory=True)
 _V4 = CpuTarget("x86-64-v4", "x86-64-v4", 64, "+fast-gather,-prefer-256-bit", True, True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heddle.ir.nodes import Const, Value
-from heddle.ir.types import I1, I64
+from heddle.ir.types import I1, I64, integer
 from heddle.llvm.inline_ptx.instruction import Instruction
 from heddle.llvm.inline_ptx.syntax import SINK, Operand
 from heddle.llvm.inline_ptx.table import computes, performs
@@ -35,14 +35,20 @@ def without_policy(ptx: Instruction, count: int, policy: str) -> Sequence[Operan
     return operands[:count]
 
 
-def _ordering(ptx: Instruction, order: str, scope: str, type: PtxType) -> dict[str, Any]:
+def _ordering(order: str, scope: str) -> dict[str, Any]:
     if order in ("", "weak"):
         return {}
-    if order == "volatile":
-        return {"volatile": True}
-    if type.bits > 64:
-        raise ptx.unsupported()
-    return {"order": order, "scope": SCOPES[scope or "sys"]}
+    return {"volatile": True} if order == "volatile" else {"order": order, "scope": SCOPES[scope or "sys"]}
+
+
+def _indivisible(order: str, scope: str, count: int, type: PtxType) -> dict[str, Any] | None:
+    """The attributes with which a vector moves as one integer, if other threads may be watching it.
+
+    PTX promises that only of each element. But a card moves up to 16 bytes at once, and CUB's scans rely on it.
+    """
+    if order in ("", "weak") or not (count > 1 or type.bits > 64) or count * type.bits > 128:
+        return None
+    return _ordering("relaxed" if order == "volatile" and count * type.bits > 64 else order, scope)
 
 
 def _places(ptx: Instruction, start: Value, count: int, type: PtxType) -> list[tuple[Value, int]]:
@@ -68,8 +74,14 @@ def _load(
 ) -> None:
     builder, (destination, address) = ptx.builder, without_policy(ptx, 2, policy)
     targets = ptx.vector(destination, vector)
+    if whole := _indivisible(order, scope, len(targets), type):
+        bits = integer(len(targets) * type.bits)
+        loaded = builder.load(bits, ptx.address(address, space), bits.size, **whole)
+        for target, part in zip(targets, split(builder, loaded, type.ir), strict=True):
+            ptx.write(target, part, type)
+        return
     # Programs poll with the loads that pass by the L1 cache, so those must not be hoisted out of a loop.
-    attrs = _ordering(ptx, order or "volatile" * (cache in ("cg", "cv")), scope, type)
+    attrs = _ordering(order or "volatile" * (cache in ("cg", "cv")), scope)
     places = _places(ptx, ptx.address(address, space), len(targets), type)
     word, words = (I64, 2) if type.bits > 64 else (type.ir, 1)
     for index, target in enumerate(targets):
@@ -96,7 +108,11 @@ def _store(
 ) -> None:
     builder, (address, data) = ptx.builder, without_policy(ptx, 2, policy)
     sources = ptx.vector(data, vector)
-    attrs = _ordering(ptx, order, scope, type)
+    if SINK not in sources and (whole := _indivisible(order, scope, len(sources), type)):
+        joined = join(builder, [ptx.read(source, type, relaxed=True) for source in sources])
+        builder.store(ptx.address(address, space), joined, joined.type.size, **whole)
+        return
+    attrs = _ordering(order, scope)
     places = _places(ptx, ptx.address(address, space), len(sources), type)
     word, words = (I64, 2) if type.bits > 64 else (type.ir, 1)
     for index, source in enumerate(sources):
