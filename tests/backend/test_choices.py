@@ -84,6 +84,12 @@ def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explai
     assert "not known when compiling" in scatter["cause"]
 
 
+def test_a_struct_parameter_is_not_copied_where_a_read_may_be_of_other_memory(explain):
+    source = """struct Given { float table[64]; const float* other; };
+    __global__ void k(Given in, float* out, int i) { out[threadIdx.x] = *(i < 0 ? in.other : in.table + i); }"""
+    assert explain(source)["k"]["slow_accesses"] == []
+
+
 def test_fibers_run_only_what_lockstep_cannot(explain):
     on_fibers = {name for name, kernel in explain(LOOPS).items() if kernel["engine"] == "fiber"}
     assert on_fibers == {

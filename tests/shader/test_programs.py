@@ -9,7 +9,7 @@ from support.programs import FIBER, GPU, VULKAN, VULKAN_GPU
 PROGRAMS = Path(__file__).with_name("programs")
 BARE = "warps,float64,atomic_64,float_atomics,division_32,clock"
 
-each_program = pytest.mark.parametrize(("name", "common", "checks"), [("waiting", 10, 12), ("values", 7, 7)])
+each_program = pytest.mark.parametrize(("name", "common", "checks"), [("waiting", 10, 12), ("values", 8, 8)])
 
 
 def build(cuda, name, target, targets):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import Const, Function, Instr, Param, Value, is_op, unsigned
 from heddle.ir.types import I32, I64, PTR, Type, integer
-from heddle.passes.pointers import Spaces, derived_pointers, strip_constant_offsets
+from heddle.passes.pointers import Spaces, possibly_derived_pointers, strip_constant_offsets
 
 _MAX_UNROLLED_WORDS = 32
 
@@ -19,7 +19,7 @@ def forward_parameters(kernel: Function) -> None:
     for param in kernel.params:
         for copy in users[param] if param.size else ():
             slot = is_op(copy.args[0], "alloca") if copy.op == "copy" else None
-            web = derived_pointers(slot, users) if slot else None
+            web = possibly_derived_pointers(slot, users) if slot else None
             if slot and web and all(u is copy or u in web or _only_reads(u, p) for p in web for u in users[p]):
                 replacements[slot] = replacements[copy] = param
     kernel.replace(replacements)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from heddle.ir.nodes import Const, Function, Instr, Space, Undef, Value, Variable, is_op, signed
 from heddle.ir.types import PTR
@@ -48,6 +48,12 @@ class Spaces:
 
 def derived_pointers(root: Instr, users: Mapping[Value, list[Instr]]) -> list[Instr] | None:
     """`root` and the pointers computed from it, or None if one of them also has another root."""
+    web = possibly_derived_pointers(root, users)
+    inputs = (arg for instr in web for arg in instr.args if arg.type is PTR and not isinstance(arg, Undef))
+    return list(web) if all(arg in web for arg in inputs) else None
+
+
+def possibly_derived_pointers(root: Instr, users: Mapping[Value, list[Instr]]) -> Collection[Instr]:
     web = {root: None}
     work = [root]
     while work:
@@ -55,8 +61,7 @@ def derived_pointers(root: Instr, users: Mapping[Value, list[Instr]]) -> list[In
             if user.op in _PASSES_ON and user not in web:
                 web[user] = None
                 work.append(user)
-    inputs = (arg for instr in web for arg in instr.args if arg.type is PTR and not isinstance(arg, Undef))
-    return list(web) if all(arg in web for arg in inputs) else None
+    return web
 
 
 def strip_constant_offsets(pointer: Value) -> tuple[Value, int]:

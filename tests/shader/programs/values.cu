@@ -70,6 +70,10 @@ __global__ void point_anywhere(Arguments given, float** stored, float* out) {
   out[t] = *places[t % 4] + 100 * __isShared(place) + 200 * __isLocal(place) + 400 * __isGlobal(place);
 }
 
+__global__ void read_either(Arguments given, float* out) {
+  out[threadIdx.x] = *(threadIdx.x % 2 ? given.table + threadIdx.x : given.far + 2);
+}
+
 struct Totals {
   u64 sum, greatest;
   double real;
@@ -129,6 +133,8 @@ int main() {
   float* out = managed<float>(32);
   point_anywhere<<<1, 32>>>(given, managed<float*>(32), out);
   expect_equal("pointers", out, found);
+  read_either<<<1, 4>>>(given, out);
+  expect_equal("a parameter or global memory", out, std::vector<float>{5, 1, 5, 3});
 
   auto totals = [](int n) { return Totals{n * 0xffffffffull, 69ull << 40, n / 2., n / 4.f, {n / 2, n / 2}}; };
   for (size_t shared_bytes : {sizeof(Totals), size_t(48) << 10}) {
