@@ -208,7 +208,8 @@ class _Build:
         )
         images = (fatbin.PtxImage(self.options.architecture, ptx), *older) if ptx else ()
         shaders = tuple(self._shader_image(target) for target in SHADER_TARGETS if target in self.options.targets)
-        return fatbin.encode(replace(self.recovered, kernels=kernels, ptx=images, shaders=shaders))
+        whole = replace(self.recovered, kernels=kernels, ptx=images, shaders=shaders)
+        return fatbin.encode(replace(whole, architecture=self.options.architecture))
 
     def _shader_image(self, target: str) -> ShaderImage:
         from heddle.backend.shader.metal.precompile import precompiled

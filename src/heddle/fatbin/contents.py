@@ -20,6 +20,7 @@ _PLAN = b"PLAN"
 _RECOVERY = b"RECV"
 _LIBRARY = b"LIBR"
 _SHADERS = b"SHDR"
+_ARCHITECTURE = b"ARCH"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class FatBinary:
     libraries: tuple[tuple[str, bytes], ...] = ()
     """The fat binaries of the recovered kernels' GEMMs, by name."""
     shaders: tuple[ShaderImage, ...] = ()
+    architecture: int = 0
+    """What the CPU code and the shaders were compiled as: 80 for sm_80, or 0 if that is not known."""
 
 
 def lay_out_parameters(sizes_and_alignments: Iterable[tuple[int, int]]) -> list[Parameter]:
@@ -81,12 +84,15 @@ def encode(binary: FatBinary) -> bytes:
     sections += (Section(_RECOVERY, write_recovery(recovery)) for recovery in binary.recoveries)
     sections += (Section(_LIBRARY, text(name) + words(len(data)) + data) for name, data in binary.libraries)
     sections += (Section(_SHADERS, write_shaders(image)) for image in binary.shaders)
+    if binary.architecture:
+        sections.append(Section(_ARCHITECTURE, words(binary.architecture)))
     return pack(sections)
 
 
 def decode(data: bytes) -> FatBinary:
     """Sections of unknown kinds are skipped. Raises FatBinaryError for damaged or newer input."""
     kernels: tuple[KernelInfo, ...] | None = None
+    architecture = 0
     ptx, cpu, plans, recoveries, libraries, shaders = [], None, [], [], [], []
     for tag, payload in unpack(data):
         cursor = Cursor(payload)
@@ -94,6 +100,8 @@ def decode(data: bytes) -> FatBinary:
             if (version := cursor.word()) > KERNEL_ABI_VERSION:
                 raise FatBinaryError.newer("kernel ABI", version, KERNEL_ABI_VERSION)
             kernels = tuple(_read_kernel(cursor) for _ in range(cursor.word()))
+        elif tag == _ARCHITECTURE:
+            architecture = cursor.word()
         elif tag == _PTX:
             ptx.append(PtxImage(cursor.word(), cursor.text()))
         elif tag == _CPU:
@@ -108,7 +116,9 @@ def decode(data: bytes) -> FatBinary:
             shaders.append(read_shaders(cursor))
     if kernels is None:
         raise FatBinaryError.damaged("it has no table of kernels")
-    return FatBinary(kernels, tuple(ptx), cpu, tuple(plans), tuple(recoveries), tuple(libraries), tuple(shaders))
+    return FatBinary(
+        kernels, tuple(ptx), cpu, tuple(plans), tuple(recoveries), tuple(libraries), tuple(shaders), architecture
+    )
 
 
 def _write_kernel(kernel: KernelInfo) -> bytes:

@@ -17,7 +17,7 @@ constexpr uint32_t tag(const char (&name)[5]) {
 constexpr uint32_t format_version = 1, plan_version = 1, recovery_version = 1, shader_version = 1;
 constexpr uint32_t kernels_tag = tag("KERN"), ptx_tag = tag("PTX "), cpu_tag = tag("CPU "),
                    plan_tag = tag("PLAN"), recovery_tag = tag("RECV"), library_tag = tag("LIBR"),
-                   shaders_tag = tag("SHDR");
+                   shaders_tag = tag("SHDR"), architecture_tag = tag("ARCH");
 constexpr uint64_t max_parameter_bytes = 32764;
 
 [[noreturn]] void damaged(const char* detail) {
@@ -112,7 +112,7 @@ std::vector<KernelInfo> FatBinary::kernels() const {
     check_version("kernel ABI", cursor.word(), HEDDLE_ABI_VERSION);
     std::vector<KernelInfo> kernels;
     for (uint32_t count = cursor.word(); count--;) {
-      KernelInfo kernel = {cursor.text(), cursor.word(), 0, {}};
+      KernelInfo kernel = {cursor.text(), cursor.word(), 0, {}, architecture()};
       for (uint32_t parameters = cursor.word(); parameters--;) {
         const Parameter parameter = {cursor.word(), cursor.word()};
         const uint64_t end = uint64_t(parameter.offset) + parameter.size;
@@ -129,6 +129,13 @@ std::vector<KernelInfo> FatBinary::kernels() const {
     return kernels;
   }
   damaged("it has no table of kernels");
+}
+
+uint32_t FatBinary::architecture() const {
+  for (const Section& section : sections_) {
+    if (section.tag == architecture_tag) return section.open().word();
+  }
+  return 0;
 }
 
 std::vector<PtxImage> FatBinary::ptx() const {

@@ -21,6 +21,7 @@ struct KernelInfo {
   uint32_t max_threads;  // from __launch_bounds__; 0 if there is no bound
   uint32_t parameter_bytes;
   std::vector<Parameter> parameters;
+  uint32_t architecture = 0;  // what __CUDA_ARCH__ was, over 10; 0 if the fat binary does not say
   std::shared_ptr<RecoveredKernel> recovered = {};  // null unless recovery was tried on it
 
   // Lays a launch's arguments out in a buffer of parameter_bytes.
@@ -125,6 +126,7 @@ class FatBinary {
     Cursor open() const;
   };
 
+  uint32_t architecture() const;
   static PlanImage read_plan(Cursor&);
   static ShaderImage read_shaders(Cursor&);
 

@@ -33,7 +33,8 @@ class CpuKernel final : public Kernel {
     result.maxThreadsPerBlock =
         lesser(info_.max_threads ? info_.max_threads : UINT32_MAX, capability::threads_per_block);
     result.numRegs = 32;  // Few enough that they never bound occupancy.
-    result.ptxVersion = result.binaryVersion = capability::major_version * 10 + capability::minor_version;
+    result.binaryVersion = capability::major_version * 10 + capability::minor_version;
+    result.ptxVersion = info_.architecture ? info_.architecture : result.binaryVersion;
     result.maxDynamicSharedSizeBytes = max_dynamic_shared_bytes_;
     result.preferredShmemCarveout = carveout_;
     result.clusterDimMustBeSet = is_cluster_compiled_;

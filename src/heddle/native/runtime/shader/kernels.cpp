@@ -37,7 +37,8 @@ class ShaderKernel final : public Kernel {
     result.maxThreadsPerBlock =
         lesser(info_.max_threads ? info_.max_threads : UINT32_MAX, engine_.most_threads());
     result.numRegs = 32;  // Drivers do not say. These are few enough that they never bound occupancy.
-    result.ptxVersion = result.binaryVersion = capability::major_version * 10 + capability::minor_version;
+    result.binaryVersion = capability::major_version * 10 + capability::minor_version;
+    result.ptxVersion = info_.architecture ? info_.architecture : result.binaryVersion;
     result.maxDynamicSharedSizeBytes = max_dynamic_shared_bytes_;
     result.preferredShmemCarveout = carveout_;
     return result;
