@@ -52,8 +52,10 @@ def parsed_text(text: CudaText, options: DeviceOptions) -> ParsedText:
 
 def built_text(parsed: ParsedText, options: DeviceOptions) -> bytes:
     """A fat binary."""
-    llvm_ir = (parsed.folder / "device.ll").read_text("latin-1")
+    return built_module_of((parsed.folder / "device.ll").read_text("latin-1"), options)
 
+
+def built_module_of(llvm_ir: str, options: DeviceOptions) -> bytes:
     def fill(folder: Path) -> None:
         from heddle.compiler.loadable import loadable_module
 
@@ -75,6 +77,7 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
     from heddle.frontend.cuda.arguments import Dialect, Preprocessing, architecture_list
     from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
     from heddle.frontend.cuda.retry import run_forgivingly
+    from heddle.frontend.cuda.static_variables import expose_static_variables
     from heddle.frontend.cuda.texture_references import lower_references
     from heddle.frontend.cuda.tools import host_toolchain
     from heddle.processes import ToolError, tool_pool
@@ -103,7 +106,7 @@ def _run_clang(text: CudaText, options: DeviceOptions, folder: Path) -> Sequence
             kernels = kernel_signatures(result_of(with_types)[0])
         except ToolError as error:
             raise ClangError(str(error).replace(f"{scratch}/", "")) from None
-        (folder / "device.ll").write_text(lower_references(apply_marks(llvm_ir)), "latin-1")
+        (folder / "device.ll").write_text(expose_static_variables(lower_references(apply_marks(llvm_ir))), "latin-1")
         (folder / "kernels.json").write_text(json.dumps([kernels, warnings]))
         read = map(os.path.abspath, read_dependencies(Path(scratch, "device.d")))
         return [path for path in read if not path.startswith((scratch, str(PACKAGE), str(cache.root())))]

@@ -17,6 +17,7 @@ from heddle.compiler.options import DeviceOptions
 from heddle.compiler.pipeline import Recoverer, compile_device, dump_stage, recover_nothing
 from heddle.compiler.side_process import side_process
 from heddle.errors import HeddleError
+from heddle.frontend.cuda.static_variables import expose_static_variables
 from heddle.launches import LaunchShapes
 
 
@@ -38,8 +39,9 @@ class DeviceCode:
     def fat_binary(self, recoverer: Recoverer = recover_nothing) -> bytes:
         from heddle.compiler.loadable import loadable_module
 
-        with self._older_ptx() as older:
-            binary = fatbin.decode(loadable_module(self.newest, self.options, self.launch_shapes, recoverer))
+        code = replace(self, llvm_ir={number: expose_static_variables(text) for number, text in self.llvm_ir.items()})
+        with code._older_ptx() as older:
+            binary = fatbin.decode(loadable_module(code.newest, self.options, self.launch_shapes, recoverer))
             return fatbin.encode(replace(binary, ptx=(*binary.ptx, *older())))
 
     def ptx(self, recoverer: Recoverer = recover_nothing) -> bytes:
