@@ -5,6 +5,7 @@ VENV ?= .venv
 EXAMPLE ?= examples/mandelbrot.cu
 
 export VULKAN_TOOLS ?= $(CURDIR)/build/vulkan
+export CCCL_PREFIX ?= $(CURDIR)/build/cccl
 
 BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
@@ -15,10 +16,10 @@ NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conforma
 run: $(VENV)/installed
 	$(BIN)/heddle run $(EXAMPLE)
 
-test: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed
+test: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed $(CCCL_PREFIX)/installed
 	$(BIN)/pytest -n auto --quick $(PYTEST_FLAGS)
 
-test-all: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed
+test-all: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed $(CCCL_PREFIX)/installed
 	$(BIN)/pytest -n auto $(PYTEST_FLAGS)
 
 lint: $(VENV)/installed-dev
@@ -43,6 +44,10 @@ $(VULKAN_TOOLS)/installed:
 	@command -v micromamba >/dev/null || { echo "The tests need micromamba, to install lavapipe."; exit 1; }
 	micromamba create --quiet --yes --prefix $(VULKAN_TOOLS) --channel conda-forge \
 		mesa-lavapipe=26 libvulkan-loader vulkan-validation-layers spirv-tools
+	@touch $@
+
+$(CCCL_PREFIX)/installed: | $(VULKAN_TOOLS)/installed
+	micromamba create --quiet --yes --prefix $(CCCL_PREFIX) --channel conda-forge cccl=2.8
 	@touch $@
 
 $(BIN)/pip:

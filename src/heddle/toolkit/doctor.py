@@ -21,6 +21,7 @@ from heddle.errors import HeddleError
 from heddle.frontend.cuda.tools import clang, host_toolchain
 from heddle.platforms import require_native_build, this_machine
 from heddle.processes import processor_count, run_tool
+from heddle.toolkit import cccl
 from heddle.toolkit.cards import installed_cards
 from heddle.toolkit.driver import build
 from heddle.toolkit.invocation import Invocation
@@ -146,6 +147,12 @@ def _nvcc() -> Finding:
     return Finding("note", detail, 'to build existing projects with Heddle: eval "$(heddle env)"')
 
 
+def _cccl() -> Finding:
+    if folders := cccl.chosen_folders():
+        return Finding("ok", os.path.commonpath(folders))
+    return Finding("note", "none, so there is no Thrust, and only part of CUB and libcu++", cccl.REMEDY)
+
+
 def _shader_device(probe: _Probe, kind: str) -> Finding:
     """Asks the runtime, which alone knows what it needs of a driver."""
     if probe.build_error:
@@ -179,6 +186,7 @@ def _checks(probe: _Probe) -> tuple[_Check, ...]:
             "check the driver with vulkaninfo, or unset HEDDLE_DEVICE",
         ),
         _Check("Metal device", partial(_shader_device, probe, "metal"), "unset HEDDLE_DEVICE"),
+        _Check("CCCL", _cccl, f"correct or unset {cccl.VARIABLE}"),
         _Check("nvcc on PATH", _nvcc, "check PATH"),
         _Check(
             "test kernel", partial(_trial, probe), "put right what failed above; if nothing did, please report this"

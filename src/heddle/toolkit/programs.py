@@ -13,7 +13,15 @@ from heddle.paths import PACKAGE
 from heddle.platforms import require_native_build
 from heddle.toolkit.invocation import Invocation, Phase, RuleOptions
 
-_VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+_VARIABLES = (
+    "PATH",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "HEDDLE_CCCL",
+    "HEDDLE_CUBLAS_GEMMS",
+)
 
 
 def cached_program(invocation: Invocation) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 from heddle.frontend.cuda.arguments import Preprocessing
 from heddle.frontend.cuda.tools import HostToolchain, added_preprocessor_flags
 from heddle.paths import INCLUDE
+from heddle.toolkit import cccl
 from heddle.toolkit.invocation import Invocation
 
 TOOLKIT_MARKER = "heddle-toolkit"
@@ -24,6 +25,9 @@ def preprocessing(invocation: Invocation, language: str = "cu") -> Preprocessing
     system = [*invocation.system_include_folders, *_variable(variable)]
     # A prefix such as conda's holds other libraries' headers too, so it is searched, but after Heddle's.
     mixed = [folder for folder in _outside_toolkits([*plain, *system]) if _holds_cuda(folder)]
+    # Heddle's headers are the first system folder, and their CUB and libcu++ do not mix with the whole ones.
+    ahead = [*(folder for folder in system if cccl.holds_a_part(folder)), *cccl.chosen_folders()]
+    plain, system = [*plain, *ahead], [folder for folder in system if folder not in ahead]
     return Preprocessing(
         macros=tuple(invocation.macros),
         include_folders=tuple(folder for folder in _outside_toolkits(plain) if folder not in mixed),

@@ -16,7 +16,8 @@ from heddle.platforms import host_platform
 # Priorities up to 100 are reserved for the implementation.
 _PRIORITY = 100
 
-RELOCATABLE_FLAGS = ("-D__CUDACC_RDC__", "-Xclang", "-fgpu-rdc", "--no-offload-new-driver")
+# CUB and Thrust take relocatable code to mean that kernels can launch kernels.
+RELOCATABLE_FLAGS = ("-D__CUDACC_RDC__", "-Xclang", "-fgpu-rdc", "--no-offload-new-driver", "-DCUB_DISABLE_CDP")
 """For both passes. The newer driver would leave registration to a linker of its own."""
 
 _DECLARATION = "\ndeclare ptr @__cudaRegisterFatBinary(ptr)"
