@@ -14,7 +14,6 @@ from heddle.toolkit.absent import check_library
     ("name", "text", "message"),
     [
         ("a.cu", "#include <cudnn.h>", "a.cu:1:10: error: <cudnn.h> is part of cuDNN"),
-        ("a.cu", '#include "thrust/sort.h"', "a.cu:1:10: error: <thrust/sort.h> is part of Thrust"),
         ("a.cpp", "#include <cuda_gl_interop.h>", "a.cpp:1:10: error: <cuda_gl_interop.h> is part of graphics interop"),
         ("a.c", "int cufftPlan1d(); int main() { return cufftPlan1d(); }", "error: cufftPlan1d is part of cuFFT"),
     ],
@@ -22,6 +21,23 @@ from heddle.toolkit.absent import check_library
 def test_a_header_or_a_function_is_named(heddle, tmp_path, name, text, message):
     write(tmp_path / name, text)
     assert heddle("cc", name, check=False).stderr == f"{message}, which Heddle does not offer yet\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.cu", '#include "thrust/sort.h"', "<thrust/sort.h> is part of Thrust, and needs the open-source CCCL; "),
+        ("a.cu", "#include <cub/cub.cuh>\ncub::DeviceMergeSort sort;", "if cub::DeviceMergeSort is part of CUB, it"),
+        ("a.cu", "#include <cublas_v2.h>\nint x = cublasStbsv();", "Heddle's cuBLAS does not have cublasStbsv\n"),
+        ("a.cpp", "#include <curand.h>\nint x = CURAND_RNG_PSEUDO_MTGP32;", "does not have CURAND_RNG_PSEUDO_MTGP32"),
+        ("a.c", "int ncclCommSplit(); int main() { return ncclCommSplit(); }", "NCCL does not have ncclCommSplit\n"),
+        ("a.c", "#include <nccl.h>\nint main() { return ncclGroupEnd(); }", "is part of NCCL; link with -lnccl\n"),
+        ("a.cu", "int x = cublasCreate(0);", "use of undeclared identifier 'cublasCreate'"),
+    ],
+)
+def test_what_an_offered_library_lacks_is_named(heddle, tmp_path, name, text, message):
+    write(tmp_path / name, text)
+    assert message in heddle("cc", name, check=False).stderr
 
 
 def test_a_copy_that_the_user_brings_is_used(heddle, tmp_path):
@@ -39,9 +55,9 @@ def test_the_host_compiler_alone_is_told_too(heddle, tmp_path):
     write(tmp_path / "a.c", "#include <cusparse.h>\nunknown_t handle;")
     said = execute(["gcc", "-I", toolkit / "include", "a.c"], cwd=tmp_path, check=False).stderr
     assert said.count("error") == 1 and "<cusparse.h> is part of cuSPARSE" in said
-    write(tmp_path / "a.c", "int nvrtcVersion(); int main() { return nvrtcVersion(); }")
-    said = execute(["gcc", "a.c", "-L", toolkit / "lib64", "-lnvrtc"], cwd=tmp_path, check=False).stderr
-    assert "-lnvrtc is part of NVRTC" in said
+    write(tmp_path / "a.c", "int cufftPlan1d(); int main() { return cufftPlan1d(); }")
+    said = execute(["gcc", "a.c", "-L", toolkit / "lib64", "-lcufft"], cwd=tmp_path, check=False).stderr
+    assert "-lcufft is part of cuFFT" in said
 
 
 def test_a_library_that_only_starts_like_nvidias_may_be_the_users():

@@ -112,6 +112,32 @@ def test_cmake_builds_each_kind_of_library_on_one_runtime(shell, tmp_path):
     assert "-lcufft is part of cuFFT" in shell("ninja", "-C", "out", "needs_fft", check=False).stdout
 
 
+def test_cmake_finds_and_links_the_libraries(shell, tmp_path):
+    lists = """cmake_minimum_required(VERSION 3.20)
+        project(user CXX)
+        find_package(CUDAToolkit REQUIRED)
+        find_library(NCCL nccl HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+        add_executable(user user.cpp)
+        target_link_libraries(user CUDA::cublas CUDA::cublasLt_static CUDA::curand CUDA::nvrtc CUDA::cudart ${NCCL})
+    """
+    source = """#include <cublasLt.h>
+        #include <curand.h>
+        #include <nccl.h>
+        #include <nvrtc.h>
+        #include <cstdio>
+        int main() {
+          int random, collectives, major, minor;
+          curandGetVersion(&random), ncclGetVersion(&collectives), nvrtcVersion(&major, &minor);
+          std::printf("%zu %d %d %d.%d", cublasLtGetVersion(), random, collectives, major, minor);
+        }
+    """
+    (tmp_path / "CMakeLists.txt").write_text(lists)
+    (tmp_path / "user.cpp").write_text(source)
+    shell(system_cmake(), "-B", "out")
+    shell(system_cmake(), "--build", "out")
+    assert printed(tmp_path / "out" / "user") == "120800 10309 22600 12.8"
+
+
 def test_the_old_find_package_works(shell, tmp_path):
     shell(system_cmake(), "-S", PROJECTS / "legacy", "-B", "out", "-DCMAKE_BUILD_TYPE=Release")
     shell("make", "-C", "out")

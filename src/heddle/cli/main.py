@@ -13,7 +13,7 @@ from typing import NoReturn
 from heddle.errors import CompileError, HeddleError, InternalError, KernelError
 
 # These take nvcc's syntax, which Typer cannot parse, and must start faster than it imports.
-_DIRECT_COMMANDS = ("cc", "run", "check", "debug")
+_DIRECT_COMMANDS = ("cc", "run", "check", "debug", "jit")
 
 _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _USUAL_THRESHOLDS = gc.get_threshold()

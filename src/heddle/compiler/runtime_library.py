@@ -49,7 +49,11 @@ def _as_one_source(sources: Sequence[Path]) -> list[str]:
 
 def native_object(source: Path, toolchain: HostToolchain, *flags: str) -> Path:
     """One of Heddle's own C++ files, compiled."""
-    return _compiled(_key([source], toolchain, *flags), [*compile_command(toolchain), *flags, str(source)])
+    return native_unit([source], toolchain, *flags)
+
+
+def native_unit(sources: Sequence[Path], toolchain: HostToolchain, *flags: str) -> Path:
+    return _compiled(_key(sources, toolchain, *flags), [*compile_command(toolchain), *flags, *_as_one_source(sources)])
 
 
 def _key(sources: Sequence[Path], toolchain: HostToolchain, *flags: str) -> str:

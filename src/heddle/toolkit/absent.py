@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.diagnostics import uncoloured
-from heddle.processes import ToolError
+from heddle.frontend.cuda.tools import host_toolchain
+from heddle.paths import INCLUDE
+from heddle.processes import ToolError, run_tool
+from heddle.toolkit import cccl
+from heddle.toolkit.libraries import OFFERED, Library
 
 
 class Part(NamedTuple):
@@ -19,9 +25,12 @@ class Part(NamedTuple):
     """A pattern for the start of their names."""
     in_toolkit: bool = True
     """If so, build files take it for granted, and the toolkit folder has placeholders for it."""
+    in_cccl: bool = False
 
     @property
     def phrase(self) -> str:
+        if self.in_cccl:
+            return f"{self.name}, and needs the open-source CCCL; {cccl.REMEDY}"
         return f"{self.name}, which Heddle does not offer yet"
 
 
@@ -29,15 +38,14 @@ _NPP = "nppc nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps"
 
 # fmt: off
 PARTS = (
-    Part("cuBLAS", "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h", "cublas cublasLt", "cublas"),
+    Part("cuBLAS's legacy API", "cublas.h"),
     Part("cuFFT", "cufft.h cufftXt.h cufftw.h", "cufft cufftw", "cufft"),
-    Part("cuRAND", "curand.h curand_kernel.h curand_mtgp32_host.h curand_mtgp32dc_p_11213.h", "curand", "curand"),
+    Part("cuRAND's Mersenne Twister", "curand_mtgp32.h curand_mtgp32_host.h curand_mtgp32dc_p_11213.h"),
     Part("cuSOLVER", "cusolverDn.h cusolverSp.h cusolverRf.h cusolverMg.h cusolverSp_LOWLEVEL_PREVIEW.h",
          "cusolver", "cusolver"),
     Part("cuSPARSE", "cusparse.h cusparse_v2.h", "cusparse", "cusparse"),
     Part("NPP", "npp.h nppi.h npps.h nppcore.h nppdefs.h", _NPP, "npp[isG]"),
     Part("nvJPEG", "nvjpeg.h", "nvjpeg", "nvjpeg"),
-    Part("NVRTC", "nvrtc.h", "nvrtc", "nvrtc"),
     Part("nvJitLink", "nvJitLink.h", "nvJitLink", "nvJitLink"),
     Part("libNVVM", "nvvm.h", "nvvm", "nvvm[A-Z]"),
     Part("NVML", "nvml.h", "nvidia-ml", "nvml"),
@@ -45,19 +53,25 @@ PARTS = (
          functions=r"cu(da)?(Graphics|GL|\w*External(Memory|Semaphore))"),
     Part("sharing between processes (CUDA IPC)", "", functions="cu(da)?(Ipc|MemPool(Ex|Im)port)", in_toolkit=False),
     Part("cuDNN", "cudnn.h cudnn_frontend.h cudnn_version.h", "cudnn", "cudnn", in_toolkit=False),
-    Part("NCCL", "nccl.h nccl_device.h", "nccl", "nccl", in_toolkit=False),
+    Part("NCCL's device API", "nccl_device.h", in_toolkit=False),
     Part("cuTENSOR", "cutensor.h", "cutensor", "cutensor", in_toolkit=False),
     Part("cuFile", "cufile.h", "cufile", "cuFile", in_toolkit=False),
     Part("CUPTI", "cupti.h", "cupti", "cupti", in_toolkit=False),
     Part("the occupancy calculator", "cuda_occupancy.h", in_toolkit=False),
-    Part("Thrust", "thrust/", in_toolkit=False),
-    Part("CUB", "cub/", in_toolkit=False),
-    Part("libcu++", "cuda/ nv/", in_toolkit=False),
+    Part("Thrust", "thrust/", in_toolkit=False, in_cccl=True),
+    Part("the whole CUB", "cub/", in_toolkit=False, in_cccl=True),
+    Part("the whole libcu++", "cuda/", in_toolkit=False, in_cccl=True),
 )
 # fmt: on
 
 _NOT_FOUND = re.compile(r"^(.*): fatal error: (?:'(.+)' file not found|(.+): No such file)", re.MULTILINE)
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )(\w+)")
+_UNDECLARED = re.compile(
+    r"^(.*): error: (?:use of undeclared identifier |unknown type name )?['\u2018](\w+)['\u2019]"
+    r"(?:$|;| was not declared| undeclared| does not name)",
+    re.MULTILINE,
+)
+_NOT_IN_CUB = re.compile(r"^(.*): error: no \w+ named '(\w+)' in (?:namespace 'cub'|'cub::(\w+))", re.MULTILINE)
 _LACKS = re.compile(r'^attributes (#\d+) = .*"dontcall-error"="(Heddle does not support [^"]*)"', re.MULTILINE)
 
 
@@ -84,8 +98,38 @@ def explained(error: ToolError) -> ToolError:
         for part in PARTS:
             if any(header == name or (name.endswith("/") and header.startswith(name)) for name in part.headers.split()):
                 return ToolError(f"{place}: error: <{header}> is part of {part.phrase}")
+    if lacking := _NOT_IN_CUB.search(text):
+        name = "::".join(filter(None, ("cub", lacking[3], lacking[2])))
+        return ToolError(f"{error}\nnote: if {name} is part of CUB, it needs the open-source CCCL; {cccl.REMEDY}")
+    for place, name in _UNDECLARED.findall(text):
+        if (library := _library_of(name)) and not _is_declared(name, library):
+            return ToolError(f"{place}: error: Heddle's {library.name} does not have {name}")
     for function in _UNDEFINED.findall(text):
+        if library := _library_of(function):
+            if _is_declared(function, library):
+                flag = "-lcublasLt" if function.startswith("cublasLt") else f"-l{library.link_names[0]}"
+                return ToolError(f"error: {function} is part of {library.name}; link with {flag}")
+            return ToolError(f"error: Heddle's {library.name} does not have {function}")
         for part in PARTS:
             if part.functions and re.match(part.functions, function):
                 return ToolError(f"error: {function} is part of {part.phrase}")
     return error
+
+
+def _library_of(name: str) -> Library | None:
+    """By the spelling of its functions, types and constants."""
+    return next(
+        (each for each in OFFERED if re.match(rf"{each.prefix}(_?[A-Z]|_[a-z])|{each.prefix.upper()}(LT)?_", name)),
+        None,
+    )
+
+
+def _is_declared(name: str, library: Library) -> bool:
+    """If so, the fault is a missing header or flag."""
+    includes = "".join(f"#include <{header}>\n" for header in library.headers)
+    with TemporaryDirectory(prefix="heddle-") as scratch:
+        (source := Path(scratch, "names.cpp")).write_text(includes)
+        run_tool(
+            [*host_toolchain().clang(), f"-I{INCLUDE}", "-E", "-dD", source, "-o", text := source.with_suffix(".ii")]
+        )
+        return bool(re.search(rf"\b{name}\b", text.read_text("latin-1")))

@@ -173,6 +173,10 @@ class _Job:
             files = [*objects, *link.static_libraries(invocation)]
             if invocation.implied_device_link and any(map(may_hold_device_code, files)):
                 objects.append(self._device_link(files))
+            if link.names_own_library(invocation):
+                from heddle.toolkit.libraries.linking import carried_kernels
+
+                objects.append(carried_kernels(files, invocation.device, self.toolchain))
             link.link(objects, invocation, self.toolchain, product)
         return product
 

@@ -21,17 +21,19 @@ from heddle.paths import INCLUDE
 from heddle.platforms import VARIABLE, this_machine
 from heddle.toolkit.absent import PARTS
 from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.libraries import LINK_NAMES
 from heddle.toolkit.search_paths import TOOLKIT_MARKER
 
 IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt")
 """NVIDIA's libraries whose functions, as far as Heddle has them, are in its one runtime."""
 
-_LAYOUT_VERSION = "4"
+_LAYOUT_VERSION = "5"
 _COMMANDS = {
     "nvcc": "-m heddle cc",
     "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
 }
 _ARCHIVE = "libheddle_runtime.a"
+_LIBRARIES = "libheddle_libraries.a"
 _EMPTY_ARCHIVE = b"!<arch>\n"
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 
@@ -42,12 +44,15 @@ def toolkit_folder(toolchain: HostToolchain | None = None) -> Path:
 
     Build trees remember its path, so that stays the same for one installation of Heddle.
     """
+    from heddle.toolkit.libraries.archive import libraries_archive
+
     toolchain = toolchain or host_toolchain()
     # A toolkit for another machine is a folder of its own, whose commands build for that machine.
     settings = [f"{VARIABLE}={toolchain.platform}"] if toolchain.platform != this_machine() else []
     key = cache.digest(sys.executable, str(INCLUDE), toolchain.standard_library, _LAYOUT_VERSION, *settings)
     folder = cache.entry("toolkits", key, partial(_lay_out, settings))
     _update(folder / "lib64" / _ARCHIVE, runtime_library(toolchain).read_bytes())
+    _update(folder / "lib64" / _LIBRARIES, libraries_archive(toolchain).read_bytes())
     if toolchain.platform.is_macos:
         _name_the_archive(folder / "lib64")
     else:
@@ -151,6 +156,9 @@ def _linker_scripts(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple
         yield f"lib64/{name}", os.fsencode(f'GROUP("{libraries / archive}" {needed})\n')
     for name in ("libcudart.so", "libcuda.so", "libnvToolsExt.so"):
         yield f"lib64/{name}", os.fsencode(f'GROUP("{libraries / symbols}" "{libraries / archive}" {needed})\n')
+    for name in LINK_NAMES:
+        files = " ".join(f'"{libraries / file}"' for file in (_LIBRARIES, archive))
+        yield f"lib64/lib{name}{'.a' if name.endswith('_static') else '.so'}", os.fsencode(f"GROUP({files} {needed})\n")
     for name in ("libcudadevrt.a", "libculibos.a"):
         yield f"lib64/{name}", _EMPTY_ARCHIVE
 
@@ -158,9 +166,9 @@ def _linker_scripts(libraries: Path, toolchain: HostToolchain) -> Iterator[tuple
 def _name_the_archive(libraries: Path) -> None:
     """Apple's linker reads no scripts, and refuses an empty archive. So every name leads to the runtime itself."""
     absent = (name for part in PARTS if part.in_toolkit for name in part.libraries.split())
-    for name in (*IN_THE_RUNTIME, *(name + kind for name in absent for kind in ("", "_static"))):
+    for name in (*IN_THE_RUNTIME, *LINK_NAMES, *(name + kind for name in absent for kind in ("", "_static"))):
         if not (link := libraries / f"lib{name}.a").is_symlink():
-            _replace(link, partial(os.symlink, _ARCHIVE))
+            _replace(link, partial(os.symlink, _LIBRARIES if name in LINK_NAMES else _ARCHIVE))
 
 
 def _absent_headers() -> Iterator[tuple[str, bytes]]:

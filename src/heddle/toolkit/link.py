@@ -14,6 +14,7 @@ from heddle.platforms import host_platform
 from heddle.processes import run_tool
 from heddle.toolkit import folder, host_flags, search_paths
 from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.libraries import LINK_NAMES
 
 
 def link(objects: Sequence[str | Path], invocation: Invocation, toolchain: HostToolchain, output: Path) -> None:
@@ -44,6 +45,7 @@ def link_command(
         *map(str, objects),
         *(f"-L{path}" for path in search_paths.library_folders(invocation) if os.path.isdir(path)),
         *(f"-l{name}" for name in _other_libraries(invocation)),
+        *_own_libraries(invocation, toolchain),
         *_runtime(invocation, toolchain),
         *end,
         *(*toolchain.libraries, "-o", str(output)),
@@ -51,8 +53,20 @@ def link_command(
 
 
 def _other_libraries(invocation: Invocation) -> list[str]:
-    """NVIDIA's must not be found in place of what Heddle's runtime holds."""
-    return [name for name in invocation.libraries if name not in folder.IN_THE_RUNTIME]
+    """NVIDIA's must not be found in place of Heddle's."""
+    return [name for name in invocation.libraries if name not in (*folder.IN_THE_RUNTIME, *LINK_NAMES)]
+
+
+def names_own_library(invocation: Invocation) -> bool:
+    return any(name in LINK_NAMES for name in invocation.libraries)
+
+
+def _own_libraries(invocation: Invocation, toolchain: HostToolchain) -> list[str]:
+    if not names_own_library(invocation):
+        return []
+    from heddle.toolkit.libraries.archive import libraries_archive
+
+    return [str(libraries_archive(toolchain))]
 
 
 def _runtime(invocation: Invocation, toolchain: HostToolchain) -> list[str]:

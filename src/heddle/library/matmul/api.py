@@ -15,7 +15,7 @@ import numpy as np
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.kernel_keys import spell
-from heddle.compiler.options import SHADER_TARGETS
+from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
 from heddle.errors import HeddleError, LaunchError
 from heddle.host import dtypes
 from heddle.host.arrays import ArrayView, is_tensor
@@ -159,7 +159,11 @@ def write_gemm(
     kind = Kind(
         element, _result_type(element, out_dtype), not transpose_a, transpose_b, tf32 and element is F32, *described
     )
-    options = options_from_environment("portable")
+    write_whole(path, portable_gemm(kind, options_from_environment("portable")))
+
+
+def portable_gemm(kind: Kind, options: DeviceOptions) -> bytes:
+    """A fat binary for every device among the targets."""
     oldest, ampere, hopper = (
         replace(options, targets=("cuda",), architecture=n, specific=n == 90) for n in (50, 80, 90)
     )
@@ -170,7 +174,7 @@ def write_gemm(
     if shaders := tuple(target for target in SHADER_TARGETS if target in options.targets):
         families["tiles"] = [replace(options, targets=shaders)]
         families["plain"] = [*families.get("plain", ()), *families["tiles"]]
-    write_whole(path, gemm_operation(kind, families).build().fat_binary)
+    return gemm_operation(kind, families).build().fat_binary
 
 
 def _loaded(kind: Kind, context: Context, choice: Choice | None) -> LoadedKernel:

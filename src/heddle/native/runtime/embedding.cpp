@@ -148,10 +148,16 @@ void api::__heddle_open_device(int* device, int* is_cpu, const char* kind, int i
 
 void api::__heddle_device_kind(const char** kind, int device) { required(kind) = context_at(device).kind; }
 
+void api::__heddle_is_checking(int* answer) { required(answer) = is_checking(); }
+
 void api::__heddle_recover() { current_context().device.recover(); }
 
 void api::__heddle_load_module(const void** module, const unsigned char* image, size_t bytes) {
   required(module) = load_module(ModuleImage(Bytes(image, image + bytes)), &current_context());
+}
+
+void api::__heddle_load_library(const void** module, const unsigned char* image, size_t bytes) {
+  required(module) = load_module(ModuleImage(Bytes(image, image + bytes)), nullptr);
 }
 
 void api::__heddle_unload_module(const void* module) { unload_module(module); }

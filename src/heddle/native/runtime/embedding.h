@@ -1,7 +1,7 @@
-// What another language's host API needs beyond CUDA's calls. Its users are host/runtime.py and
-// export/launcher.h.
+// What another language's host API needs beyond CUDA's calls. Its users are host/runtime.py,
+// export/launcher.h, the Ruby gem and the libraries.
 //
-// Such a program makes every call through __heddle_call_on or __heddle_launch_packed. These two name their
+// Such a host API makes every call through __heddle_call_on or __heddle_launch_packed. These two name their
 // device and leave the thread's own as it was, print nothing, and are never under way when the process forks.
 #pragma once
 
@@ -44,10 +44,13 @@ void __heddle_take_report(char* text, size_t bytes);
 // Also finds devices that cudaGetDeviceCount leaves out. A null `kind` is the one that HEDDLE_DEVICE chooses.
 cudaError_t __heddle_open_device(int* device, int* is_cpu, const char* kind, int index);
 cudaError_t __heddle_device_kind(const char** kind, int device);  // as in HEDDLE_DEVICE
+cudaError_t __heddle_is_checking(int* is_checking);
 // Lets the current device work again after a kernel's fault, if it can without losing its memory.
 cudaError_t __heddle_recover();
 
 cudaError_t __heddle_load_module(const void** module, const unsigned char* image, size_t bytes);
+// The same for every device, and it outlasts a reset.
+cudaError_t __heddle_load_library(const void** module, const unsigned char* image, size_t bytes);
 cudaError_t __heddle_unload_module(const void* module);
 cudaError_t __heddle_module_kernel(const void** kernel, const void* module, const char* name);
 cudaError_t __heddle_module_variable(void** address, size_t* bytes, const void* module, const char* name);
