@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, overheads, recovery, tensor_cores, vulkan
+from benchmarks import BenchmarkError, compilers, libraries, overheads, recovery, tensor_cores, vulkan
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -103,6 +103,11 @@ def library_gemm(options: argparse.Namespace, _: Path) -> None:
     gemm.on_cpu() if options.device == "cpu" else gemm.on_gpu(options.each_tile)
 
 
+def cuda_libraries(options: argparse.Namespace, folder: Path) -> None:
+    compare = partial(libraries.compare, options.device, options.nvcc)
+    build_and_run(options, folder, partial(libraries.build, options.device), compare)
+
+
 def bank_conflicts(options: argparse.Namespace, _: Path) -> None:
     from benchmarks import banks
 
@@ -156,14 +161,20 @@ def parse_arguments() -> argparse.Namespace:
     findings.set_defaults(action=against_sanitizer)
     gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
     gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")
-    for command, action in [(python, python_kernels), (latency, python_latencies), (gemm, library_gemm)]:
+    linked = commands.add_parser("libraries", help="CUB, cuBLAS and NCCL against their peers")
+    for command, action in [
+        (python, python_kernels),
+        (latency, python_latencies),
+        (gemm, library_gemm),
+        (linked, cuda_libraries),
+    ]:
         command.set_defaults(action=action)
         command.add_argument("device", choices=("cpu", "cuda"))
     python.add_argument("--only", nargs="+", metavar="NAME", help="these kernels")
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu, shaders):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
-    for command in (gpu, costs, recovered, findings):
+    for command in (gpu, costs, recovered, findings, linked):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
 
     cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
@@ -173,7 +184,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered, shaders, findings):
+    for command in (gpu, recovered, shaders, findings, linked):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")
