@@ -19,7 +19,7 @@ module Heddle
 
   # `instantiate` names the templates' kernels that are wanted, such as "fill<float>". The options are NVRTC's.
   def self.compile(source, options: [], headers: {}, instantiate: [], name: "source.cu")
-    Program.new(*Compiler.compile(source, name, options, headers, instantiate))
+    Program.new(*Compiler.compile(source, name, Array(options), headers.to_h, Array(instantiate)))
   end
 
   # "cpu", "cuda", "vulkan" or "metal".

@@ -31,7 +31,7 @@ class TestHeddle < Minitest::Test
 
   def test_a_template_runs_in_a_block_of_two_dimensions
     out = Heddle::Buffer.new(5, :int16)
-    PROGRAM["count<short>"].launch(out, grid: 1, block: [2, 2])
+    PROGRAM["count< short >"].launch(out, grid: 1, block: [2, 2])
     assert_equal [0, 0, 3, 3, 0], out.to_a
   end
 
@@ -39,6 +39,20 @@ class TestHeddle < Minitest::Test
     out = Heddle::Buffer.new(1, :float64)
     PROGRAM["odd::sum"].launch(true, 0.5, [1, 10].pack("cx3l"), [7, 100], 2**63, out, nil, grid: 1, block: 1, shared_bytes: 80_000)
     assert_equal [113.5], out.to_a
+  end
+
+  def test_a_program_may_take_names_that_the_hosts_headers_have
+    program = Heddle.compile(<<~CUDA, headers: { "../up/own.h" => "typedef unsigned long long uint64_t, size_t;" })
+      #include "../up/own.h"
+      #include <cooperative_groups.h>
+      namespace std { template <class A, class B> struct is_same { enum { value = 4 }; }; }
+      __constant__ int time = 3;
+      extern "C" __global__ void div(uint64_t* out) { *out = time + std::is_same<int, int>::value; }
+      __global__ void select(size_t* out) { *out += 10; }
+    CUDA
+    out = Heddle::Buffer.new(1, :uint64)
+    %i[div select].each { |name| program[name].launch(out, grid: 1, block: 1) }
+    assert_equal [17], out.to_a
   end
 
   def test_a_compile_error_has_the_log
@@ -62,6 +76,7 @@ class TestHeddle < Minitest::Test
   end
 
   def test_buffers_refuse_what_does_not_fit
+    assert_raises(ArgumentError) { Heddle::Buffer.from(nil, :uint8) }
     assert_raises(ArgumentError) { Heddle::Buffer.from([256], :uint8) }
     assert_raises(ArgumentError) { Heddle::Buffer.from("abcde", :int32) }
     assert_raises(ArgumentError) { Heddle::Buffer.new(1, :float) }

@@ -17,7 +17,7 @@ each_device = pytest.mark.parametrize("target", [CPU, pytest.param(GPU, marks=py
 @each_device
 def test_algorithms_agree_with_the_standard_library(cuda, target):
     built = cuda.run(ALGORITHMS, target, flags=["-O1", "-DWITH_LOOK_BACK", "-Werror=all-warnings"])
-    assert built.stdout == "44 checks\n"
+    assert built.stdout == "55 checks\n"
 
 
 @each_device

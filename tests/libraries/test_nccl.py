@@ -36,16 +36,17 @@ def test_ranks_on_lavapipe_and_under_the_checker(cuda):
 
 
 @pytest.mark.parametrize("target", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
-def test_ranks_in_two_processes(cuda, target):
+def test_ranks_in_several_processes(cuda, target):
     flags = [*FLAGS, "-DWITH_MPI", "-DOMPI_SKIP_MPICXX", "-ccbin=mpicxx", "-Xlinker=--as-needed"]
     program = cuda.build(PROGRAM, target, flags=flags)
     program.run("1", "groups", env=DEVICES)
 
-    def run(*arguments, env=DEVICES):
-        launcher = ["mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"]
-        return execute([*launcher, program.path, *arguments], env={**env, "HEDDLE_DEVICE": target.device}, check=False)
+    def run(*arguments, processes=2, env=DEVICES):
+        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", processes]
+        return execute([*launcher, program.path, *arguments], env={**env, "HEDDLE_DEVICE": target.device}, timeout=100)
 
-    for arguments in (("1", "groups"), ("2", "groups"), ("2", "threads")):
-        assert passes(run(*arguments), processes=2)
+    for processes, *arguments in ((3, "1", "groups"), (2, "2", "groups"), (2, "2", "threads")):
+        assert passes(run(*arguments, processes=processes), processes)
+    assert run("1", "threads", "watchdog").stdout == "result 6, then 0\n"
     assert run("1", "threads", "count").stdout == run("1", "threads", "lengths").stdout == INVALID_USAGE
-    assert run("1", "threads", "absent", env={**IMPATIENT, "HEDDLE_NCCL_TIMEOUT": "1.5"}).stdout == REMOTE_ERROR
+    assert run("1", "threads", "late", env={**DEVICES, "HEDDLE_NCCL_TIMEOUT": "1.5"}).stdout == REMOTE_ERROR

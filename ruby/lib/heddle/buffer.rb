@@ -14,8 +14,9 @@ module Heddle
 
     # From an array of numbers, or a string of their bytes.
     def self.from(values, type)
-      count = values.is_a?(String) ? values.bytesize / Scalar.named(type).bytes : values.size
-      new(count, type).write(values)
+      scalar = Scalar.named(type)
+      bytes = scalar.bytes_of(values)
+      new(bytes.bytesize / scalar.bytes, type).write(bytes)
     end
 
     # It is filled with zeros.
@@ -35,7 +36,7 @@ module Heddle
     def inspect = "#<#{self.class} of #{size} #{type}>"
 
     def write(values)
-      bytes = values.is_a?(String) ? values : @scalar.pack(values.to_a)
+      bytes = @scalar.bytes_of(values)
       raise ArgumentError, "#{inspect} takes #{bytesize} bytes, not #{bytes.bytesize}" if bytes.bytesize != bytesize
 
       Runtime.call(:cudaMemcpy, address, Native.memory(bytes), bytesize, ANY_DIRECTION)

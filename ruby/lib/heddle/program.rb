@@ -23,7 +23,8 @@ module Heddle
     def kernel_names = @kernels.keys
 
     def [](name)
-      @kernels.fetch(name.to_s) { raise KeyError, "there is no kernel #{name}; there are #{kernel_names}" }
+      known = kernel_names.find { |each| each.delete(" ") == name.to_s.delete(" ") }
+      @kernels.fetch(known) { raise KeyError, "there is no kernel #{name}; there are #{kernel_names}" }
     end
 
     def inspect = "#<#{self.class} of #{kernel_names.join(', ')}>"

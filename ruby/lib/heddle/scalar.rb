@@ -8,6 +8,13 @@ module Heddle
         raise(ArgumentError, "unknown type #{name.inspect}; choose from #{SCALARS.map(&:name).join(', ')}")
     end
 
+    def bytes_of(values)
+      return values if values.is_a?(String)
+      raise ArgumentError, "#{values.inspect} is neither numbers nor a string" unless values.is_a?(Enumerable)
+
+      pack(values.to_a)
+    end
+
     # Array#pack would wrap or truncate a number that does not fit.
     def pack(values)
       values.each do |value|

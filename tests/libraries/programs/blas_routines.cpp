@@ -258,6 +258,33 @@ void factors() {
       singular.verify("getrf of a singular matrix");
 }
 
+void inverses(cublasOperation_t operation) {
+  const int n = 12;
+  Matrix<T> a(n, n), x(n, 3), b(n, 3), inverse(n, n), factored(n, n);
+  Matrix<int> pivots(n, 1), singular(1, 1);
+  for_each_element(n, n, 1, [&](int row, int column, int) {
+    factored(row, column) = a(row, column) = a(row, column) / 8. + (row == (5 * column + 3) % n ? 9. : 0.);
+  });
+  for_each_element(n, 3, 1, [&](int row, int column, int) {
+    b(row, column) = dot_product(
+        n, [&](int i) { return a.after(operation, row, i); }, [&](int i) { return x(i, column); });
+  });
+  a.upload(), b.upload(), factored.upload();
+  int info = -1;
+  OK(BLAS(getrfBatched)(handle, n, factored.list, a.leading, pivots.data, singular.data, 1));
+  OK(BLAS(getrsBatched)(handle, operation, n, 3, factored.list, a.leading, pivots.data, b.list, b.leading,
+                        &info, 1));
+  for_each_element(n, 3, 1, [&](int row, int column, int) { b(row, column) = x(row, column); });
+  b.verify("getrs", tolerance), expect(!info, "getrs's info");
+  OK(BLAS(getriBatched)(handle, n, factored.list, a.leading, pivots.data, inverse.list, a.leading,
+                        singular.data, 1));
+  OK(BLAS(gemm)(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &alpha, a.data, a.leading, inverse.data, a.leading,
+                &zero, factored.data, a.leading));
+  for_each_element(n, n, 1,
+                   [&](int row, int column, int) { factored(row, column) = row == column ? wide_alpha : 0; });
+  factored.verify("getri", tolerance);
+}
+
 void products(cublasOperation_t transa, cublasOperation_t transb) {
   Factors<T, T> f(transa, transb, 67, 18, 21, 3);
   auto &a = f.a, &b = f.b, &c = f.c;
@@ -312,6 +339,7 @@ int main() {
                    operation || side ? 16 : 300);
   }
   factors();
+  for (cublasOperation_t operation : operations) inverses(operation);
   for (cublasOperation_t transa : operations)
     for (cublasOperation_t transb : operations) products(transa, transb);
   scales_on_the_device();

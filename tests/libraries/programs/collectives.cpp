@@ -138,18 +138,27 @@ void try_each(std::vector<Rank>& ranks) {
   expect(ncclAllReduce(r.sent, r.sent, 1, ncclInt, ncclRedOp_t(99), r.comm, 0) == ncclInvalidArgument,
          "a bad operation");
   expect(ncclSend(r.sent, 1, ncclInt, size, r.comm, 0) == ncclInvalidArgument, "a bad peer");
+  OK(ncclAllReduce(r.sent, r.sent, 0, ncclInt, ncclSum, r.comm, 0));
   expect(ncclGroupEnd() == ncclInvalidUsage, "an end with no start");
 }
 
 // The last rank makes it. Each of the others prints what it is told.
-void blunder(const Rank& r, const std::string& mistake) {
+void blunder(Rank& r, const std::string& mistake) {
   const bool errs = r.number == size - 1;
-  if (errs && mistake == "absent") return std::this_thread::sleep_for(std::chrono::seconds(3));
-  if (errs && mistake == "abort") return;
-  ncclResult_t later, result = mistake != "lengths" ? ncclAllReduce(r.sent, r.received, errs ? 2 : 1, ncclInt,
-                                                                    ncclSum, r.comm, r.stream)
-                               : errs ? ncclSend(r.sent, 1, ncclInt, 0, r.comm, r.stream)
-                                      : ncclRecv(r.received, 2, ncclInt, size - 1, r.comm, r.stream);
+  if (errs && (mistake == "absent" || mistake == "late" || mistake == "watchdog"))
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+  if (errs && mistake == "late") ncclAllReduce(r.sent, r.received, 1, ncclInt, ncclSum, r.comm, r.stream);
+  if (errs && mistake != "count" && mistake != "lengths") return;
+  if (mistake == "watchdog")
+    std::thread([comm = r.comm] {
+      std::this_thread::sleep_for(std::chrono::seconds(1)), ncclCommAbort(comm);
+    }).detach();
+  ncclResult_t later = ncclSuccess,
+               result = mistake != "lengths" ? ncclAllReduce(r.sent, r.received, errs ? 2 : 1, ncclInt,
+                                                             ncclSum, r.comm, r.stream)
+                        : errs               ? ncclSend(r.sent, 1, ncclInt, 0, r.comm, r.stream)
+                                             : ncclRecv(r.received, 2, ncclInt, size - 1, r.comm, r.stream);
+  if (mistake == "watchdog") r.comm = nullptr;
   ncclCommGetAsyncError(r.comm, &later);
   if (!errs) std::printf("result %d, then %d\n", result, later);
 }
@@ -196,7 +205,6 @@ int main(int, char** words) {
   }
   if (!words[3]) std::printf("%d checks\n", checks.load());
 #ifdef WITH_MPI
-  if (words[3]) return std::fflush(stdout), MPI_Barrier(MPI_COMM_WORLD), MPI_Abort(MPI_COMM_WORLD, 0);
   MPI_Finalize();
 #endif
 }

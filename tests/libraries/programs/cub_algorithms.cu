@@ -67,6 +67,13 @@ void scans(int count) {
   RUN(cub::DeviceSelect::If, numbers, results, found, count, IsOdd());
   expect_equal("a selection", results, odd), expect_equal("its size", found, {int(odd.size())});
 
+  std::vector<int> set;
+  std::copy_if(keys.begin(), keys.end(), std::back_inserter(set), IsOdd());
+  int* own_flags = on_device(keys);
+  RUN(cub::DeviceSelect::Flagged, own_flags, own_flags, found, count);
+  expect_equal("a selection by its own flags", own_flags, set),
+      expect_equal("its size", found, {int(set.size())});
+
   std::vector<int> bins(7);
   for (int value : values) value >= 0 && value < 490 && bins[value / 70]++;
   int* counted = on_device(bins);
@@ -89,6 +96,22 @@ void sorts(int count) {
   RUN(cub::DeviceRadixSort::SortKeys, buffers, count, 30, 47);
   std::stable_sort(wide.begin(), wide.end(), [](auto a, auto b) { return a << 17 >> 47 < b << 17 >> 47; });
   expect_equal("a sort by some bits", buffers.Current(), wide);
+}
+
+struct Large {
+  int words[64];
+  __host__ __device__ Large operator+(Large other) const { return other.words[63] += words[63], other; }
+};
+
+void large_values() {
+  std::vector<Large> wanted = made<Large>(100, [](unsigned x) {
+    Large value = {};
+    return value.words[63] = x % 9, value;
+  });
+  Large* data = on_device(wanted);
+  std::partial_sum(wanted.begin(), wanted.end(), wanted.begin());
+  RUN(cub::DeviceScan::InclusiveSum, data, data, 100);
+  expect_equal("a scan of large values", data, wanted);
 }
 
 constexpr int x = 7, y = 5, z = 2, items = 3, tile = x * y * z * items;
@@ -146,7 +169,7 @@ void look_back(int count) {
 
 int main() {
   for (int count : {0, 1, 255, 5889, 300007}) scans(count), sorts(count);
-  blocks();
+  blocks(), large_values();
 #ifdef WITH_LOOK_BACK
   look_back(300007);
 #endif

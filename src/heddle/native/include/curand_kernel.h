@@ -7,6 +7,14 @@
 #include "curand.h"
 #include "heddle/random/distributions.h"
 
+#define CURAND_2POW32_INV 2.3283064e-10f
+#define CURAND_2POW32_INV_DOUBLE 2.3283064365386963e-10
+
+template <class State>
+__HEDDLE_RANDOM void skipahead_subsequence(unsigned long long count, State* state) {
+  skipahead_sequence(count, state);
+}
+
 template <class State>
 __HEDDLE_RANDOM float curand_uniform(State* state) {
   return __heddle::uniform(curand(state));

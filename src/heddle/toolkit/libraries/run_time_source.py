@@ -17,22 +17,23 @@ from pathlib import Path
 
 from heddle import fatbin
 from heddle.compiler import cache
-from heddle.compiler.cuda_text import CudaText, built_module_of, parsed_text
+from heddle.compiler.cuda_text import ClangError, CudaText, ParsedText, built_module_of, parsed_text
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.loadable import as_ptx_text
+from heddle.compiler.options import DeviceOptions
 from heddle.errors import HeddleError
 from heddle.frontend.cuda.kernel_types import KernelSignature
 from heddle.toolkit import search_paths
 from heddle.toolkit.command_line import parse
 from heddle.toolkit.invocation import Invocation, Phase
+from heddle.toolkit.libraries.own_names import clashing_names, stand_in_macros, with_own_names
 
 _NOTHING = ("",) * 4
 _ALL_ON_DEVICE = ("-default-device", "--device-as-default-execution-space")
 _WITHOUT_EFFECT = re.compile(
-    r"--?(builtin-move-forward|builtin-initializer-list|device-int128|no-source-include|minimal|pch|no-cache)(=\w+)?"
+    r"--?(builtin-move-forward|builtin-initializer-list|device-int128|device-float128|no-source-include|minimal|pch"
+    r"|pch-dir|no-cache|version-ident|dQ)(=.*)?"
 )
-# NVRTC has no standard headers, so its programs often define these themselves, and not always as the host does.
-_OWN_TYPE = re.compile(r"\btypedef\b[^;{}]*\b(u?int(?:\d+|ptr)_t)\s*;|\busing\s+(u?int(?:\d+|ptr)_t)\s*=")
 _FLAG_AND_VALUE = re.compile(r"^(-[A-Za-z-]+)\s+")
 _UNQUOTABLE = re.compile(r'["\\\x00-\x1f]')
 _NAMED = re.compile(r'^(@__heddle_named_(\d+) = .*?\bptr )[^@\n]*@"?([\w$.]+)"?.*?(, align )', re.MULTILINE)
@@ -62,14 +63,13 @@ def _read_options(words: Sequence[str]) -> Invocation:
 
 
 def _compiled(files: Sequence[str], invocation: Invocation, expressions: Sequence[str], all_on_device: bool) -> bytes:
-    name, source, *headers = files
     options = invocation.device
     if not options.check:
         options = replace(options, targets=tuple(sorted({"cuda", *options.targets})))
+    name, source, *headers = _with_plain_header_names(files)
+    header_folder = _header_folder(dict(zip(headers[::2], headers[1::2], strict=True)))
     preprocessing = search_paths.preprocessing(invocation)
-    own_types = {a or b for text in files[1::2] for a, b in _OWN_TYPE.findall(text)}
     lines = [
-        *(f"#define {type} __heddle_own_{type}" for type in sorted(own_types)),
         "#define __CUDACC_RTC__ 1",
         *["#pragma clang force_cuda_host_device begin"] * all_on_device,
         *(f'#include "{path}"' for path in preprocessing.pre_includes),
@@ -78,21 +78,44 @@ def _compiled(files: Sequence[str], invocation: Invocation, expressions: Sequenc
         '#line 1 "name expressions"',
         *(f"__device__ auto* __heddle_named_{i} = &{each.strip().lstrip('&')};" for i, each in enumerate(expressions)),
     ]
-    header_folder = _header_folder(dict(zip(headers[::2], headers[1::2], strict=True)))
     folders = (*preprocessing.include_folders, *preprocessing.system_include_folders, os.path.dirname(name) or ".")
     macros = (*preprocessing.macros, *invocation.feature_macros)
-    text = CudaText(
-        "\n".join(lines), macros, (header_folder, *map(os.path.abspath, folders)), invocation.standard or "gnu++17"
+    standard = (invocation.standard or "gnu++17").replace("03", "11")
+    parsed = _parsed(
+        CudaText("\n".join(lines), macros, (header_folder, *map(os.path.abspath, folders)), standard), options
     )
-    parsed = parsed_text(text, options)
-    llvm_ir = (parsed.folder / "device.ll").read_text("latin-1")
+    llvm_ir = with_own_names((parsed.folder / "device.ll").read_text("latin-1"))
     symbols = {int(index): symbol for _, index, symbol, _ in _NAMED.findall(llvm_ir)}
     for index in set(range(len(expressions))).difference(symbols):
         raise HeddleError(f"error: the name expression '{expressions[index]}' is no kernel or device variable")
     image = built_module_of(_NAMED.sub(r"\1null\4", llvm_ir), options)
     named = _packed(symbols[index] for index in range(len(expressions)))
-    log = parsed.warnings.replace(f"{header_folder}/", "")
-    return _packed(["done", log, _as_text(image), image, named, json.dumps([*map(_described, parsed.kernels)])])
+    log = with_own_names(parsed.warnings.replace(f"{header_folder}/", ""))
+    kernels = with_own_names(json.dumps([*map(_described, parsed.kernels)]))
+    return _packed(["done", log, _as_text(image), image, named, kernels])
+
+
+def _parsed(text: CudaText, options: DeviceOptions) -> ParsedText:
+    own: set[str] = set()
+    while True:
+        try:
+            return parsed_text(text._replace(source="\n".join([*stand_in_macros(own), text.source])), options)
+        except ClangError as error:
+            if not (more := clashing_names(str(error)) - own):
+                raise HeddleError(with_own_names(str(error))) from None
+            own |= more
+
+
+def _with_plain_header_names(files: Sequence[str]) -> list[str]:
+    """A header's name is only a label, but clang needs a file, which must lie in the headers' folder."""
+    plain = list(files)
+    for index in range(2, len(files), 2):
+        label = files[index]
+        if os.path.isabs(label) or ".." in Path(label).parts:
+            plain[index] = f"{index}-{Path(label).name}"
+            line = re.compile(rf'(#\s*include\s*)["<]{re.escape(label)}[">]')
+            plain[1::2] = [line.sub(lambda found, new=plain[index]: f'{found[1]}"{new}"', text) for text in plain[1::2]]  # type: ignore[misc]
+    return plain
 
 
 def _described(kernel: KernelSignature) -> dict[str, object]:
@@ -110,9 +133,7 @@ def _header_folder(headers: dict[str, str]) -> str:
 
     def fill(folder: Path) -> None:
         for name, text in headers.items():
-            path = Path(os.path.normpath(folder / name))
-            if folder not in path.parents:
-                raise HeddleError(f"error: the header's name '{name}' must be a relative path, with no '..'")
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(os.fsencode(text))
 

@@ -1,14 +1,14 @@
 // Copies that the threads of a group share, and that go on in the background until the group waits.
 #pragma once
 
-#include "../cooperative_groups.h"
+#include <cooperative_groups.h>
 
 #ifdef __CUDACC__
 #pragma clang system_header
 
 #include <cuda/barrier>  // for cuda::aligned_size_t; one earlier on the include path will do as well
 
-#include "../heddle/async/copy.h"
+#include <heddle/async/copy.h>
 
 namespace cooperative_groups {
 

@@ -1,12 +1,12 @@
 // Prefix sums, and their like, across a tile or a coalesced group.
 #pragma once
 
-#include "../cooperative_groups.h"
+#include <cooperative_groups.h>
 
 #ifdef __CUDACC__
 #pragma clang system_header
 
-#include "../heddle/groups/operators.h"
+#include <heddle/groups/operators.h>
 
 namespace cooperative_groups {
 namespace __detail {

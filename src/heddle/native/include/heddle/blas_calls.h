@@ -87,6 +87,13 @@
   __HEDDLE_BLAS(P##dgmm, (cublasHandle_t handle, cublasSideMode_t side, int m, int n, const T* a, int lda,     \
                 const T* x, int incx, T* c, int ldc),                                                          \
                 dgmm(side, m, n, {a, lda}, {x, incx}, {c, ldc}))                                               \
+  __HEDDLE_BLAS(P##getrsBatched, (cublasHandle_t handle, cublasOperation_t trans, int n, int columns,          \
+                const T* const a[], int lda, const int* pivots, T* const b[], int ldb, int* info,              \
+                int batches),                                                                                  \
+                getrs(trans, n, columns, batches, {a, lda}, pivots, {b, ldb}), given(info) = 0)                \
+  __HEDDLE_BLAS(P##getriBatched, (cublasHandle_t handle, int n, const T* const a[], int lda,                   \
+                const int* pivots, T* const c[], int ldc, int* singular, int batches),                         \
+                getrs(CUBLAS_OP_N, n, n, batches, {a, lda}, pivots, {c, ldc}, &given(singular)))               \
   __HEDDLE_BLAS(P##getrfBatched, (cublasHandle_t handle, int n, T* const a[], int lda, int* pivots,            \
                 int* singular, int batches),                                                                   \
                 getrf(n, batches, {a, lda}, pivots, singular))

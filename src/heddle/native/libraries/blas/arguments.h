@@ -76,6 +76,16 @@ struct Solving {
   bool is_lower, has_unit_diagonal;
 };
 
+// Swaps the rows of b as a factorisation did, or undoes that.
+struct Pivoting {
+  View a, b;
+  int size, columns;
+  const int* pivots;
+  bool undoes;
+  int* singular;  // If there is one, b starts as the identity, and this is told of a zero on the diagonal of
+                  // a.
+};
+
 struct Factoring {
   View a;
   int size;

@@ -38,6 +38,25 @@ extern "C" __global__ void __launch_bounds__(block_threads) solve(Solving solvin
   }
 }
 
+// A block has one matrix, and a thread some of its columns.
+extern "C" __global__ void __launch_bounds__(block_threads) pivot(Pivoting pivoting) {
+  const Matrix<> a(pivoting.a, blockIdx.x), b(pivoting.b, blockIdx.x);
+  const int size = pivoting.size;
+  for (int column = threadIdx.x; column < pivoting.columns; column += block_threads) {
+    for (int row = 0; row < size && pivoting.singular; row++) b.set(row, column, Real(row == column));
+    for (int step = 0; step < size && pivoting.pivots; step++) {
+      const int row = pivoting.undoes ? size - 1 - step : step,
+                other = pivoting.pivots[int64_t(blockIdx.x) * size + row] - 1;
+      const Number moved = b(other, column);
+      b.set(other, column, b(row, column)), b.set(row, column, moved);
+    }
+  }
+  if (threadIdx.x || !pivoting.singular) return;
+  int regular = 0;
+  while (regular < size && !(a(regular, regular) == Number(0))) regular++;
+  pivoting.singular[blockIdx.x] = regular < size ? regular + 1 : 0;
+}
+
 // A block has one matrix.
 extern "C" __global__ void __launch_bounds__(block_threads) factor(Factoring factoring) {
   const Matrix<true> a(factoring.a, blockIdx.x);

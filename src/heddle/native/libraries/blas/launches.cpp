@@ -40,6 +40,12 @@ bool is_same(const View& a, const View& b) {
          a.batch_step == b.batch_step;
 }
 
+void require_present(const Product& product, const View& operand) {
+  const Ending& ending = product.ending;
+  const bool is_read = ending.alpha.real || ending.alpha.imaginary;
+  require_valid(!ending.rows || !ending.columns || (ending.out.data && (operand.data || !is_read)));
+}
+
 int64_t bits_of(double scale, cudaDataType sum_type) {
   const float narrow = scale;
   int64_t bits = 0;
@@ -120,6 +126,7 @@ void Launcher::finish(const char* kernel, const Product& product, int tile_rows,
 }
 
 void Launcher::combine(const Product& product) const {
+  require_present(product, product.a);
   const Ending& ending = product.ending;
   bool is_dense = true;
   for (const View* view :
@@ -129,10 +136,12 @@ void Launcher::combine(const Product& product) const {
 }
 
 void Launcher::multiply_vector(const Product& product) const {
+  if (product.depth) require_present(product, product.a), require_present(product, product.b);
   finish("multiply_vector", product, vector_tile, 1);
 }
 
 void Launcher::multiply(const Product& product, bool allows_tf32) const {
+  if (product.depth) require_present(product, product.a), require_present(product, product.b);
   if (!multiply_by_plan(product, allows_tf32))
     finish("multiply_matrices", product, product_tile, product_tile);
 }

@@ -126,6 +126,7 @@ void Routines::solve(Triangle triangle, View a, View b, int rows, int columns, i
   const bool is_lower =
       (half_of(triangle.fill) == Half::lower) ^ (triangle.operation != CUBLAS_OP_N) ^ is_transposed;
   const Solving solving = {a, b, rows, columns, alpha, is_lower, triangle.diagonal == CUBLAS_DIAG_UNIT};
+  require_valid(!rows || !columns || !batches || (b.data && (a.data || !(alpha.real || alpha.imaginary))));
   if (rows) launcher_.launch("solve", b.type, int64_t(columns) * batches, solving);
 }
 
@@ -195,6 +196,21 @@ void Routines::getrf(int n, int batches, Operand a, int* pivots, int* singular) 
   const View matrix = a.matrix(n, n);
   require_valid(batches >= 0);
   if (n) launcher_.launch("factor", matrix.type, batches, Factoring{matrix, n, pivots, singular});
+}
+
+// With `singular`, the right-hand side is the identity.
+void Routines::getrs(cublasOperation_t operation, int n, int columns, int batches, Operand a,
+                     const int* pivots, Operand b, int* singular) const {
+  const View factors = a.matrix(n, n, operation), right = b.matrix(n, columns);
+  require_valid(batches >= 0);
+  const bool is_turned = operation != CUBLAS_OP_N;
+  const Triangle lower = {CUBLAS_FILL_MODE_LOWER, operation, CUBLAS_DIAG_UNIT},
+                 upper = {CUBLAS_FILL_MODE_UPPER, operation, CUBLAS_DIAG_NON_UNIT};
+  const Pivoting pivoting = {factors, right, n, columns, pivots, is_turned, singular};
+  if (!is_turned && n) launcher_.launch("pivot", right.type, batches, pivoting);
+  for (Triangle triangle : {is_turned ? upper : lower, is_turned ? lower : upper})
+    solve(triangle, factors, right, n, columns, batches, one, false);
+  if (is_turned && n) launcher_.launch("pivot", right.type, batches, pivoting);
 }
 
 }  // namespace heddle::blas

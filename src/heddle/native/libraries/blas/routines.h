@@ -87,6 +87,8 @@ class Routines {
             Place beta, Operand b, Operand c) const;
   void dgmm(cublasSideMode_t, int m, int n, Operand a, Operand x, Operand c) const;
   void getrf(int n, int batches, Operand a, int* pivots, int* singular) const;
+  void getrs(cublasOperation_t, int n, int columns, int batches, Operand a, const int* pivots, Operand b,
+             int* singular = nullptr) const;
 
  private:
   bool is_on_device() const { return context_.pointer_mode == CUBLAS_POINTER_MODE_DEVICE; }

@@ -123,6 +123,7 @@ ncclResult_t enqueue(Kind kind, const void* sent, void* received, size_t count, 
                        "the operation is unknown, or is for another type");
       operation.op = scaled_sum, operation.factor = found->second.factor;
     }
+    if (!count && operation.is_collective()) return;
     const OnDevice on(comm.applicant.device);
     cudaStreamCaptureStatus capture;
     check(cudaStreamIsCapturing(stream, &capture));
@@ -139,7 +140,7 @@ ncclResult_t destroy(ncclComm_t handle, bool waits) {
         &ncclComm::checked(handle, Fault{ncclInvalidArgument, "a stale handle"}));
     group.joining.erase(std::remove(group.joining.begin(), group.joining.end(), handle), group.joining.end());
     if (!comm->team) return;
-    comm->team->leave(comm->applicant.rank);
+    comm->team->leave(comm->applicant.rank, !waits);
     if (waits && !comm->team->state()) comm->team->synchronize();
   });
 }

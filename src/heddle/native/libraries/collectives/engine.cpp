@@ -29,8 +29,8 @@ Engine::Engine(Seating given, const std::vector<int>& devices)
 }
 
 Engine::~Engine() {
-  cudaStreamDestroy(stream);
-  if (partial_results_) cudaFreeHost(partial_results_);
+  forgive(cudaStreamDestroy(stream));
+  if (partial_results_) forgive(cudaFreeHost(partial_results_));
 }
 
 void Engine::copy(char* target, const char* source, size_t bytes) const {
@@ -47,7 +47,7 @@ void Engine::run_collective(const std::vector<const Operation*>& parts) {
     check(cudaStreamSynchronize(stream));
     processes_->agree(*parts[0]);
   }
-  if (parts[0]->count) parts[0]->kind < Kind::broadcast ? reduce(parts) : distribute(parts);
+  parts[0]->kind < Kind::broadcast ? reduce(parts) : distribute(parts);
 }
 
 void Engine::reduce(const std::vector<const Operation*>& parts) {

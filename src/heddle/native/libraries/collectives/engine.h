@@ -59,6 +59,10 @@ class Engine {
   void run_collective(const std::vector<const Operation*>&);
   void copy(char* target, const char* source, size_t bytes) const;
 
+  void interrupt() {
+    if (processes_) processes_->interrupt();
+  }
+
   const Seating seating;
   cudaStream_t stream;
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int any_source = -1, notice_tag = 32749, serialised_threads = 2;
 constexpr size_t largest_message = 1 << 30;
-void* const in_place = reinterpret_cast<void*>(1);
+constexpr int ring_tag = 2 * most_local_ranks * most_local_ranks;  // above those of transfers
 
 struct alignas(8) Status {
   int source;
@@ -74,14 +74,6 @@ class Library {
     if (!has_ended()) attempt(name, arguments...);
   }
 
-  void wait(void*& request, Status& status, const Deadline& deadline, const char* awaited) {
-    constexpr uint64_t eager_ns = 20'000'000;
-    for (int is_done; call("MPI_Test", &request, &is_done, &status), !is_done;) {
-      deadline.check(awaited);
-      deadline.waited_ns() < eager_ns ? sched_yield() : usleep(50);
-    }
-  }
-
   int bytes_in(Status& status) {
     int bytes;
     call("MPI_Get_count", &status, byte, &bytes);
@@ -129,7 +121,9 @@ std::vector<int64_t> take_notice() {
   return words;
 }
 
-Processes::Processes(const std::vector<int>& members) {
+Processes::Processes(const std::vector<int>& members)
+    : size_(members.size()),
+      own_(std::find(members.begin(), members.end(), launched_rank()) - members.begin()) {
   void *everyone, *group;
   mpi().call("MPI_Comm_group", mpi().world, &everyone);
   mpi().call("MPI_Group_incl", everyone, int(members.size()), members.data(), &group);
@@ -140,43 +134,58 @@ Processes::Processes(const std::vector<int>& members) {
 
 Processes::~Processes() { Library::get().unless_ended("MPI_Comm_free", &communicator_); }
 
-void Processes::agree(const Signature& own) const {
-  // The largest of each word and of its negative. MPI cannot cancel a collective, so a late one keeps this
-  // memory.
-  constexpr int size = sizeof own / 8;
-  int64_t* const extremes = new int64_t[2 * size];
-  const int64_t words[size] = {int64_t(own.kind), own.count, own.type, own.op, own.peer};
-  for (int i = 0; i < size; i++) extremes[i] = words[i], extremes[size + i] = -words[i];
-  Library& library = mpi();
-  static void *const type = library.symbol("ompi_mpi_int64_t"), *const largest =
-                                                                    library.symbol("ompi_mpi_op_max");
-  void* request;
-  Status status;
-  library.call("MPI_Iallreduce", in_place, extremes, 2 * size, type, largest, communicator_, &request);
-  library.wait(request, status, Deadline(), "another process to come to a collective");
-  const std::unique_ptr<int64_t[]> owner(extremes);
-  for (int i = 0; i < size; i++) {
-    if (extremes[i] != -extremes[size + i])
-      fail(ncclInvalidUsage, "another process's call does not match %s", own.text().c_str());
-  }
+void Processes::pass_on(int places, const void* sent, size_t sent_bytes, void* received,
+                        size_t received_bytes) const {
+  Exchange exchange(*this);
+  exchange.receive(received, received_bytes, (own_ + size_ - places) % size_, ring_tag);
+  exchange.send(sent, sent_bytes, (own_ + places) % size_, ring_tag);
+  exchange.finish("another process to come to a collective");
 }
 
-void Processes::all_reduce(const void* own, void* total, size_t count, ncclDataType_t type,
-                           ncclRedOp_t op) const {
+// News of a mismatch reaches twice as many in each round.
+void Processes::agree(const Signature& call) const {
+  struct Report {
+    Signature call;
+    int64_t is_agreed;
+  } own = {call, true}, other;
+  for (int places = 1; places < size_; places *= 2) {
+    pass_on(places, &own, sizeof own, &other, sizeof other);
+    own.is_agreed &= other.is_agreed && other.call == call;
+  }
+  if (!own.is_agreed) fail(ncclInvalidUsage, "another process's call does not match %s", call.text().c_str());
+}
+
+// Each piece goes once round the ring to be reduced, and once more to be shared.
+void Processes::all_reduce(const void* own, void* total, size_t count, ncclDataType_t type, ncclRedOp_t op) {
   static constexpr const char* types[] = {"ompi_mpi_int32_t",  "ompi_mpi_uint32_t", "ompi_mpi_int32_t",
                                           "ompi_mpi_uint32_t", "ompi_mpi_int64_t",  "ompi_mpi_uint64_t"};
   static constexpr const char* ops[] = {"ompi_mpi_op_sum", "ompi_mpi_op_prod", "ompi_mpi_op_max",
                                         "ompi_mpi_op_min"};
+  constexpr size_t largest_piece = 1 << 20;  // so that it is still in the cache when it is reduced
   Library& library = mpi();
   void* const element = library.symbol(type < ncclFloat16    ? types[type]
                                        : type == ncclFloat64 ? "ompi_mpi_double"
                                                              : "ompi_mpi_float");
-  const size_t size = facts_of(type).wide_size;
-  for (size_t at = 0; at < count * size; at += largest_message) {
-    const void* source = own == total ? in_place : static_cast<const char*>(own) + at;
-    library.call("MPI_Allreduce", source, static_cast<char*>(total) + at,
-                 int(std::min(count * size - at, largest_message) / size), element, library.symbol(ops[op]),
-                 communicator_);
+  void* const operation = library.symbol(ops[op]);
+  const size_t size = facts_of(type).wide_size, bytes = count * size;
+  const size_t piece = std::min<size_t>(pieces(count, size_) * size, largest_piece);
+  const char* const input = static_cast<const char*>(own);
+  char* const output = static_cast<char*>(total);
+  if (own == total) arrived_.resize(largest_piece);
+  for (size_t start = 0; start < bytes; start += piece * size_) {
+    const auto place = [&](int step) {
+      return std::min(start + (own_ + 2 * size_ - step) % size_ * piece, bytes);
+    };
+    const auto length = [&](int step) { return std::min(piece, bytes - place(step)); };
+    for (int step = 0; step < 2 * size_ - 2; step++) {
+      const bool reduces = step < size_ - 1;
+      char* const target = output + place(step + 1);
+      char* const landing = reduces && own == total ? arrived_.data() : target;
+      pass_on(1, (step ? output : input) + place(step), length(step), landing, length(step + 1));
+      const char* const other = landing == target ? input + place(step + 1) : landing;
+      if (reduces)
+        library.call("MPI_Reduce_local", other, target, int(length(step + 1) / size), element, operation);
+    }
   }
 }
 
@@ -200,11 +209,17 @@ void Processes::Exchange::receive(void* data, size_t bytes, int process, int tag
   }
 }
 
-void Processes::Exchange::finish() {
+void Processes::Exchange::finish(const char* awaited) {
+  constexpr uint64_t eager_ns = 20'000'000;
+  Library& library = mpi();
   for (const Deadline deadline; !requests_.empty(); requests_.pop_back()) {
     Request& request = requests_.back();
     Status status;
-    mpi().wait(request.handle, status, deadline, "another process to send or receive");
+    for (int is_done; library.call("MPI_Test", &request.handle, &is_done, &status), !is_done;) {
+      if (processes_.is_interrupted_) fail(ncclRemoteError, "the communicator was aborted");
+      deadline.check(awaited);
+      deadline.waited_ns() < eager_ns ? sched_yield() : usleep(50);
+    }
     if (request.expected_bytes >= 0 && mpi().bytes_in(status) != request.expected_bytes)
       fail(ncclInvalidUsage, "ncclRecv expects %d bytes, but ncclSend sent %d", request.expected_bytes,
            mpi().bytes_in(status));

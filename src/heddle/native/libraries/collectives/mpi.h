@@ -2,6 +2,7 @@
 // addresses.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "operation.h"
@@ -17,7 +18,8 @@ void send_notice(int process, const std::vector<int64_t>& words);
 // Empty if none has come.
 std::vector<int64_t> take_notice();
 
-// Some processes, with a communicator of their own. Every wait for another has a deadline.
+// Some processes, with a communicator of their own. They only send and receive, since MPI's collectives can
+// be neither given a deadline nor cancelled.
 class Processes {
  public:
   // Transfers that are under way.
@@ -29,7 +31,7 @@ class Processes {
 
     void send(const void* data, size_t bytes, int process, int tag);
     void receive(void* data, size_t bytes, int process, int tag);
-    void finish();
+    void finish(const char* awaited = "another process to send or receive");
 
    private:
     struct Request {
@@ -49,10 +51,18 @@ class Processes {
   // Waits for the others to come to a collective, and fails unless it is the same one.
   void agree(const Signature&) const;
   // They must have agreed. The elements are in the type that they are reduced in.
-  void all_reduce(const void* own, void* total, size_t count, ncclDataType_t, ncclRedOp_t) const;
+  void all_reduce(const void* own, void* total, size_t count, ncclDataType_t, ncclRedOp_t);
+  // From another thread: what waits, or will, fails.
+  void interrupt() { is_interrupted_ = true; }
 
  private:
+  // Sends to the process that is so many places on, and receives from the one as far back.
+  void pass_on(int places, const void* sent, size_t sent_bytes, void* received, size_t received_bytes) const;
+
   void* communicator_;
+  const int size_, own_;
+  std::atomic<bool> is_interrupted_{false};
+  std::vector<char> arrived_;
 };
 
 }  // namespace heddle::collectives

@@ -68,7 +68,8 @@ ncclResult_t Team::state() {
   return fault_ ? fault_->result : ncclSuccess;
 }
 
-void Team::leave(int rank) {
+void Team::leave(int rank, bool aborts) {
+  if (aborts) engine_.interrupt();
   Lock lock(mutex_);
   departed_.push_back(rank);
   changed_.wake_all();

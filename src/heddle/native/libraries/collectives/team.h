@@ -35,7 +35,7 @@ class Team {
   ncclResult_t state();
   void synchronize() const { check(cudaStreamSynchronize(engine_.stream)); }
   // Calls that wait for this rank fail, and so do its own.
-  void leave(int rank);
+  void leave(int rank, bool aborts);
 
  private:
   friend void perform(std::vector<Call>&);

@@ -19,6 +19,12 @@ void require(bool holds, Status otherwise) {
   if (!holds) throw otherwise;
 }
 
+// For freeing what a reset of the device may have freed already, which must not become the program's last
+// error.
+inline void forgive(cudaError_t error) {
+  if (error) cudaGetLastError();
+}
+
 // Runs the body of a C function. In every library, success is 0.
 template <class Status, class Body>
 Status guarded(Status out_of_memory, Status device_failed, Body body) {
@@ -113,7 +119,7 @@ class ScratchPool {
     check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept));
   }
   ScratchPool(const ScratchPool&) = delete;
-  ~ScratchPool() { cudaMemPoolDestroy(pool_); }
+  ~ScratchPool() { forgive(cudaMemPoolDestroy(pool_)); }
 
   Loan borrow(size_t bytes, cudaStream_t stream) const { return Loan(pool_, bytes, stream); }
 

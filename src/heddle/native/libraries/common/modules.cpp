@@ -9,10 +9,21 @@
 namespace heddle::libraries {
 namespace {
 
-struct KnownModules {
+// Each has a lock of its own, since building one takes seconds.
+struct KnownModule {
   Mutex mutex;
-  std::map<std::pair<std::string, std::string>, Module*> by_name_and_device;
+  std::optional<Module*> module;
 };
+
+KnownModule& known_module(const std::string& name, const std::string& device) {
+  struct Table {
+    Mutex mutex;
+    std::map<std::pair<std::string, std::string>, KnownModule> entries;
+  };
+  Table& table = immortal<Table>();
+  Lock lock(table.mutex);
+  return table.entries[{name, device}];
+}
 
 }  // namespace
 
@@ -30,20 +41,19 @@ Module::Module(const unsigned char* image, size_t bytes) {
 }
 
 Module* Module::find(const std::string& name) {
-  const std::pair key(name, current_device_kind());
-  KnownModules& known = immortal<KnownModules>();
+  const std::string device = current_device_kind();
+  KnownModule& known = known_module(name, device);
   Lock lock(known.mutex);
-  if (auto found = known.by_name_and_device.find(key); found != known.by_name_and_device.end())
-    return found->second;
+  if (known.module) return *known.module;
   const HeddleCarriedModule* carried = __heddle_carried_modules;
   while (carried->name && carried->name != name) carried++;
   Module* module = nullptr;
   if (carried->name) {
     module = new Module(carried->image, carried->bytes);
-  } else if (const auto image = ask_heddle({"module", name, key.second})) {
+  } else if (const auto image = ask_heddle({"module", name, device})) {
     module = new Module(reinterpret_cast<const unsigned char*>(image->data()), image->size());
   }
-  return known.by_name_and_device[key] = module;
+  return *(known.module = module);
 }
 
 Module& Module::named(const std::string& name) {

@@ -35,7 +35,7 @@ class Table {
   void* get() const { return memory_; }
 
   void clear() {
-    if (memory_) is_on_host_ ? operator delete(memory_) : void(cudaFree(memory_));
+    if (memory_) is_on_host_ ? operator delete(memory_) : forgive(cudaFree(memory_));
     memory_ = nullptr;
   }
 

@@ -13,13 +13,14 @@ namespace detail {
 template <class Job>
 struct ScanTile {
   using Value = typename Job::Value;
-  using Scan = BlockScan<Value, tile_threads, BLOCK_SCAN_WARP_SCANS>;
-  static constexpr int items = (items_in(96, sizeof(Value)) - 1) | 1, size = items * tile_threads;
+  static constexpr int threads = sizeof(Value) > 128 ? 32 : tile_threads;  // so that shared memory suffices
+  using Scan = BlockScan<Value, threads, BLOCK_SCAN_WARP_SCANS>;
+  static constexpr int items = (items_in(96, sizeof(Value)) - 1) | 1, size = items * threads;
 
   // Leaves each item's inclusive sum within its thread, and returns the tile's. A short tile is filled with
   // copies of its last item, so that the operator sees only real values; nothing follows that tile.
   __HEDDLE_CUB_DEVICE Value summarise(Job& job, Count start, Count end, Value& before_thread) {
-    const Places stripes = striped<tile_threads>(threadIdx.x), own = blocked<items>(threadIdx.x);
+    const Places stripes = striped<threads>(threadIdx.x), own = blocked<items>(threadIdx.x);
     if (end - start >= size) {
       Uninitialized<Value> loaded[items];
 #pragma unroll
@@ -28,11 +29,9 @@ struct ScanTile {
       for (int i = 0; i < items; i++) slots[stripes[i]] = loaded[i].Alias();
     } else {
       const int count = int(end - start);
-      for (int place = threadIdx.x; place < count; place += tile_threads)
-        slots[place] = job.load(start + place);
+      for (int place = threadIdx.x; place < count; place += threads) slots[place] = job.load(start + place);
       __syncthreads();
-      for (int place = count + threadIdx.x; place < size; place += tile_threads)
-        slots[place] = slots[count - 1];
+      for (int place = count + threadIdx.x; place < size; place += threads) slots[place] = slots[count - 1];
     }
     __syncthreads();
     Value total = slots[own[0]];
@@ -45,7 +44,7 @@ struct ScanTile {
 
   // `before_tile` means nothing for the first tile.
   __HEDDLE_CUB_DEVICE void finish(Job& job, Count start, Count end, Value before_tile, Value before_thread) {
-    const Places stripes = striped<tile_threads>(threadIdx.x), own = blocked<items>(threadIdx.x);
+    const Places stripes = striped<threads>(threadIdx.x), own = blocked<items>(threadIdx.x);
     Value sum = !threadIdx.x ? before_tile
                 : start      ? Value(job.op(before_tile, before_thread))
                              : before_thread;
@@ -61,11 +60,11 @@ struct ScanTile {
 #pragma unroll
       for (int i = 0; i < items; i++) store(stripes[i]);
     } else {
-      for (int place = threadIdx.x; place < int(end - start); place += tile_threads) store(place);
+      for (int place = threadIdx.x; place < int(end - start); place += threads) store(place);
     }
   }
 
-  SharedTile<Value, tile_threads, items> slots;
+  SharedTile<Value, threads, items> slots;
   typename Scan::TempStorage scan;
   Uninitialized<Value> shared_prefix;
 };
@@ -120,7 +119,7 @@ __HEDDLE_CUB_DEVICE Value look_back(const TileRecord<Value>* records, int tile, 
 // One pass, a block a tile: Merrill and Garland, "Single-pass parallel prefix scan with decoupled look-back",
 // 2016.
 template <class Job>
-__global__ void __launch_bounds__(tile_threads)
+__global__ void __launch_bounds__(ScanTile<Job>::threads)
     scan_chained(Job job, Count items, TileRecord<typename Job::Value>* records) {
   using Value = typename Job::Value;
   using Record = TileRecord<Value>;
@@ -143,7 +142,7 @@ __global__ void __launch_bounds__(tile_threads)
 
 // Two passes, in which no block waits for another. The first only sums each range.
 template <class Job>
-__global__ void __launch_bounds__(tile_threads)
+__global__ void __launch_bounds__(ScanTile<Job>::threads)
     scan_ranges(Job job, Ranges ranges, typename Job::Value* totals, bool is_last_pass) {
   using Value = typename Job::Value;
   __shared__ ScanTile<Job> tile;
@@ -165,7 +164,7 @@ template <class Job>
 class DeviceWideScan {
   using Value = typename Job::Value;
   using Record = TileRecord<Value>;
-  static constexpr int tile = ScanTile<Job>::size;
+  static constexpr int tile = ScanTile<Job>::size, threads = ScanTile<Job>::threads;
 
  public:
   // The totals of ranges are fewer and smaller than the records, and take their place.
@@ -184,7 +183,7 @@ class DeviceWideScan {
     if (!items) return cudaSuccess;
     const unsigned tiles = unsigned(DivideAndRoundUp(items, +tile));
     if (tiles > 1) __HEDDLE_CUB_TRY(cudaMemsetAsync(records_, 0, tiles * sizeof(Record), stream));
-    scan_chained<<<tiles, tile_threads, 0, stream>>>(job, items, records_);
+    scan_chained<<<tiles, threads, 0, stream>>>(job, items, records_);
     return cudaPeekAtLastError();
   }
 
@@ -193,9 +192,8 @@ class DeviceWideScan {
     Ranges ranges;
     __HEDDLE_CUB_TRY(ranges.divide(items, tile, 4));
     Value* const totals = reinterpret_cast<Value*>(records_);
-    if (ranges.blocks > 1)
-      scan_ranges<<<ranges.blocks - 1, tile_threads, 0, stream>>>(job, ranges, totals, false);
-    scan_ranges<<<ranges.blocks, tile_threads, 0, stream>>>(job, ranges, totals, true);
+    if (ranges.blocks > 1) scan_ranges<<<ranges.blocks - 1, threads, 0, stream>>>(job, ranges, totals, false);
+    scan_ranges<<<ranges.blocks, threads, 0, stream>>>(job, ranges, totals, true);
     return cudaPeekAtLastError();
   }
 

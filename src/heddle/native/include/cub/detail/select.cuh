@@ -82,8 +82,10 @@ struct Selections {
                                            CountOutput count, Count items, Predicate predicate,
                                            cudaStream_t stream = 0) {
     return apart_from(output, input, storage ? items : 0, stream, [&](Input own) {
-      return select({storage, storage_bytes}, Satisfies<Flags, Predicate>{flags, predicate},
-                    Mover<Input, Output>{own, output}, count, items, stream);
+      return apart_from(output, flags, storage ? items : 0, stream, [&](Flags own_flags) {
+        return select({storage, storage_bytes}, Satisfies<Flags, Predicate>{own_flags, predicate},
+                      Mover<Input, Output>{own, output}, count, items, stream);
+      });
     });
   }
 

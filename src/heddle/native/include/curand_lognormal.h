@@ -1,0 +1,2 @@
+// Programs name parts of the device API by themselves.
+#include "curand_kernel.h"
