@@ -8,7 +8,7 @@ from support.sources import write
 
 PROGRAMS = Path(__file__).with_name("programs")
 FLAGS = ["-std=c++17", "-O1", "-lcublas", "-lcublasLt"]
-REAL, COMPLEX = "303 checks, be44a30e25033570\n", "300 checks, 6ca66fd78928bc80\n"
+REAL, COMPLEX = "324 checks, 536a3446fcc4cc00\n", "321 checks, b589b5b05c8eae30\n"
 SOME_PRODUCTS, ALL_PRODUCTS = "497 checks, f27a2fe7968174e4\n", "593 checks, 6a259b781a086f3a\n"
 
 each_device = pytest.mark.parametrize("target", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
