@@ -67,7 +67,7 @@ PARTS = (
 _NOT_FOUND = re.compile(r"^(.*): fatal error: (?:'(.+)' file not found|(.+): No such file)", re.MULTILINE)
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )(\w+)")
 _UNDECLARED = re.compile(
-    r"^(.*): error: (?:use of undeclared identifier |unknown type name )?['\u2018](\w+)['\u2019]"
+    r": error: (?:use of undeclared identifier |unknown type name )?['\u2018](\w+)['\u2019]"
     r"(?:$|;| was not declared| undeclared| does not name)",
     re.MULTILINE,
 )
@@ -101,9 +101,9 @@ def explained(error: ToolError) -> ToolError:
     if lacking := _NOT_IN_CUB.search(text):
         name = "::".join(filter(None, ("cub", lacking[3], lacking[2])))
         return ToolError(f"{error}\nnote: if {name} is part of CUB, it needs the open-source CCCL; {cccl.REMEDY}")
-    for place, name in _UNDECLARED.findall(text):
+    for name in _UNDECLARED.findall(text):  # It may be a slip of the user's, so the compiler's words stay.
         if (library := _library_of(name)) and not _is_declared(name, library):
-            return ToolError(f"{place}: error: Heddle's {library.name} does not have {name}")
+            return ToolError(f"{str(error).rstrip()}\nnote: Heddle's {library.name} does not have {name}")
     for function in _UNDEFINED.findall(text):
         if library := _library_of(function):
             if _is_declared(function, library):
@@ -118,10 +118,10 @@ def explained(error: ToolError) -> ToolError:
 
 def _library_of(name: str) -> Library | None:
     """By the spelling of its functions, types and constants."""
-    return next(
-        (each for each in OFFERED if re.match(rf"{each.prefix}(_?[A-Z]|_[a-z])|{each.prefix.upper()}(LT)?_", name)),
-        None,
-    )
+    for library in OFFERED:
+        if re.match(rf"{library.prefix}(_?[A-Z]|_[a-z])|{library.prefix.upper()}(LT)?_", name):
+            return library
+    return None
 
 
 def _is_declared(name: str, library: Library) -> bool:
@@ -129,7 +129,6 @@ def _is_declared(name: str, library: Library) -> bool:
     includes = "".join(f"#include <{header}>\n" for header in library.headers)
     with TemporaryDirectory(prefix="heddle-") as scratch:
         (source := Path(scratch, "names.cpp")).write_text(includes)
-        run_tool(
-            [*host_toolchain().clang(), f"-I{INCLUDE}", "-E", "-dD", source, "-o", text := source.with_suffix(".ii")]
-        )
+        text = source.with_suffix(".ii")
+        run_tool([*host_toolchain().clang(), f"-I{INCLUDE}", "-E", "-dD", source, "-o", text])
         return bool(re.search(rf"\b{name}\b", text.read_text("latin-1")))

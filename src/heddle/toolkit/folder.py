@@ -27,7 +27,7 @@ from heddle.toolkit.search_paths import TOOLKIT_MARKER
 IN_THE_RUNTIME = ("cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt")
 """NVIDIA's libraries whose functions, as far as Heddle has them, are in its one runtime."""
 
-_LAYOUT_VERSION = "5"
+_LAYOUT_VERSION = "4"
 _COMMANDS = {
     "nvcc": "-m heddle cc",
     "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
