@@ -38,8 +38,9 @@ def test_a_cast_to_int_is_one_instruction(ptx):
     assert "setp" not in text
 
 
-def test_only_a_floats_bits_are_cut_down_before_a_narrow_store(ptx):
-    text = ptx("__global__ void k(short* s, float f, int i) { s[0] = __float_as_int(f * f), s[9] = i * i; }")
+@pytest.mark.parametrize("number", ["f * f", "float(i)"])
+def test_only_a_floats_bits_are_cut_down_before_a_narrow_store(ptx, number):
+    text = ptx(f"__global__ void k(short* s, float f, int i) {{ s[0] = __float_as_int({number}), s[9] = i * i; }}")
     assert re.findall(r"st\.global\.b16\s+\[.*\], (%r|__low)", text) == ["__low", "%r"]
     assert text.count("cvt.u16.u32") == 1
 

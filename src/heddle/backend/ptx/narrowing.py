@@ -13,7 +13,8 @@ _REGISTER = re.compile(r"%(rs|rd|r)\d+\b")
 _FUNCTION_END = re.compile(r"(?<=\n\}\n)")
 _START = r"(?<![\w.$%])"
 _WRITE = re.compile(rf"{_START}([a-z][\w:]*(?:\.[\w:]+)+)\s+(\{{[^}}]*\}}|%\w+)")
-_OF_INTEGERS = re.compile(r"(?:ld|and|or|xor|not|shl|prmt)\..*|cvt(?:\.[a-z]+)*\.[su]\d+\..*|(?!mov|selp).*\.[su]\d+")
+# A copy passes a float on. Of a conversion's two types, the first is its result's.
+_MAY_WRITE_FLOAT = re.compile(r"(mov|selp|shfl)\.|(?!cvt(\.[a-z]+)*\.[su]\d).*\.(b|t)?f\d\d")
 _PARTIAL_READ = re.compile(
     rf"(?:@!?[%\w$]+\s+)?{_START}(?:st(?:\.[\w:]+)*\.[bsu]|cvt(?:\.\w+)+\.[su])(?P<bits>8|16|32)"
     r"\s+(?:\[[^\]]*\]|[%\w$]+)\s*,\s*(?P<sources>\{[^}]*\}|%\w+)[^;]*;"
@@ -25,7 +26,7 @@ def narrow_before_use(ptx: str) -> str:
 
 
 def _narrow_in_function(text: str) -> str:
-    writes = (written for opcode, written in _WRITE.findall(text) if not _OF_INTEGERS.fullmatch(opcode))
+    writes = (written for opcode, written in _WRITE.findall(text) if _MAY_WRITE_FLOAT.match(opcode))
     may_be_floats = {register[0] for written in writes for register in _REGISTER.finditer(written)}
 
     def narrow(read: re.Match[str]) -> str:
