@@ -1,5 +1,6 @@
-// Prints draws of each kind. random.out is what NVIDIA's cuRAND prints; integers must equal it, and floats be
-// close.
+// Prints draws of each kind. Integers must equal those of random.out, and floats be close. That is what
+// NVIDIA's cuRAND 10.3 prints with every call made on the host, where it has no normal draws from a Sobol
+// state.
 #include <curand_kernel.h>
 
 #include <cstdio>
@@ -27,11 +28,6 @@ template <class State>
 __device__ void draw_any(State* state, Draws& out) {
   out.add(curand(state) % (1ull << 50)), out.add(curand_uniform(state)),
       out.add(curand_uniform_double(state));
-#pragma unroll 1
-  for (int i = 0; i < 3; i++) out.add(curand_normal(state)), out.add(curand_normal_double(state));
-#pragma unroll 1
-  for (int i = 0; i < 3; i++)
-    out.add(curand_log_normal(state, 1, 0.5f)), out.add(curand_log_normal_double(state, 1, 0.5));
   skipahead(12345, state), out.add(curand(state) % (1ull << 50));
 }
 
@@ -40,6 +36,11 @@ __global__ void pseudorandom(u64 seed, u64 sequence, u64 offset, Draws* out) {
   State state;
   curand_init(seed, sequence, offset, &state);
   draw_any(&state, *out);
+#pragma unroll 1
+  for (int i = 0; i < 3; i++) out->add(curand_normal(&state)), out->add(curand_normal_double(&state));
+#pragma unroll 1
+  for (int i = 0; i < 3; i++)
+    out->add(curand_log_normal(&state, i, 0.5f)), out->add(curand_log_normal_double(&state, i, 0.5));
   out->add_two(curand_normal2(&state)), out->add_two(curand_normal2_double(&state)),
       out->add_two(curand_log_normal2(&state, 1, 0.5f));
   skipahead_sequence(1ull << 40 | 5, &state), out->add(curand(&state));

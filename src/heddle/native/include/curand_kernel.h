@@ -46,45 +46,6 @@ __HEDDLE_RANDOM double2 curand_normal2_double(State* state) {
 }
 
 template <class State>
-__HEDDLE_RANDOM float curand_normal(State* state) {
-  if (!(state->boxmuller_flag ^= 1)) return state->boxmuller_extra;
-  const float2 pair = curand_normal2(state);
-  state->boxmuller_extra = pair.y;
-  return pair.x;
-}
-
-template <class State>
-__HEDDLE_RANDOM double curand_normal_double(State* state) {
-  if (!(state->boxmuller_flag_double ^= 1)) return state->boxmuller_extra_double;
-  const double2 pair = curand_normal2_double(state);
-  state->boxmuller_extra_double = pair.y;
-  return pair.x;
-}
-
-__HEDDLE_RANDOM float curand_normal(curandStateSobol32* state) {
-  return __heddle::narrow_normal_of_point(curand(state));
-}
-__HEDDLE_RANDOM float curand_normal(curandStateSobol64* state) {
-  return __heddle::narrow_normal_of_point(curand(state));
-}
-__HEDDLE_RANDOM double curand_normal_double(curandStateSobol32* state) {
-  return __heddle::normal_of_point(curand(state));
-}
-__HEDDLE_RANDOM double curand_normal_double(curandStateSobol64* state) {
-  return __heddle::normal_of_point(curand(state));
-}
-
-template <class State>
-__HEDDLE_RANDOM float curand_log_normal(State* state, float mean, float deviation) {
-  return __heddle::log_normal(curand_normal(state), mean, deviation);
-}
-
-template <class State>
-__HEDDLE_RANDOM double curand_log_normal_double(State* state, double mean, double deviation) {
-  return __heddle::log_normal(curand_normal_double(state), mean, deviation);
-}
-
-template <class State>
 __HEDDLE_RANDOM float2 curand_log_normal2(State* state, float mean, float deviation) {
   const float2 pair = curand_normal2(state);
   return {__heddle::log_normal(pair.x, mean, deviation), __heddle::log_normal(pair.y, mean, deviation)};
@@ -95,6 +56,48 @@ __HEDDLE_RANDOM double2 curand_log_normal2_double(State* state, double mean, dou
   const double2 pair = curand_normal2_double(state);
   return {__heddle::log_normal(pair.x, mean, deviation), __heddle::log_normal(pair.y, mean, deviation)};
 }
+
+template <class State>
+__HEDDLE_RANDOM float curand_normal(State* state) {
+  return __heddle::half_of_pair(__heddle::normal_draw, state->boxmuller_flag, state->boxmuller_extra,
+                                [=] { return curand_normal2(state); });
+}
+
+template <class State>
+__HEDDLE_RANDOM double curand_normal_double(State* state) {
+  return __heddle::half_of_pair(__heddle::normal_draw, state->boxmuller_flag_double,
+                                state->boxmuller_extra_double, [=] { return curand_normal2_double(state); });
+}
+
+template <class State>
+__HEDDLE_RANDOM float curand_log_normal(State* state, float mean, float deviation) {
+  return __heddle::half_of_pair(__heddle::log_normal_draw, state->boxmuller_flag, state->boxmuller_extra,
+                                [=] { return curand_log_normal2(state, mean, deviation); });
+}
+
+template <class State>
+__HEDDLE_RANDOM double curand_log_normal_double(State* state, double mean, double deviation) {
+  return __heddle::half_of_pair(__heddle::log_normal_draw, state->boxmuller_flag_double,
+                                state->boxmuller_extra_double,
+                                [=] { return curand_log_normal2_double(state, mean, deviation); });
+}
+
+#define __HEDDLE_QUASIRANDOM(State)                                                              \
+  __HEDDLE_RANDOM float curand_normal(State* state) {                                            \
+    return __heddle::narrow_normal_of_point(curand(state));                                      \
+  }                                                                                              \
+  __HEDDLE_RANDOM double curand_normal_double(State* state) {                                    \
+    return __heddle::normal_of_point(curand(state));                                             \
+  }                                                                                              \
+  __HEDDLE_RANDOM float curand_log_normal(State* state, float mean, float deviation) {           \
+    return __heddle::log_normal(curand_normal(state), mean, deviation);                          \
+  }                                                                                              \
+  __HEDDLE_RANDOM double curand_log_normal_double(State* state, double mean, double deviation) { \
+    return __heddle::log_normal(curand_normal_double(state), mean, deviation);                   \
+  }
+__HEDDLE_QUASIRANDOM(curandStateSobol32)
+__HEDDLE_QUASIRANDOM(curandStateSobol64)
+#undef __HEDDLE_QUASIRANDOM
 
 __HEDDLE_RANDOM float4 curand_uniform4(curandStatePhilox4_32_10* state) {
   const uint4 bits = curand4(state);

@@ -45,6 +45,17 @@ __HEDDLE_RANDOM double2 normal_pair(uint4 bits) {
 #endif
 }
 
+enum { no_draw, normal_draw, log_normal_draw };
+
+// The second of a pair is kept for the next call, and dropped if that is for another distribution.
+template <class Real, class Draw>
+__HEDDLE_RANDOM Real half_of_pair(int kind, int& kept_kind, Real& kept, Draw draw) {
+  if (kept_kind == kind) return kept_kind = no_draw, kept;
+  const auto pair = draw();
+  kept_kind = kind, kept = pair.y;
+  return pair.x;
+}
+
 __HEDDLE_RANDOM double normal_quantile(double lower_tail) {
 #ifdef __CUDA_ARCH__
   return normcdfinv(lower_tail);
