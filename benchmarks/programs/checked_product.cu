@@ -1,11 +1,10 @@
 // One tiled product of M x K by K x N. Prints the kernel's seconds, and the process's peak memory in bytes.
-#include <sys/resource.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 
 #include "check.cuh"
+#include "peak_memory.h"
 
 constexpr int tile = 16;
 
@@ -25,21 +24,19 @@ __global__ void product(const float* a, const float* b, float* c, int n, int k) 
 
 float* zeros(size_t count) {
   float* data;
-  CHECK(cudaMalloc(&data, count * sizeof(float)));
-  CHECK(cudaMemset(data, 0, count * sizeof(float)));
+  check(cudaMalloc(&data, count * sizeof(float)));
+  check(cudaMemset(data, 0, count * sizeof(float)));
   return data;
 }
 
 int main(int, char** arguments) {
   const size_t m = atoi(arguments[1]), n = atoi(arguments[2]), k = atoi(arguments[3]);
   float *a = zeros(m * k), *b = zeros(k * n), *c = zeros(m * n);
-  CHECK(cudaDeviceSynchronize());
+  check(cudaDeviceSynchronize());
   const auto start = std::chrono::steady_clock::now();
   product<<<dim3(m / tile, n / tile), dim3(tile, tile)>>>(a, b, c, n, k);
-  CHECK(cudaDeviceSynchronize());
+  check(cudaDeviceSynchronize());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  printf("%f %ld\n", elapsed.count(), usage.ru_maxrss * 1024);
-  for (float* each : {a, b, c}) CHECK(cudaFree(each));
+  printf("%f %f\n", elapsed.count(), peak_memory());
+  for (float* each : {a, b, c}) check(cudaFree(each));
 }

@@ -1,8 +1,7 @@
 // Prints the peak resident memory beyond the program's own allocation, in MiB. Linux only.
-#include <fstream>
-#include <string>
 
 #include "check.cuh"
+#include "peak_memory.h"
 
 constexpr int BLOCK = 1024;
 constexpr size_t ALLOCATED_MIB = 256;
@@ -23,14 +22,5 @@ int main() {
   check(cudaGetLastError());
   check(cudaDeviceSynchronize());
 
-  // getrusage would also count the parent's pages from before exec.
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (double kib; word == "VmHWM:" && status >> kib) {
-      std::printf("%f\n", kib / 1024 - ALLOCATED_MIB);
-      return 0;
-    }
-  }
-  std::fprintf(stderr, "/proc/self/status has no VmHWM\n");
-  return 1;
+  std::printf("%f\n", peak_memory() / (1 << 20) - ALLOCATED_MIB);
 }
