@@ -1,4 +1,4 @@
-"""The programs check themselves. Their last lines are the same with NVIDIA's cuBLAS."""
+"""The programs check themselves. `python -m benchmarks libraries cuda` compares their last lines with NVIDIA's."""
 
 from pathlib import Path
 
