@@ -10,12 +10,12 @@ namespace heddle::collectives {
 constexpr int most_local_ranks = 16, block_threads = 256, elements_per_thread = 4;
 
 // Each type, and the one that it is reduced in. Open MPI 4's own sums of bytes saturate.
-#define HEDDLE_COLLECTIVE_TYPES(X)                                                                     \
-  X(int8_t, int32_t)                                                                                   \
-  X(uint8_t, uint32_t)                                                                                 \
-  X(int32_t, int32_t) X(uint32_t, uint32_t) X(int64_t, int64_t) X(uint64_t, uint64_t) X(__half, float) \
-      X(float, float) X(double, double) X(__nv_bfloat16, float) X(__nv_fp8_e4m3, float)                \
-          X(__nv_fp8_e5m2, float)
+// clang-format off
+#define HEDDLE_COLLECTIVE_TYPES(X)                                                                      \
+  X(int8_t, int32_t) X(uint8_t, uint32_t) X(int32_t, int32_t) X(uint32_t, uint32_t) X(int64_t, int64_t) \
+  X(uint64_t, uint64_t) X(__half, float) X(float, float) X(double, double) X(__nv_bfloat16, float)      \
+  X(__nv_fp8_e4m3, float) X(__nv_fp8_e5m2, float)
+// clang-format on
 
 // What a rank's elements are multiplied by first.
 struct Factor {

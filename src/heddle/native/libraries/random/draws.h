@@ -126,8 +126,10 @@ __HEDDLE_RANDOM void draw_sobol(const Drawing& drawing, uint64_t index) {
   }
 }
 
-#define HEDDLE_RANDOM_KERNELS(X) \
-  X(xorwow, draw_xorwow)         \
-  X(philox, draw_philox) X(sobol32, draw_sobol<unsigned>) X(sobol64, draw_sobol<unsigned long long>)
+// clang-format off
+#define HEDDLE_RANDOM_KERNELS(X)                  \
+  X(xorwow, draw_xorwow) X(philox, draw_philox)   \
+  X(sobol32, draw_sobol<unsigned>) X(sobol64, draw_sobol<unsigned long long>)
+// clang-format on
 
 }  // namespace heddle::random
