@@ -1,1 +1,0 @@
-#include <collectives/kernels.cu>
