@@ -21,6 +21,7 @@ from heddle.paths import INCLUDE
 from heddle.platforms import VARIABLE, this_machine
 from heddle.toolkit.absent import PARTS
 from heddle.toolkit.invocation import Invocation
+from heddle.toolkit.libraries import ARCHIVE as _LIBRARIES
 from heddle.toolkit.libraries import LINK_NAMES
 from heddle.toolkit.search_paths import TOOLKIT_MARKER
 
@@ -33,7 +34,6 @@ _COMMANDS = {
     "__nvcc_device_query": "-c 'from heddle.toolkit.architectures import native_architecture as a; print(a())'",
 }
 _ARCHIVE = "libheddle_runtime.a"
-_LIBRARIES = "libheddle_libraries.a"
 _EMPTY_ARCHIVE = b"!<arch>\n"
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDAToolkit_ROOT")
 

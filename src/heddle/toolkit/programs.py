@@ -11,17 +11,11 @@ from heddle.compiler import cache
 from heddle.errors import HeddleError
 from heddle.paths import PACKAGE
 from heddle.platforms import require_native_build
+from heddle.toolkit import cccl
 from heddle.toolkit.invocation import Invocation, Phase, RuleOptions
+from heddle.toolkit.libraries import GEMMS_VARIABLE
 
-_VARIABLES = (
-    "PATH",
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "CPLUS_INCLUDE_PATH",
-    "LIBRARY_PATH",
-    "HEDDLE_CCCL",
-    "HEDDLE_CUBLAS_GEMMS",
-)
+_VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", cccl.VARIABLE, GEMMS_VARIABLE)
 
 
 def cached_program(invocation: Invocation) -> Path:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+ARCHIVE = "libheddle_libraries.a"
+GEMMS_VARIABLE = "HEDDLE_CUBLAS_GEMMS"
+
 
 class Library(NamedTuple):
     name: str

@@ -14,8 +14,7 @@ from heddle.compiler.runtime_library import compile_command, native_unit
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import LIBRARIES
 from heddle.processes import result_of, run_tool, tool_pool
-
-ARCHIVE = "libheddle_libraries.a"
+from heddle.toolkit.libraries import ARCHIVE
 
 
 def host_sources() -> dict[str, list[Path]]:

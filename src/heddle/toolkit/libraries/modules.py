@@ -15,8 +15,7 @@ from heddle.compiler.python_kernels import build_key
 from heddle.errors import HeddleError
 from heddle.paths import LIBRARIES
 from heddle.processes import processor_count
-
-GEMMS_VARIABLE = "HEDDLE_CUBLAS_GEMMS"
+from heddle.toolkit.libraries import GEMMS_VARIABLE
 
 _GEMM_TYPES = ("f32", "tf32", "f64", "f16", "f16-f32", "bf16", "bf16-f32", "i8-i32")
 _GEMMS = {f"gemm-{types}-{order}": types for types in _GEMM_TYPES for order in ("nn", "nt", "tn", "tt")}
