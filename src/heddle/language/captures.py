@@ -22,7 +22,7 @@ MISSING = object()
 MAX_CALL_DEPTH = 32
 RECURSION = Opaque("calls itself, and kernels cannot recurse")
 _FIXED_MODULES = ("heddle", "math", "builtins", "dataclasses", "operator")
-_ANNOTATION = re.compile(r"""(?:\w:|->) *([\w.\[\], "'|]+)""")
+_ANNOTATION = re.compile(r"""(?:(?<=\w):|->) *([\w.\[\], "'|]+)""")
 _DOTTED_NAME = re.compile(r"[A-Za-z_][\w.]*")
 
 
