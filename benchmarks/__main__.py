@@ -97,6 +97,18 @@ def python_latencies(options: argparse.Namespace, folder: Path) -> None:
     print_latencies(options.device, folder)
 
 
+def paged_attention(options: argparse.Namespace, _: Path) -> None:
+    from benchmarks import attention
+
+    attention.race(options.device)
+
+
+def cache_waste(*_: object) -> None:
+    from benchmarks import attention
+
+    attention.fragmentation()
+
+
 def library_gemm(options: argparse.Namespace, _: Path) -> None:
     from benchmarks import gemm
 
@@ -162,7 +174,10 @@ def parse_arguments() -> argparse.Namespace:
     gemm = commands.add_parser("gemm", help="the library GEMM against OpenBLAS or cuBLAS")
     gemm.add_argument("--each-tile", action="store_true", help="also time each of Hopper's tiles")
     linked = commands.add_parser("libraries", help="CUB, cuBLAS and NCCL against their peers")
+    attention = commands.add_parser("attention", help="paged attention against PyTorch's and against a copy")
+    commands.add_parser("fragmentation", help="a paged cache's waste").set_defaults(action=cache_waste)
     for command, action in [
+        (attention, paged_attention),
         (python, python_kernels),
         (latency, python_latencies),
         (gemm, library_gemm),

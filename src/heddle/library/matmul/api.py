@@ -5,23 +5,19 @@ from __future__ import annotations
 import inspect
 import math
 import os
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from types import FunctionType as PythonFunction
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.kernel_keys import spell
 from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
 from heddle.errors import HeddleError, LaunchError
 from heddle.host import dtypes
-from heddle.host.arrays import ArrayView, is_tensor
+from heddle.host.arrays import ArrayView
 from heddle.host.binding import Binding
-from heddle.host.buffer import DeviceBuffer, element_named
-from heddle.host.config import LaunchConfig
+from heddle.host.buffer import element_named
 from heddle.host.context import Context
 from heddle.host.faults import Checks
 from heddle.host.launch import choose_context
@@ -32,6 +28,7 @@ from heddle.host.streams import Stream
 from heddle.host.uses import Use, array_named, check_overlaps, spans_meet
 from heddle.language.scalars import BF16, E4M3, E5M2, F16, F32, F64, I8, I32, Scalar
 from heddle.language.types import Type, constant, leaves
+from heddle.library.arguments import NO_SHAPE, listed, new_array, require_writable
 from heddle.library.matmul.plan import HOPPER_TILES, Families, Kind, gemm_operation
 from heddle.whole_files import write_whole
 
@@ -39,7 +36,6 @@ _RESULTS = {F16: F16, BF16: BF16, F32: F32, F64: F64, I8: I32, E4M3: F32, E5M2: 
 """The types of factors, each with its product's usual type."""
 _INTEGER_ARGUMENTS = 14
 """The plan's first: the record of faults, four sizes, and three numbers for each matrix."""
-_NO_SHAPE = LaunchConfig(1, 1)
 _NO_EPILOGUE = constant(None), 0
 
 
@@ -112,7 +108,7 @@ def gemm(
     if out is None:
         if checked_number("beta", beta, F64):
             raise LaunchError("`beta` scales the old `out`, but there is none")
-        out = _new_array(a if left.view.stream or not right.view.stream else b, shape, _result_type(element, out_dtype))
+        out = new_array(a if left.view.stream or not right.view.stream else b, shape, _result_type(element, out_dtype))
     target = _matrix("out", out, transposed=False)
     result = _result_type(element, target.view.element)
     _check_output(target, shape, out_dtype)
@@ -137,7 +133,7 @@ def gemm(
     check_overlaps([out_use, *captured])
     check_overlaps([a_use, b_use, *captured])
     plan = _loaded(kind, choose_context(binding.uses, place), choice)
-    PlanLaunch(plan, _NO_SHAPE, binding.values, binding.uses).run(place)
+    PlanLaunch(plan, NO_SHAPE, binding.values, binding.uses).run(place)
     return out
 
 
@@ -154,7 +150,7 @@ def write_gemm(
     """Writes a fat binary for every device, with a plan named "gemm". docs/gemm.md lists its arguments."""
     element = element_named(dtype)
     if not isinstance(element, Scalar) or element not in _RESULTS:
-        raise HeddleError(f"`gemm` multiplies {_listed(_RESULTS)}, not {dtypes.element_name(element)}")
+        raise HeddleError(f"`gemm` multiplies {listed(_RESULTS)}, not {dtypes.element_name(element)}")
     described = _NO_EPILOGUE if epilogue is None else _described(epilogue, Binding())
     kind = Kind(
         element, _result_type(element, out_dtype), not transpose_a, transpose_b, tf32 and element is F32, *described
@@ -245,7 +241,7 @@ def _product_of(a: _Matrix, b: _Matrix) -> tuple[Scalar, tuple[int, ...]]:
     element = a.view.element
     if element is not b.view.element or not isinstance(element, Scalar) or element not in _RESULTS:
         held = " and ".join(dtypes.element_name(each.view.element) for each in (a, b))
-        raise LaunchError(f"`a` and `b` must both hold one of {_listed(_RESULTS)}, but hold {held}")
+        raise LaunchError(f"`a` and `b` must both hold one of {listed(_RESULTS)}, but hold {held}")
     if a.columns != b.rows:
         raise LaunchError(f"`a` is {a.rows} x {a.columns} and `b` is {b.rows} x {b.columns}; the inner sizes differ")
     if a.batches is None and b.batches is None:
@@ -262,7 +258,7 @@ def _result_type(element: Scalar, wanted: Any) -> Scalar:
     )
     if not isinstance(result, Scalar) or result not in allowed:
         raise LaunchError(
-            f"a product of {element.numpy} goes into {_listed(allowed)}, not {dtypes.element_name(result)}"
+            f"a product of {element.numpy} goes into {listed(allowed)}, not {dtypes.element_name(result)}"
         )
     return result
 
@@ -272,24 +268,4 @@ def _check_output(out: _Matrix, shape: tuple[int, ...], out_dtype: Any) -> None:
         raise LaunchError(f"`out` must have the shape {shape}, but has {out.view.shape}")
     if out_dtype is not None and element_named(out_dtype) is not out.view.element:
         raise LaunchError(f"`out` holds {dtypes.element_name(out.view.element)}, which is not `out_dtype`")
-    if out.view.is_read_only:
-        raise LaunchError("`out` is read-only")
-    if out.view.strides:
-        reach = out.view.itemsize
-        for stride, extent in sorted(pair for pair in zip(out.view.strides, shape, strict=True) if pair[1] > 1):
-            if stride < reach:
-                raise LaunchError(f"`out` overlaps itself: in bytes, its strides are {out.view.strides}")
-            reach += stride * (extent - 1)
-
-
-def _new_array(like: Any, shape: tuple[int, ...], element: Scalar) -> Any:
-    if is_tensor(like):
-        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], element.numpy))
-    view = array_named("a", like)
-    if view and view.stream:
-        return DeviceBuffer.empty(shape, element, context=view.stream.context)
-    return np.empty(shape, dtypes.dtype(element))
-
-
-def _listed(scalars: Sequence[Scalar] | dict[Scalar, Scalar]) -> str:
-    return ", ".join(scalar.numpy for scalar in scalars)
+    require_writable("out", out.view)

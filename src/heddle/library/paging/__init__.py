@@ -1,0 +1,1 @@
+"""A cache of keys and values in blocks, after Kwon et al., "PagedAttention" (SOSP 2023)."""
