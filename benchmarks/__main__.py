@@ -103,6 +103,12 @@ def paged_attention(options: argparse.Namespace, _: Path) -> None:
     attention.race(options.device)
 
 
+def state_space_scan(options: argparse.Namespace, _: Path) -> None:
+    from benchmarks import mamba2
+
+    mamba2.race(options.device)
+
+
 def cache_waste(*_: object) -> None:
     from benchmarks import attention
 
@@ -176,7 +182,9 @@ def parse_arguments() -> argparse.Namespace:
     linked = commands.add_parser("libraries", help="CUB, cuBLAS and NCCL against their peers")
     attention = commands.add_parser("attention", help="paged attention against PyTorch's and against a copy")
     commands.add_parser("fragmentation", help="a paged cache's waste").set_defaults(action=cache_waste)
+    scan = commands.add_parser("mamba2", help="Mamba-2's scan against chunked PyTorch and Triton")
     for command, action in [
+        (scan, state_space_scan),
         (attention, paged_attention),
         (python, python_kernels),
         (latency, python_latencies),

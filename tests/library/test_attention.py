@@ -1,14 +1,11 @@
 """Paged attention against float64. The CPU runs every family of kernels."""
 
-import sys
-
 import numpy as np
 import pytest
 import torch
 from support import attention as problems
 from support.attention import Model, assert_close, check, problem
-from support.metal import metal_environment
-from support.programs import VULKAN, execute
+from support.elsewhere import PLACES, output_of
 
 import heddle as hd
 from heddle.library import paged_attention, write_kv
@@ -124,13 +121,6 @@ def test_wrong_arguments_are_named(name, change, message):
         paged_attention(**arguments | {name: change(arguments[name])})
 
 
-@pytest.mark.parametrize("kind", ["vulkan", "metal", "checker"])
-def test_elsewhere(kind):
-    variables = {
-        "vulkan": lambda: {"HEDDLE_DEVICE": "vulkan", **dict(VULKAN.variables)},
-        "metal": lambda: {"HEDDLE_DEVICE": "metal", **metal_environment()},
-        "checker": lambda: {"HEDDLE_DEVICE": "cpu", "HEDDLE_CHECK": "1"},
-    }[kind]()
-    families = ["cpu", "tensor_cores"] if kind == "checker" else []
-    result = execute([sys.executable, problems.__file__, *families], env=variables)
-    assert result.stdout == "right\n" and "error:" not in result.stderr
+@pytest.mark.parametrize("place", PLACES)
+def test_elsewhere(place):
+    assert output_of(place, problems, *["cpu", "tensor_cores"] * (place == "checker")) == "right\n"

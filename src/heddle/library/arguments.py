@@ -20,7 +20,7 @@ from heddle.host.launch import choose_context
 from heddle.host.modules import LoadedKernel, LoadedModule
 from heddle.host.plans import PlanLaunch, loaded_plan
 from heddle.host.streams import Stream
-from heddle.host.uses import Use, array_named
+from heddle.host.uses import Use, array_named, check_memory
 from heddle.language.scalars import Scalar
 from heddle.library.operation import Operation
 
@@ -111,6 +111,12 @@ class Arguments:
             require_writable(name, view)
         self.uses.append(Use(name, view, len(self.values), writes))
         self.values += [view.address, *(stride // view.itemsize for stride in strides)]
+
+    def dense(self, name: str, view: ArrayView, writes: bool = False) -> None:
+        """Its address alone."""
+        check_memory(use := Use(name, view, len(self.values), writes), view.itemsize)
+        self.uses.append(use)
+        self.values.append(view.address)
 
     def context(self, stream: object) -> Context:
         return choose_context(self.uses, None if stream is None else Stream.borrow(stream))

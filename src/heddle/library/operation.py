@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from heddle import fatbin
+from heddle.backend.cpu.target import resolve
 from heddle.compiler import cache
 from heddle.compiler.kernel_keys import spell
 from heddle.compiler.options import DeviceOptions
@@ -41,6 +42,11 @@ def pointer(address: Operand, element: Scalar) -> Any:
 
 def mapped(tensor_map: Term, element: Scalar) -> Any:
     return Passed(SliceType(element, "tensor_map", 0), (tensor_map,))
+
+
+def register_sums(options: DeviceOptions) -> int:
+    """How many float32 sums a lane can keep, with as many registers again for their terms."""
+    return 2 if "cpu" in options.targets and resolve(options.cpu).vector_bytes < 64 else 8
 
 
 class BuiltOperation(NamedTuple):

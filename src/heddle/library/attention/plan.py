@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from heddle.backend.cpu.target import resolve
 from heddle.compiler.options import DeviceOptions
 from heddle.fatbin.plans import Op, Operand, PlanBuilder, Term
 from heddle.language.scalars import F32, I32, I64, Scalar
 from heddle.library.attention import parts, portable, tensor_cores, writes
 from heddle.library.attention.parts import Batch, Pages, Results, Sizes, Tokens, pieces
-from heddle.library.operation import Operation, number, pointer
+from heddle.library.operation import Operation, number, pointer, register_sums
 
 FAMILIES = ("tensor_cores", "cpu", "plain")
 MOST_SPLITS, _FEWEST_KEYS_IN_SPLIT = 128, 128
@@ -111,8 +110,7 @@ def _tensor_core_shape(kind: Kind) -> _Shape:
 
 def _portable_shape(kind: Kind, family: str, options: DeviceOptions) -> _Shape:
     sizes, is_cpu = kind.sizes, family == "cpu"
-    # The sums that a lane can keep in half of the registers.
-    registers = 8 if not is_cpu or resolve(options.cpu).vector_bytes == 64 else 2
+    registers = register_sums(options)
     if kind.is_prefill:
         return _Shape(portable.prefill, registers, portable.PREFILL_ROWS, kind.key_heads, portable.PREFILL_ROWS, 4)
     width = pieces(sizes.group, pieces(sizes.group, min(registers, 4)))

@@ -13,6 +13,7 @@ import heddle as hd
 from heddle import f32, i32, u32
 from heddle.layout.fragments import accumulator
 from heddle.library.attention.parts import NO_PEAK, Batch, Pages, Results, Sizes, Tokens, pieces
+from heddle.library.fragments import exp2, products, zeros
 
 WARP_ROWS = hd.const(16)
 _CHUNK, _STEP = hd.const(8), hd.const(16)
@@ -90,7 +91,7 @@ def attend(
         for tile in hd.unroll(range(tiling.stages - 1)):
             fetch(tile)
         own = tuple(tuple(query_pair(n % 2, s * _STEP + n // 2 * 8) for n in range(4)) for s in range(steps))
-        sums = tuple(_zeros() for _ in range(2 * steps))
+        sums = tuple(zeros() for _ in range(2 * steps))
         peaks, totals = (f32(NO_PEAK), f32(NO_PEAK)), (f32(0), f32(0))
 
         for tile in range(pieces(end - begin, tiling.keys)):
@@ -99,11 +100,11 @@ def attend(
             fetch(tile + tiling.stages - 1)
             start = begin + tile * tiling.keys
 
-            scores = tuple(_zeros() for _ in range(across))
+            scores = tuple(zeros() for _ in range(across))
             for s in hd.unroll(range(steps)):
                 key, at = lane // 16 * 8 + lane % 8, s * _STEP + lane // 8 % 2 * 8
                 found = tuple(hd.matrix.load(stored(tile, 0, key + 16 * n, at)) for n in range(across // 2))
-                scores = _products(tiling.form, own[s], found, scores)
+                scores = products(tiling.form, own[s], found, scores)
             scores = tuple(tuple(score * scale for score in four) for four in scores)
             if start + tiling.keys > min(sequence.visible(sizes, warp_top), end):
                 scores = tuple(
@@ -116,8 +117,8 @@ def attend(
 
             earlier = peaks
             peaks = tuple(_across_row(_largest, (earlier[half], *_of_row(scores, half))) for half in range(2))
-            kept = tuple(_exp2(earlier[half] - peaks[half]) for half in range(2))
-            weights = tuple(tuple(_exp2(four[e] - peaks[e // 2]) for e in range(4)) for four in scores)
+            kept = tuple(exp2(earlier[half] - peaks[half]) for half in range(2))
+            weights = tuple(tuple(exp2(four[e] - peaks[e // 2]) for e in range(4)) for four in scores)
             totals = tuple(totals[half] * kept[half] + sum(_of_row(weights, half)) for half in range(2))
             sums = tuple(tuple(four[e] * kept[e // 2] for e in range(4)) for four in sums)
 
@@ -126,7 +127,7 @@ def attend(
                 pairs = (weights[2 * k + n // 2][n % 2 * 2 :][:2] for n in range(4))
                 left = tuple(hd.matrix.pack(type(low), type(high)) for low, high in pairs)
                 places = (stored(tile, 1, 16 * k + lane % 16, s * _STEP + lane // 16 * 8) for s in range(steps))
-                sums = _products(tiling.form, left, tuple(hd.matrix.load(at, 4, True) for at in places), sums)
+                sums = products(tiling.form, left, tuple(hd.matrix.load(at, 4, True) for at in places), sums)
         hd.cp_async.wait()
 
         totals = tuple(_across_row(lambda a, b: a + b, (total,)) for total in totals)
@@ -134,18 +135,6 @@ def attend(
             if own_rows[half] < rows:
                 elements = tuple((n // 2 * 8 + column + n % 2, x) for n, x in enumerate(_of_row(sums, half)))
                 to.store(sizes, (*token_and_head(own_rows[half]), split), elements, peaks[half], totals[half])
-
-
-@hd.device
-def _zeros() -> Any:
-    return f32(0), f32(0), f32(0), f32(0)
-
-
-@hd.device
-def _products(form: str, left: Any, rights: Any, sums: Any) -> Any:
-    """Each of `rights` is two factors."""
-    with hd.unsafe():
-        return tuple(hd.matrix.mma(form, left, rights[n // 2][n % 2 * 2 :][:2], sums[n]) for n in range(len(sums)))
 
 
 @hd.device
@@ -170,9 +159,3 @@ def _across_row(combine: Any, own: Any) -> Any:
 def _largest(first: float, second: float) -> Any:
     with hd.unsafe():
         return hd.ptx("max.f32 %0, %1, %2;", first, second, result=f32, pure=True)
-
-
-@hd.device
-def _exp2(power: float) -> Any:
-    with hd.unsafe():
-        return hd.ptx("ex2.approx.ftz.f32 %0, %1;", power, result=f32, pure=True)
