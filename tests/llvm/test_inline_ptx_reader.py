@@ -55,6 +55,10 @@ def test_a_guarded_access_is_behind_a_branch():
     assert ops(text, "l,r", args=[Param(PTR), Param(I32)])[-4:] == ["branch", "store", "jump", "jump"]
 
 
+def test_a_prefetch_reaches_the_cpu():
+    assert ops("prefetch.global.L2 [$0+64];", "l", args=[Param(PTR)]) == ["offset", "prefetch"]
+
+
 def test_a_pointer_stays_a_pointer():
     text = "{ .reg .u64 p; cvta.to.global.u64 p, $1; add.u64 p, p, $2; ld.global.u32 $0, [p]; }"
     _, (loaded,) = read(text, "=r,l,l", args=(args := [Param(PTR), Param(I64)]))

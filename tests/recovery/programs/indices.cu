@@ -62,6 +62,7 @@ KERNEL(transposing) {
 KERNEL(shifting) {
   const int top = (blockIdx.x >> option) * 16;
   const int left = ((blockIdx.y << option) + (blockIdx.x & ((1 << option) - 1))) * 16;
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(a + top * k + threadIdx.x));
   if (left < n) tile_at(a, b, c, n, k, top, left);
 }
 

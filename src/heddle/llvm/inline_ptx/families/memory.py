@@ -139,7 +139,9 @@ def _is_in_space(ptx: Instruction, space: str) -> Value:
 
 @computes(f"prefetch|prefetchu global|local? L1|L2|{_L2_PRIORITY}")
 def _prefetch(ptx: Instruction, space: str, _: str) -> None:
-    ptx.address(ptx.operands(1)[0], space)
+    address = ptx.address(ptx.operands(1)[0], space)
+    if space != "local":
+        ptx.builder.op("prefetch", address)
 
 
 @computes("prefetch tensormap const|param?")
