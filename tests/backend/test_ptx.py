@@ -32,6 +32,17 @@ def test_math_that_has_no_instruction_is_linked_in(ptx):
     assert "ex2.approx" in text
 
 
+@pytest.mark.parametrize(
+    ("statement", "copies"), [("cvt.rni.f32.f32 %0, %1;", 5), ("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;", 1)]
+)
+def test_a_loop_with_inline_ptx_is_unrolled_unless_that_involves_other_lanes(ptx, statement, copies):
+    text = ptx(f"""__global__ void k(float* x, int count) {{
+        #pragma unroll 4
+        for (int i = 0; i < count; ++i) asm("{statement}" : "=f"(x[i]) : "f"(x[i]));
+    }}""")
+    assert text.count(statement.split()[0]) == copies
+
+
 def test_a_cast_to_int_is_one_instruction(ptx):
     text = ptx("__global__ void k(const float* f, int* i) { *i = int(*f); }")
     assert "cvt.rzi.s32.f32" in text

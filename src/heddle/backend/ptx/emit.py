@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from heddle.backend.ptx.circles import break_circles, declare_ahead
+from heddle.backend.ptx.convergence import free_own_statements
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
@@ -44,7 +45,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
         raise CompileError("an `alloca` whose size is only known at run time needs sm_52", remedy="raise -arch")
     needs_library = "@__heddle_" in text
     machine = nvptx_machine(options.architecture, specific=options.specific)
-    module = LlvmModule(guard_doubtful_copies(text), machine)
+    module = LlvmModule(guard_doubtful_copies(free_own_statements(text)), machine)
     if needs_library:
         module.link(_prepare_library(library()))
     set_options(
