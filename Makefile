@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 EXAMPLE ?= examples/mandelbrot.cu
+MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 
 export VULKAN_TOOLS ?= $(CURDIR)/build/vulkan
 export CCCL_PREFIX ?= $(CURDIR)/build/cccl
@@ -11,10 +12,16 @@ BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
 	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.metal' \) -print)
 
-.PHONY: run test test-all lint format clean
+.PHONY: run chat test test-all lint format clean
 
 run: $(VENV)/installed
 	$(BIN)/heddle run $(EXAMPLE)
+
+chat: $(VENV)/installed
+	$(BIN)/pip install --quiet cmake huggingface_hub
+	$(BIN)/cmake -S examples/qwen -B build/qwen -DCMAKE_CUDA_COMPILER="$$($(BIN)/heddle toolkit)/bin/nvcc" >/dev/null
+	HEDDLE_CPU=native $(BIN)/cmake --build build/qwen --parallel
+	@folder=$$($(BIN)/python examples/qwen/fetch.py "$(MODEL)") && build/qwen/qwen "$$folder" $(CHAT_FLAGS)
 
 test: $(VENV)/installed-dev $(VULKAN_TOOLS)/installed $(CCCL_PREFIX)/installed
 	$(BIN)/pytest -n auto --quick $(PYTEST_FLAGS)

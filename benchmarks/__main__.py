@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, libraries, overheads, recovery, tensor_cores, vulkan
+from benchmarks import BenchmarkError, compilers, language_model, libraries, overheads, recovery, tensor_cores, vulkan
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -109,6 +109,11 @@ def state_space_scan(options: argparse.Namespace, _: Path) -> None:
     mamba2.race(options.device)
 
 
+def decoding(options: argparse.Namespace, folder: Path) -> None:
+    race = partial(language_model.race, options.device, options.llama_bench)
+    build_and_run(options, folder, partial(language_model.build, options.device, options.nvcc), race)
+
+
 def cache_waste(*_: object) -> None:
     from benchmarks import attention
 
@@ -183,7 +188,10 @@ def parse_arguments() -> argparse.Namespace:
     attention = commands.add_parser("attention", help="paged attention against PyTorch's and against a copy")
     commands.add_parser("fragmentation", help="a paged cache's waste").set_defaults(action=cache_waste)
     scan = commands.add_parser("mamba2", help="Mamba-2's scan against chunked PyTorch and Triton")
+    qwen = commands.add_parser("qwen", help="the language model against llama.cpp, or on a card against nvcc")
+    qwen.add_argument("--llama-bench", default="llama-bench", help="default: %(default)s")
     for command, action in [
+        (qwen, decoding),
         (scan, state_space_scan),
         (attention, paged_attention),
         (python, python_kernels),
@@ -197,7 +205,7 @@ def parse_arguments() -> argparse.Namespace:
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu, shaders):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
-    for command in (gpu, costs, recovered, findings, linked):
+    for command in (gpu, costs, recovered, findings, linked, qwen):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
 
     cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
@@ -207,7 +215,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered, shaders, findings, linked):
+    for command in (gpu, recovered, shaders, findings, linked, qwen):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")

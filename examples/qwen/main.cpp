@@ -3,6 +3,9 @@
 
 #include <chrono>
 #include <iostream>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "options.h"
 #include "text/chat.h"
@@ -19,6 +22,9 @@ class Conversation {
     if (!options.uses_ids) chat_.emplace(options.model.folder);
     if (chat_ && options.system) chat_->add("system", *options.system);
     if (options.is_dry) return;
+#ifdef __GLIBC__
+    malloc_trim(0);  // The tokenizer's JSON took as much as a fifth of a small model.
+#endif
     model_.emplace(options.model);
     if (options.model.is_generated)
       fprintf(stderr, "qwen: the weights are generated, so the tokens mean nothing\n");

@@ -105,6 +105,13 @@ def test_the_cache_serves_another_process_until_a_helper_changes(tmp_path):
     assert run("K = hd.const(2)\ndef value(): return -K") == "98 compiled\n"
 
 
+def test_a_nested_function_may_name_types_that_the_kernel_does_not(tmp_path):
+    nested = "def pick(first: hd.f32, second: int): return second\n        out[hd.thread.index_1d()] = pick(0, 5)"
+    (tmp_path / "helpers.py").touch()
+    (tmp_path / "program.py").write_text(PROGRAM.replace("out[hd.thread.index_1d()] = helpers.value() + extra", nested))
+    assert execute([sys.executable, "program.py"], cwd=tmp_path, env={"HEDDLE_DEVICE": "cpu"}).stdout.startswith("5 ")
+
+
 def test_importing_heddle_imports_nothing_heavy():
     probe = "import sys, heddle; print([m for m in ('numpy', 'llvmlite', 'typer') if m in sys.modules])"
     assert execute([sys.executable, "-c", probe]).stdout == "[]\n"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import heddle as hd
 from heddle import f32, i32
 from heddle.library.attention.parts import NO_PEAK, Batch, Pages, Results, Sizes, Tokens, pieces
+from heddle.library.instructions import prefetch
 
 LANES, PREFILL_ROWS = hd.const(32), hd.const(128)
 _KEYS, _KEYS_AT_ONCE = hd.const(32), hd.const(4)
@@ -55,7 +56,13 @@ def decode(
         peaks = hd.local_array(f32, (bundling.bundles, width)).unchecked
         totals = hd.local_array(f32, (bundling.bundles, width)).unchecked
         weights = hd.shared_array(f32, (width, _KEYS)).unchecked
-        offsets = hd.shared_array(hd.i64, (2, _KEYS)).unchecked
+        offsets = hd.shared_array(hd.i64, (2, 2 * _KEYS)).unchecked
+
+        def look_ahead(side: int, bundle: int, key: int) -> None:
+            """Fetches a line of the next tile for each line of this one, but in the order of memory."""
+            key, bundle = divmod(bundle * _KEYS + key, bundling.bundles)
+            prefetch((keys, values)[side].at(0, 0, heads_of(bundle)[0]) + offsets[side, _KEYS + key], sizes.head)
+
         for bundle in range(bundling.bundles):
             key_head, first = heads_of(bundle)
             for n in hd.unroll(range(width)):
@@ -65,16 +72,18 @@ def decode(
                     queries[bundle, n, step] = element(source, step) * scale
 
         for start in range(begin, end, _KEYS):
-            # What lies past the end may be anything, so the last key stands in for it.
-            block, slot = sequence.place(sizes, min(start + lane, end - 1))
             hd.block.sync()
-            for side, pages in hd.unroll(enumerate((keys, values))):
-                offsets[side, lane] = block * pages.block_stride + slot * pages.slot_stride
+            for ahead in hd.unroll((0, _KEYS)):
+                # What lies past the end may be anything, so the last key stands in for it.
+                block, slot = sequence.place(sizes, min(start + ahead + lane, end - 1))
+                for side, pages in hd.unroll(enumerate((keys, values))):
+                    offsets[side, ahead + lane] = block * pages.block_stride + slot * pages.slot_stride
             for bundle in range(bundling.bundles):
                 key_head, _ = heads_of(bundle)
                 hd.block.sync()
 
                 def products(key: int, bundle: int = bundle, head: Any = keys.at(0, 0, key_head)) -> Any:  # noqa: B008
+                    look_ahead(0, bundle, key)
                     own = tuple(element(head + offsets[0, key], step) for step in range(depth))
                     return tuple(sum(queries[bundle, n, s] * own[s] for s in range(depth)) for n in range(width))
 
@@ -91,6 +100,8 @@ def decode(
                     steps = range(first, min(first + bundling.span, depth))
                     running = tuple(tuple(sums[bundle, n, s] * kept[n] for s in steps) for n in range(width))
                     for key in range(min(end - start, _KEYS)):
+                        if first == 0:
+                            look_ahead(1, bundle, key)
                         own = tuple(element(values.at(0, 0, key_head) + offsets[1, key], s) for s in steps)
                         running = tuple(
                             tuple(running[n][s - first] + weights[n, key] * own[s - first] for s in steps)

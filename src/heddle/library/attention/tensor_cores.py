@@ -13,7 +13,7 @@ import heddle as hd
 from heddle import f32, i32, u32
 from heddle.layout.fragments import accumulator
 from heddle.library.attention.parts import NO_PEAK, Batch, Pages, Results, Sizes, Tokens, pieces
-from heddle.library.fragments import exp2, products, zeros
+from heddle.library.instructions import exp2, left_factor, products, zeros
 
 WARP_ROWS = hd.const(16)
 _CHUNK, _STEP = hd.const(8), hd.const(16)
@@ -123,9 +123,7 @@ def attend(
             sums = tuple(tuple(four[e] * kept[e // 2] for e in range(4)) for four in sums)
 
             for k in hd.unroll(range(across // 2)):
-                # Two tiles of sums side by side have the layout of one left factor.
-                pairs = (weights[2 * k + n // 2][n % 2 * 2 :][:2] for n in range(4))
-                left = tuple(hd.matrix.pack(type(low), type(high)) for low, high in pairs)
+                left = left_factor(type, weights[2 * k :][:2])
                 places = (stored(tile, 1, 16 * k + lane % 16, s * _STEP + lane // 16 * 8) for s in range(steps))
                 sums = products(tiling.form, left, tuple(hd.matrix.load(at, 4, True) for at in places), sums)
         hd.cp_async.wait()

@@ -10,6 +10,7 @@ import math
 
 import heddle as hd
 from heddle import f32, i32
+from heddle.library.instructions import prefetch
 from heddle.library.mamba2.parts import Pass, Problem
 
 LANES = hd.const(32)
@@ -67,6 +68,11 @@ def scan_columns(span: int, problem: Problem, work: Pass, number: int) -> None:
                         for n in range(span)
                     )
                     for t in range(count):
+                        if top + first == 0:  # A token's columns are too few for the hardware to see them coming.
+                            later = min(start + t + _TOKENS, piece.end - 1)
+                            prefetch(problem.x.at(piece.batch, later, piece.head) + (column - lane), LANES)
+                            if work.y is not None:
+                                prefetch(work.y.at(piece.batch, start + t, piece.head) + (column - lane), LANES)
                         added = xs[t, lane] * steps[t]
                         state = tuple(hd.fma(state[n], decays[t], added * bs[t, first + n]) for n in range(span))
                         if work.y is not None:

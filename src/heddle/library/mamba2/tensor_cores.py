@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import heddle as hd
 from heddle import f32, i32, u32
 from heddle.layout.fragments import accumulator
-from heddle.library.fragments import exp2, products, zeros
+from heddle.library.instructions import exp2, left_factor, products, zeros
 from heddle.library.mamba2.parts import Pass, Problem
 
 CHUNK, TILE = hd.const(16), hd.const(32)
@@ -74,12 +74,6 @@ def chunked_scan(tiling: Tiling, problem: Problem, work: Pass) -> None:
             offset = (8 * n + column + e % 2) * tiling.head_size + left + row + e // 2 * 8
             return problem.state_of(states, piece.number) + offset
 
-        def packed(fours: Any) -> Any:
-            """Two tiles of sums side by side have the layout of one left factor."""
-            return tuple(
-                hd.matrix.pack(type(fours[n // 2][n % 2 * 2]), type(fours[n // 2][n % 2 * 2 + 1])) for n in range(4)
-            )
-
         for tile in hd.unroll(range(tiling.stages - 1)):
             fetch(tile)
         state = tuple(zeros() for _ in range(2 * steps))
@@ -118,10 +112,10 @@ def chunked_scan(tiling: Tiling, problem: Problem, work: Pass) -> None:
                     y = mixing = tuple(zeros() for _ in range(2))
                     for s in hd.unroll(range(steps)):
                         c = square(2, 16 * s, down, False)
-                        y = products(tiling.form, packed(state[2 * s :][:2]), ((c[0], c[2], c[1], c[3]),), y)
+                        y = products(tiling.form, left_factor(type, state[2 * s :][:2]), ((c[0], c[2], c[1], c[3]),), y)
                         mixing = products(tiling.form, c, (square(1, 16 * s, across, False),), mixing)
                     row_logs = tuple(hd.warp.shuffle(so_far, top + 8 * h + row) for h in range(2))
-                    weights = packed(tuple(
+                    weights = left_factor(type, tuple(
                         tuple(
                             mixing[h][e] * dts[h][e % 2] * exp2(row_logs[e // 2] - logs[h][e % 2])
                             if e // 2 > h or (e // 2 == h and column + e % 2 <= row) else f32(0)
@@ -133,14 +127,14 @@ def chunked_scan(tiling: Tiling, problem: Problem, work: Pass) -> None:
                         tuple(y[h][e] * exp2(logs[h][e % 2]) + skip * xs[h][e] for e in range(4)) for h in range(2)
                     )
                     y = products(tiling.form, x, ((weights[0], weights[2], weights[1], weights[3]),), y)
-                    for n, pair in hd.unroll(enumerate(packed(y))):
+                    for n, pair in hd.unroll(enumerate(left_factor(type, y))):
                         turned = hd.ptx("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;", pair, result=u32)
                         if (token := piece.begin + tile * TILE + top + n // 2 * 8 + row) < piece.end:
                             target = work.y.at(piece.batch, token, piece.head) + (left + n % 2 * 8 + column)
                             hd.pointer_cast(target, u32)[0] = turned
 
                 shares = tuple(tuple(dts[h][e] * exp2(whole - logs[h][e]) for e in range(2)) for h in range(2))
-                added = packed(tuple(tuple(xs[h][e] * shares[h][e % 2] for e in range(4)) for h in range(2)))
+                added = left_factor(type, tuple(tuple(xs[h][e] * shares[h][e % 2] for e in range(4)) for h in range(2)))
                 kept, log_decay = exp2(whole), log_decay + whole
                 state = tuple(tuple(each * kept for each in four) for four in state)
                 state = products(tiling.form, added, tuple(square(1, 16 * s, down, True) for s in range(steps)), state)
