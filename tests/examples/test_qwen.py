@@ -188,35 +188,22 @@ def test_generated_weights_say_so(qwen, saved, tmp_path):
     assert len(set(result.stdout.split())) > 5 and "the weights are generated" in result.stderr
 
 
-WORDS = [
-    "Hello",
-    "wörld",
-    "wo\u0308rld",
-    "I'LL",
-    "it's",
-    " ",
-    "   ",
-    "\n",
-    "\r\n\n",
-    "\t",
-    "12345",
-    "٣½",
-    "你好",
-    "한",
-    "\u1112\u1161\u11ab",
-]
-WORDS += ["🙂", "?!", "नमस्ते", "q\u0307\u0323", "\u212b", "\u00a0", "<|end|>", "<|en", "aaaaaaa", "\u00ad\x7f"]
+WORDS = "Hello wörld wo\u0308rld I'LL it's 12345 ٣½ 你好 한 \u1112\u1161\u11ab 🙂 ?! नमस्ते q\u0307\u0323".split()
+WORDS += [" ", "   ", "\n", "\r\n\n", "\t", "\u212b", "\u00a0", "<|end|>", "<|en", "aaaaaaa", "\u00ad\x7f"]
 TEMPLATE = """{%- macro line(role, text='…') -%}
   <{{ role }}>{{ text | trim }}{{ eos_token ~ "\\n" }}
 {%- endmacro %}
 {# The last question. #}
 {% set found = namespace(at=-1) %}
 {% for message in messages[::-1] if message.role != 'system' %}
-    {% if found.at < 0 and message['role'] in ('user', 'tool') %}{% set found.at = messages|length - loop.index %}{% endif %}
+    {% if found.at < 0 and message['role'] in ('user', 'tool') %}
+        {% set found.at = messages|length - loop.index %}
+    {% endif %}
 {% endfor %}
 {% if tools and tools is iterable %}{{ tools | tojson(indent=2) }}{% elif not messages %}{{ raise_exception('empty') }}
 {% else %}
-  {%+ for m in messages %}{{ line(m.role, text=m.content.split('</think>')[-1].lstrip('\\n')) }}{{ '*' if loop.index0 == found.at }}
+  {%+ for m in messages %}{{ line(m.role, text=m.content.split('</think>')[-1].lstrip('\\n')) }}
+  {{ '*' if loop.index0 == found.at }}
   {{- loop.previtem.role[:2] if loop.previtem is defined else {'a': 7 // 2 % 2}.get('a') }}{% endfor %}
 {% endif %}
 {% if add_generation_prompt and enable_thinking is false and 'x' not in 'abc' %}<think></think>{% endif %}
@@ -227,7 +214,8 @@ def trained_tokenizer(style, folder):
     from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
     from transformers import PreTrainedTokenizerFast
 
-    words = r"(?i:'s|'ll)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    words = r"(?i:'s|'ll)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}"
+    words += r"| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     first = pre_tokenizers.Split(Regex(words), "isolated") if style == "split" else pre_tokenizers.Digits(True)
     tokenizer, chance = Tokenizer(models.BPE()), random.Random(0)
     tokenizer.normalizer, tokenizer.decoder = normalizers.NFC() if style == "split" else None, decoders.ByteLevel()

@@ -14,7 +14,7 @@ _MAY_INVOLVE_OTHERS = re.compile("sync|aligned|shfl|vote|bar|activemask|mma|call
 
 
 def free_own_statements(text: str) -> str:
-    attributes = dict(_ATTRIBUTES.findall(text))
+    attributes: dict[str, str] = dict(_ATTRIBUTES.findall(text))
 
     def freed(call: re.Match[str]) -> str:
         if _MAY_INVOLVE_OTHERS.search(call[2]):
