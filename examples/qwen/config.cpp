@@ -11,7 +11,7 @@ int size_of(const Value& file, const char* name, int most, const Value& usual = 
 }
 
 std::vector<float> rotary_frequencies(const Value& file, int head_size, double usual_share) {
-  const Value rope = file["rope_parameters"].otherwise(file["rope_scaling"]);
+  const Value rope = file["rope_scaling"].otherwise(file["rope_parameters"]);
   const auto setting = [&](const char* name, const Value& usual = {}) {
     return within(name, [&] { return rope[name].otherwise(file[name]).otherwise(usual).number(); });
   };
@@ -59,7 +59,7 @@ Config parsed(const Value& whole) {
     fail("the architecture ", type, " is unknown; there are llama, qwen2, qwen3, qwen3_5 and qwen3_5_moe");
   for (const char* name : {"attention_bias", "mlp_bias", "use_sliding_window", "quantization_config"})
     if (file[name].is_true() || whole[name].is_true()) fail(name, " is not supported");
-  if (file["hidden_act"].otherwise("silu") != "silu")
+  if (file["hidden_act"].otherwise("silu") != "silu" && file["hidden_act"] != "swish")
     fail("the activation ", file["hidden_act"].text(), " is not supported");
 
   Config config;
@@ -78,7 +78,10 @@ Config parsed(const Value& whole) {
 
   config.heads = size_of(file, "num_attention_heads", 1024);
   config.key_heads = size_of(file, "num_key_value_heads", 1024, double(config.heads));
-  config.head_size = size_of(file, "head_dim", largest_head, double(config.width / config.heads));
+  config.head_size = size_of(file, "head_dim", largest_head,
+                             is_hybrid         ? 256.0
+                             : type == "qwen3" ? 128
+                                               : config.width / config.heads);
   if (config.heads % config.key_heads) fail("the key heads do not divide the heads");
   config.frequencies = rotary_frequencies(file, config.head_size, is_hybrid ? 0.25 : 1);
 

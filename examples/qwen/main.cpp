@@ -32,12 +32,30 @@ class Conversation {
       fail("cannot write ", *options.logits);
   }
 
-  void answer(const std::string& message) {
+  // A message that does not fit is refused, and leaves the conversation as it was.
+  bool answer(const std::string& message) {
     std::vector<int> tokens = tokens_for(message);
+    if (model_ && tokens.size() > size_t(model_->context())) {
+      fprintf(stderr, "qwen: error: the prompt has %zu tokens, which is past the context of %d\n",
+              tokens.size(), model_->context());
+      if (chat_ && !options_.is_raw) chat_->take_back();
+      return false;
+    }
     if (options_.is_dry) {
       for (int token : tokens) printf("%d ", token);
-      return void(puts(""));
+      end_line();
+    } else {
+      reply_to(tokens);
     }
+    return true;
+  }
+
+ private:
+  static void end_line() {
+    if (puts("") < 0 || fflush(stdout) || ferror(stdout)) fail("cannot write the reply");
+  }
+
+  void reply_to(std::vector<int>& tokens) {
     const size_t prompt_length = tokens.size();
     const double start = now();
     int token = model_->predict(tokens);
@@ -57,13 +75,12 @@ class Conversation {
       }
       tokens.push_back(token);
     }
-    puts(""), fflush(stdout);
+    end_line();
     if (chat_) chat_->add("assistant", reply.substr(0, unicode::complete_length(reply)));
     if (options_.prints_stats)
       print_stats(prompt_length, first_reply - start, tokens.size() - prompt_length, now() - first_reply);
   }
 
- private:
   std::vector<int> tokens_for(const std::string& message) {
     if (!chat_) {
       std::istringstream words(message + " end");
@@ -105,12 +122,14 @@ int main(int count, char** words) try {
   const Options options = parse_options(count, words);
   if (options.wants_help) return fputs(usage, stdout), 0;
   Conversation conversation(options);
-  if (options.prompt) return conversation.answer(*options.prompt), 0;
+  if (options.prompt) return !conversation.answer(*options.prompt);
+  bool has_refused = false;
   for (std::string line; fputs(isatty(STDIN_FILENO) ? "> " : "", stderr), getline(std::cin, line);) {
     if (line.rfind("\xef\xbb\xbf", 0) == 0) line.erase(0, 3);
     if (!line.empty() && line.back() == '\r') line.pop_back();
-    if (!line.empty()) conversation.answer(line);
+    if (!line.empty()) has_refused |= !conversation.answer(line);
   }
+  return has_refused;
 } catch (const std::exception& error) {
   fprintf(stderr, "qwen: error: %s\n", error.what());
   return 1;

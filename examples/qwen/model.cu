@@ -51,8 +51,8 @@ class Builder {
       add_experts(name(layer) + "mlp.", gain_before(layer + 1));
     }
     reading_launches = launches.size();
-    logits =
-        projected(config.ties_embeddings ? table : matrix(rows("lm_head", config.vocabulary, config.width)));
+    const bool is_tied = config.ties_embeddings && !weights_.has("lm_head.weight");
+    logits = projected(is_tied ? table : matrix(rows("lm_head", config.vocabulary, config.width)));
     launch(choose_token, 1, choosing_threads, logits, config.vocabulary, options.temperature, options.seed,
            cursor);
   }
@@ -271,8 +271,7 @@ Model::~Model() = default;
 int Model::predict(const std::vector<int>& tokens) {
   Parts& own = *parts_;
   if (tokens.empty()) fail("the prompt is empty");
-  if (tokens.size() > size_t(own.context))
-    fail("the prompt has ", tokens.size(), " tokens, which is past the context of ", own.context);
+  if (tokens.size() > size_t(own.context)) fail("the context is full");
   size_t known = std::mismatch(own.read.begin(), own.read.end(), tokens.begin(), tokens.end() - 1).first -
                  own.read.begin();
   // A DeltaNet's state cannot be wound back.
@@ -289,6 +288,7 @@ int Model::predict(const std::vector<int>& tokens) {
   }
   check(cudaMemcpyAsync(&cursor, own.cursor, sizeof cursor, cudaMemcpyDeviceToHost, own.stream));
   check(cudaStreamSynchronize(own.stream));
+  if (cursor.token < 0) fail("the logits are not numbers; the weights may be damaged");
   return cursor.token;
 }
 

@@ -129,6 +129,14 @@ def test_the_published_layout_with_fused_experts_inside_a_model_that_sees(qwen, 
     assert_agrees(model, *decoded(qwen, tmp_path, tmp_path))
 
 
+def test_a_config_that_was_edited_by_hand_is_read_as_transformers_reads_it(qwen, tmp_path):
+    from transformers import AutoModelForCausalLM
+
+    random_model("qwen2").save_pretrained(tmp_path)
+    edited("config.json", tie_word_embeddings=True, rope_scaling={"rope_type": "linear", "factor": 4.0})(tmp_path)
+    assert_agrees(AutoModelForCausalLM.from_pretrained(tmp_path), *decoded(qwen, tmp_path, tmp_path))
+
+
 def test_four_bits_are_exact_on_weights_that_have_no_more(qwen, tmp_path):
     import torch
 
@@ -253,6 +261,20 @@ def test_a_chat_follows_its_template_and_streams_text(qwen, saved, tmp_path):
     assert found.rstrip("\n\ufffd") == tokenizer.decode(reply[0, len(prompt) :]).rstrip("\ufffd")
 
 
+def test_a_chat_goes_on_after_a_message_that_does_not_fit(qwen, saved, tmp_path):
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
+    trained_tokenizer("digits", tmp_path)
+    result = qwen.run(tmp_path, "--tokens", 3, stdin=f"Hello\n{'x ' * 300}\nit's\n", check=False)
+    assert result.stdout == qwen.run(tmp_path, "--tokens", 3, stdin="Hello\nit's\n").stdout
+    assert result.returncode == 1 and "past the context of 256" in result.stderr
+
+
+def with_nan(folder):
+    data = (folder / "model.safetensors").read_bytes()
+    start = 8 + int.from_bytes(data[:8], "little")
+    (folder / "model.safetensors").write_bytes(data[:start].ljust(len(data), b"\xff"))
+
+
 def edited(name, **changes):
     return lambda folder: (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
 
@@ -271,6 +293,7 @@ def template(text):
         (cut("model.safetensors", -1), [], "model.safetensors: the file is truncated: it has"),
         (cut("model.safetensors", 100), [], "model.safetensors: the file is truncated"),
         (lambda folder: (folder / "model.safetensors").unlink(), [], "model.safetensors: No such file"),
+        (with_nan, [], "the logits are not numbers"),
         (cut("tokenizer.json", 500), [], "tokenizer.json: this is not JSON"),
         (edited("config.json", model_type="gpt2"), [], "the architecture gpt2 is unknown"),
         (edited("config.json", hidden_size=64), [], "has the shape [333, 72], and config.json implies [333, 64]"),

@@ -1,4 +1,4 @@
-"""Paged attention against float64. The CPU runs every family of kernels."""
+"""Paged attention against float64. The CPU runs the tensor cores' kernel too."""
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ MODELS = {
     "usual": USUAL,
     "odd": Model("bf16", 7, 1, 40, 5),
     "wide": Model("bf16", 18, 1, 256, 64),
+    "uneven": Model("f16", 2, 1, 136, 32),
     "ungrouped": Model("f16", 3, 3, 64, 1),
 }
 LENGTHS = [700, 1, 0, 64, 33, 129]
@@ -25,10 +26,8 @@ COUNTS = [150, 1, 0, 64, 0, 2]
 @pytest.mark.parametrize("family", ["portable", "tensor_cores"])
 @pytest.mark.parametrize("name", MODELS)
 def test_ragged_batches(device, name, family, counts):
-    if family == "portable":
-        family = "cpu" if device.kind == "cpu" else "plain"
     for splits in (1, 5, None):
-        check(MODELS[name], LENGTHS, counts, splits=splits, family=family)
+        check(MODELS[name], LENGTHS, counts, splits=splits, tensor_cores=family == "tensor_cores")
 
 
 def test_a_long_context_with_sharp_scores(device):
@@ -123,4 +122,4 @@ def test_wrong_arguments_are_named(name, change, message):
 
 @pytest.mark.parametrize("place", PLACES)
 def test_elsewhere(place):
-    assert output_of(place, problems, *["cpu", "tensor_cores"] * (place == "checker")) == "right\n"
+    assert output_of(place, problems, *["tensor_cores"] * (place == "checker")) == "right\n"

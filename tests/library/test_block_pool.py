@@ -27,6 +27,7 @@ def test_the_last_block_freed_is_the_first_given(device):
         (lambda pool: pool.release([2]), PagingError, "block 2 is freed twice"),
         (lambda pool: pool.retain([0, 2]), PagingError, "it is free"),
         (lambda pool: pool.release([0, 3]), PagingError, "from 0 to 2, not 3"),
+        (lambda pool: pool.release(1), PagingError, "a list of blocks"),
         (lambda pool: pool.allocate(-1), PagingError, "whole number"),
     ],
 )

@@ -133,6 +133,7 @@ def test_calls_out_of_order_are_named():
         "a dictionary": lambda: cache.extend([sequence]),
         "list of integers": lambda: cache.start("text"),
         "count of tokens": lambda: cache.extend({cache.start(): -1}),
+        "multiple of 8": lambda: KVCache(blocks=1, key_heads=1, head_size=12, context="cpu"),
         "float16 or bfloat16": lambda: small_cache(1, dtype=np.float32),
     }
     for message, call in refusals.items():

@@ -92,6 +92,36 @@ def test_gradients_through_the_kernels_and_the_state(device):
         torch.testing.assert_close(own.grad.double(), right.grad, rtol=0, atol=1e-3 * right.grad.abs().max().item())
 
 
+def test_other_ways_to_differentiate_agree():
+    layer, x = Mamba2Layer(8, 5, 3), torch.randn(2, 9, 8, requires_grad=True)
+
+    def derivatives():
+        with torch.autograd.graph.save_on_cpu():
+            (first,) = torch.autograd.grad(layer(x)[0].sin().sum(), x, create_graph=True)
+            second = torch.autograd.grad(first.square().sum(), x)
+        with torch.autograd.forward_ad.dual_level():
+            forward = torch.autograd.forward_ad.unpack_dual(layer(torch.autograd.forward_ad.make_dual(x, x))[0]).tangent
+        return first, second, forward, torch.func.grad(lambda x: layer(x)[0].sum())(x)
+
+    with_kernels = derivatives()
+    layer.use_kernels = False
+    torch.testing.assert_close(with_kernels, derivatives(), rtol=1e-3, atol=1e-3)
+
+
+def test_small_gradients_pass_through_fp8():
+    given = tensors(5)
+    narrow = {name: given[name].to(torch.float8_e4m3fn) for name in "xbc"}
+    dt, wide = given["dt"].requires_grad_(), {name: each.float() for name, each in narrow.items()}
+    found, right = (torch.autograd.grad(1e-4 * operators.scan(**given | own)[0].sum(), dt) for own in (narrow, wide))
+    torch.testing.assert_close(found, right, rtol=1e-4, atol=0)
+
+
+def test_a_state_can_be_saved_and_a_layer_sized_without_memory(tmp_path):
+    torch.save(state := Mamba2Layer(8)(torch.ones(1, 8))[1], tmp_path / "state")
+    torch.testing.assert_close(torch.load(tmp_path / "state"), state)
+    assert Mamba2Layer(8).to("meta")(torch.ones(1, 3, 8, device="meta"))[0].shape == (1, 3, 8)
+
+
 def test_the_operators_pass_pytorchs_own_checks():
     given = [each.requires_grad_() for each in tensors(5).values()]
     convolved = [torch.randn(*shape, requires_grad=True) for shape in ((2, 5, 3), (3, 4), (3,), (2, 3, 3))]
@@ -110,7 +140,7 @@ def test_the_operators_pass_pytorchs_own_checks():
         (lambda: Mamba2Layer(8, head_size=5), "16 channels do not make"),
         (lambda: Mamba2Layer(8, d_conv=0), "`d_conv` must be a whole number"),
         (lambda: Mamba2Model(8, 2, 9)(torch.zeros(1, 2)), "a tensor of integers"),
-        (lambda: Mamba2Model(8, 2, 9)(torch.zeros(1, dtype=torch.long), []), "0 states for 2 layers"),
+        (lambda: Mamba2Model(8, 2, 9)(torch.zeros(1, dtype=torch.long), []), "a state for each of 2 layers"),
     ],
 )
 def test_mistakes_are_named(call, message):

@@ -69,10 +69,10 @@ def check(model, lengths, counts=None, scale=None, **options):
 
 if __name__ == "__main__":
     small = Model("f16", 4, 2, 40, 8)
-    for family in sys.argv[1:] or [None]:
+    for tensor_cores in {False, "tensor_cores" in sys.argv}:
         for splits in (1, 2):
-            check(small, [70, 0, 5], family=family, splits=splits)
-            check(small, [70, 1, 5], [66, 1, 2], family=family, splits=splits)
+            check(small, [70, 0, 5], tensor_cores=tensor_cores, splits=splits)
+            check(small, [70, 1, 5], [66, 1, 2], tensor_cores=tensor_cores, splits=splits)
     cache, new = np.zeros((2, 2, 4, 1, 8), np.float16), np.ones((2, 1, 8), np.float16)
     write_kv(new, 2 * new, *cache, np.array([6, -1]))
     assert cache[:, 1, 2].sum() == cache.sum() == 24

@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(choosing_threads)
   const uint32_t stream = scrambled(scrambled(seed) + cursor->position);
   const int own = threadIdx.x;
   float peak = -INFINITY;
-  int token = 0;
+  int token = -1;  // It stays so if every logit is NaN.
 #pragma unroll 8
   for (int at = own; at < count; at += choosing_threads) {
     float score = logits[at];

@@ -26,6 +26,7 @@ class Chat {
   void add(const std::string& role, const std::string& content) {
     messages_.push_back(Object{{"role", role}, {"content", content}});
   }
+  void take_back() { messages_.pop_back(); }
   bool is_ending(int token) const { return endings_.count(token); }
 
   // Up to where the assistant's next message begins.

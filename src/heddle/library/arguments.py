@@ -75,7 +75,7 @@ def byte_strides(view: ArrayView) -> list[int]:
 
 
 def new_array(like: Any, shape: tuple[int, ...], element: Scalar) -> Any:
-    """Of the same library, on the same device."""
+    """A tensor for a tensor; otherwise a buffer on the same device, or a NumPy array."""
     if is_tensor(like):
         return like.new_empty(shape, dtype=getattr(sys.modules["torch"], element.numpy))
     view = view_of(like)
@@ -120,6 +120,10 @@ class Arguments:
 
     def context(self, stream: object) -> Context:
         return choose_context(self.uses, None if stream is None else Stream.borrow(stream))
+
+    def has_tensor_cores(self, stream: object) -> bool:
+        context = self.context(stream)
+        return context.kind == "cuda" and context.architecture >= 80
 
     def run(self, key: Hashable, make: Callable[[DeviceOptions], Operation], stream: object) -> None:
         """`key` tells the operation that `make` gives from all others. A float is passed as a float32."""

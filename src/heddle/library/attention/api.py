@@ -6,15 +6,14 @@ import math
 from functools import partial
 from typing import Any
 
-from heddle.errors import LaunchError
+from heddle.errors import HeddleError, LaunchError
 from heddle.host.arrays import ArrayView
-from heddle.host.context import Context
 from heddle.host.numbers import checked_number
 from heddle.host.uses import Use, check_overlaps
 from heddle.language.scalars import BF16, F16, F32, I32, I64, Scalar
 from heddle.library.arguments import Arguments, checked_view, new_array, overlaps_itself, require_shape
 from heddle.library.attention.parts import Sizes
-from heddle.library.attention.plan import FAMILIES, MOST_SPLITS, Kind, attention_operation, write_operation
+from heddle.library.attention.plan import MOST_SPLITS, Kind, attention_operation, write_operation
 
 ELEMENTS = (F16, BF16)
 _LARGEST_HEAD, _HEAD_UNIT = 256, 8
@@ -34,11 +33,11 @@ def paged_attention(
     scale: float | None = None,
     splits: int | None = None,
     stream: object = None,
-    family: str | None = None,
+    tensor_cores: bool | None = None,
 ) -> Any:
     """Causal attention of each sequence's last tokens to all of its own, which lie in the blocks that its table names.
 
-    Each sequence has one query, unless `query_starts` says where those of each begin. `family` is for tests and tuning.
+    Each sequence has one query, unless `query_starts` says where those of each begin.
     """
     element, keys, values = _caches(key_cache, value_cache)
     blocks, block_size, key_heads, head_size = keys.shape
@@ -75,11 +74,11 @@ def paged_attention(
     arguments.values.append(checked_number("scale", factor, F32))
     check_overlaps(arguments.uses)
 
-    kind = Kind(element, Sizes(head_size, heads // key_heads, block_size), key_heads, query_starts is not None)
-    family = family or _best_family(arguments.context(stream))
-    if family not in FAMILIES:
-        raise LaunchError(f"`family` must be one of {', '.join(FAMILIES)}, not {family!r}")
-    arguments.run((kind, family), partial(attention_operation, kind, family), stream)
+    is_tiled = arguments.has_tensor_cores(stream) if tensor_cores is None else bool(tensor_cores)
+    kind = Kind(
+        element, Sizes(head_size, heads // key_heads, block_size), key_heads, query_starts is not None, is_tiled
+    )
+    arguments.run((paged_attention, kind), partial(attention_operation, kind), stream)
     return out
 
 
@@ -102,12 +101,12 @@ def write_kv(key: Any, value: Any, key_cache: Any, value_cache: Any, slots: Any,
     for use in (key_use, value_use):
         check_overlaps([*read, use])
     sizes = Sizes(head_size, 1, block_size)
-    arguments.run((element, sizes, slot_type), partial(write_operation, element, sizes, slot_type), stream)
+    arguments.run((write_kv, element, sizes, slot_type), partial(write_operation, element, sizes, slot_type), stream)
 
 
-def check_head_size(size: int) -> None:
+def check_head_size(size: int, error: type[HeddleError] = LaunchError) -> None:
     if not 0 < size <= _LARGEST_HEAD or size % _HEAD_UNIT:
-        raise LaunchError(f"a head's size must be a multiple of {_HEAD_UNIT}, up to {_LARGEST_HEAD}, not {size}")
+        raise error(f"a head's size must be a multiple of {_HEAD_UNIT}, up to {_LARGEST_HEAD}, not {size}")
 
 
 def _caches(key_cache: object, value_cache: object) -> tuple[Scalar, ArrayView, ArrayView]:
@@ -130,9 +129,3 @@ def _check_caches_apart(keys: Use, values: Use) -> None:
         if not overlaps_itself(first._replace(shape=(2, *first.shape), strides=strides)):
             return
     check_overlaps([keys, values])
-
-
-def _best_family(context: Context) -> str:
-    if context.kind == "cpu":
-        return "cpu"
-    return "tensor_cores" if context.kind == "cuda" and context.architecture >= 80 else "plain"

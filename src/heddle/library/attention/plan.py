@@ -12,7 +12,6 @@ from heddle.library.attention import parts, portable, tensor_cores, writes
 from heddle.library.attention.parts import Batch, Pages, Results, Sizes, Tokens, pieces
 from heddle.library.operation import Operation, number, pointer, register_sums
 
-FAMILIES = ("tensor_cores", "cpu", "plain")
 MOST_SPLITS, _FEWEST_KEYS_IN_SPLIT = 128, 128
 _HELPER_THREADS = 128
 _CPU_STATE_BYTES = 32 << 10
@@ -25,6 +24,7 @@ class Kind(NamedTuple):
     sizes: Sizes
     key_heads: int
     is_prefill: bool
+    uses_tensor_cores: bool
 
 
 class _Shape(NamedTuple):
@@ -40,7 +40,7 @@ class _Shape(NamedTuple):
     shared_bytes: int = 0
 
 
-def attention_operation(kind: Kind, family: str, options: DeviceOptions) -> Operation:
+def attention_operation(kind: Kind, options: DeviceOptions) -> Operation:
     operation, sizes = Operation("paged_attention"), kind.sizes
     plan, heads = operation.plan, kind.key_heads * sizes.group
     record, sequences, tokens, blocks, width, wanted_splits = (plan.argument() for _ in range(6))
@@ -57,7 +57,7 @@ def attention_operation(kind: Kind, family: str, options: DeviceOptions) -> Oper
         places = pointer(tables, I32), number(table_stride, I64), pointer(lengths, I32)
         return Batch(*places, starts, number(sequences, I32), kind.key_heads)
 
-    shape = _tensor_core_shape(kind) if family == "tensor_cores" else _portable_shape(kind, family, options)
+    shape = _tensor_core_shape(kind) if kind.uses_tensor_cores else _portable_shape(kind, options)
     tiles = (
         tokens * sizes.group // shape.rows + sequences if kind.is_prefill else tokens * pieces(sizes.group, shape.rows)
     )
@@ -108,8 +108,8 @@ def _tensor_core_shape(kind: Kind) -> _Shape:
     return _Shape(tensor_cores.attend, tiling, rows, kind.key_heads, 32 * warps, busy, shared_bytes)
 
 
-def _portable_shape(kind: Kind, family: str, options: DeviceOptions) -> _Shape:
-    sizes, is_cpu = kind.sizes, family == "cpu"
+def _portable_shape(kind: Kind, options: DeviceOptions) -> _Shape:
+    sizes, is_cpu = kind.sizes, "cpu" in options.targets
     registers = register_sums(options)
     if kind.is_prefill:
         return _Shape(portable.prefill, registers, portable.PREFILL_ROWS, kind.key_heads, portable.PREFILL_ROWS, 4)

@@ -81,7 +81,8 @@ def attend(
                     slot, at = (slot + key - leader, chunk * _CHUNK) if is_inside else (slot, i32(0))
                     for side, pages in hd.unroll(enumerate((keys, values))):
                         source = pages.at(block, slot, key_head) + at
-                        hd.cp_async.copy(stored(tile, side, key, chunk * _CHUNK), source, 16, 16 * i32(is_inside))
+                        if part + tiling.warps * 32 <= tiling.keys * chunks or key < tiling.keys:
+                            hd.cp_async.copy(stored(tile, side, key, chunk * _CHUNK), source, 16, 16 * i32(is_inside))
             hd.cp_async.commit()
 
         def query_pair(half: int, at: int) -> int:

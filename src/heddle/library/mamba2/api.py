@@ -8,7 +8,6 @@ from typing import Any
 
 from heddle.errors import LaunchError
 from heddle.host.arrays import ArrayView
-from heddle.host.context import Context
 from heddle.host.numbers import checked_number
 from heddle.language.scalars import BF16, E4M3, F16, F32, I32, Scalar
 from heddle.library.arguments import Arguments, byte_strides, checked_view, new_array, require_shape
@@ -115,7 +114,7 @@ def _scan(
             f"{heads} heads of size {head_size} cannot be shared among {groups} groups of size {state_size}"
         )
     require_shape("dt", steps := checked_view("dt", dt, f"batch, {time}heads", [F32]), (*leading, heads))
-    if not isinstance(scales, Sequence) or len(scales) != 3:
+    if not hasattr(scales, "__len__") or len(scales) != 3:
         raise LaunchError("`scales` must be three numbers: those of x, b and c")
     if segments is not None and checked_number("segments", segments, I32) < 1:
         raise LaunchError(f"`segments` must be at least 1, not {segments}")
@@ -145,7 +144,7 @@ def _scan(
             f"with sizes that are multiples of {_TILED_UNIT} up to {_LARGEST_TILED}"
         )
     if tensor_cores is None:
-        tensor_cores = can_tile and length >= _FEWEST_TILED_TOKENS and _has_tensor_cores(arguments.context(stream))
+        tensor_cores = can_tile and length >= _FEWEST_TILED_TOKENS and arguments.has_tensor_cores(stream)
     kind = Kind(element, (head_size, state_size) if tensor_cores else None)
     arguments.run((scan, kind), partial(scan_operation, kind), stream)
     return y, final
@@ -170,7 +169,3 @@ def _element(view: ArrayView) -> Scalar:
 def _suits_tensor_cores(view: ArrayView) -> bool:
     is_aligned = not any(offset % _TILED_ALIGNMENT for offset in (view.address, *byte_strides(view)[:-1]))
     return view.itemsize == 2 and is_aligned and view.shape[-1] in range(_TILED_UNIT, _LARGEST_TILED + 1, _TILED_UNIT)
-
-
-def _has_tensor_cores(context: Context) -> bool:
-    return context.kind == "cuda" and context.architecture >= 80

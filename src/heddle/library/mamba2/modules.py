@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import torch
@@ -23,6 +24,9 @@ class Mamba2State(NamedTuple):
 
     conv: Tensor
     ssm: Tensor
+
+
+torch.serialization.add_safe_globals([Mamba2State])
 
 
 class RmsNorm(nn.Module):
@@ -84,7 +88,7 @@ class Mamba2Layer(nn.Module):
         cache, ssm = (None, None) if recurrent_state is None else self._checked(recurrent_state, x.shape[0])
         gate, mixed, dt = self.in_proj(x).split([inner, channels, self.heads], -1)
         is_supported = mixed.dtype in _KERNEL_TYPES and (x.is_cpu or x.is_cuda) and self.d_conv <= WIDEST_CONVOLUTION
-        way: Any = operators if self.use_kernels and is_supported else pure
+        way: Any = operators if self.use_kernels and is_supported and not _is_transformed() else pure
 
         weight, bias = _wide(self.conv1d.weight[:, 0]), self.conv1d.bias
         mixed, cache = way.causal_conv(
@@ -158,13 +162,19 @@ class Mamba2Model(nn.Module):
             or tokens.dtype not in (torch.int32, torch.int64)
         ):
             raise HeddleError("the input must be a tensor of integers, of the shape [batch, length] or [batch]")
-        if recurrent_state is not None and len(recurrent_state) != len(self.layers):
-            raise HeddleError(f"`recurrent_state` has {len(recurrent_state)} states for {len(self.layers)} layers")
+        is_list = isinstance(recurrent_state, list | tuple)
+        if recurrent_state is not None and (not is_list or len(recurrent_state) != len(self.layers)):
+            raise HeddleError(f"`recurrent_state` must be a list with a state for each of {len(self.layers)} layers")
         x, states = _wide(self.embeddings(tokens)), []
         for number, layer in enumerate(self.layers):
             x, state = layer(x, None if recurrent_state is None else recurrent_state[number])
             states.append(state)
         return self.lm_head(self.norm_f(x)), states
+
+
+def _is_transformed() -> bool:
+    """By `torch.func` or forward-mode differentiation, for which a custom operator's derivative is silently zero."""
+    return bool(torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0)
 
 
 def _wide(tensor: Tensor) -> Tensor:
@@ -173,7 +183,7 @@ def _wide(tensor: Tensor) -> Tensor:
 
 def _require_sizes(**sizes: object) -> None:
     for name, size in sizes.items():
-        if not isinstance(size, int) or size < 1:
+        if not isinstance(size, Integral) or size < 1:
             raise HeddleError(f"`{name}` must be a whole number from 1, not {size!r}")
 
 

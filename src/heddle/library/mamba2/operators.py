@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import torch
@@ -27,7 +28,7 @@ def causal_conv(
 
 @scan.register_fake
 def _scan_results(x: Tensor, dt: Tensor, a: Tensor, b: Tensor, *_: object, **__: object) -> tuple[Tensor, Tensor]:
-    y = x.new_empty(x.shape, dtype=dt.dtype if x.dtype == torch.float8_e4m3fn else x.dtype)
+    y = x.new_empty(x.shape, dtype=pure.result_type(x))
     return y, dt.new_empty(x.shape[0], x.shape[2], b.shape[3], x.shape[3])
 
 
@@ -38,10 +39,14 @@ def _convolution_results(x: Tensor, weight: Tensor, *_: object, **__: object) ->
 
 def _differentiate(operator: Any, twin: Callable[..., tuple[Tensor, Tensor]]) -> None:
     def backward(context: Any, *incoming: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = context.saved_tensors
-        wanted = {at: inputs[at] for at, is_needed in enumerate(context.needs_input_grad) if is_needed}
-        _, pull_back = torch.func.vjp(lambda given: twin(*(given.get(*pair) for pair in enumerate(inputs))), wanted)
-        return tuple(map(pull_back(incoming)[0].get, range(len(context.needs_input_grad))))
+        with torch.enable_grad():
+            # Views, so that each gets its own gradient where two inputs are one tensor, or one came from another.
+            inputs = [None if each is None else each.view_as(each) for each in context.saved_tensors]
+            reached = [pair for pair in zip(twin(*inputs), incoming, strict=True) if pair[0].requires_grad]
+        wanted = [*compress(inputs, context.needs_input_grad)]
+        outputs, seeds = zip(*reached, strict=True)
+        gradients = iter(torch.autograd.grad(outputs, wanted, seeds, create_graph=torch.is_grad_enabled()))
+        return tuple(next(gradients) if is_needed else None for is_needed in context.needs_input_grad)
 
     operator.register_autograd(backward, setup_context=lambda ctx, inputs, output: ctx.save_for_backward(*inputs))
 

@@ -29,7 +29,7 @@ def scan(
         padded = functional.pad(series.to(dt.dtype), (0, 0, 0, 0, 0, chunks * chunk - length))
         return padded.unflatten(2, (groups, -1)).unflatten(1, (chunks, chunk)).movedim(2, 4)
 
-    with torch.autocast(x.device.type, enabled=False):
+    with torch.autocast("cpu" if x.is_meta else x.device.type, enabled=False):
         added, rates, bs, cs = map(chunked, (x.to(dt.dtype) * dt[..., None], (dt * a)[..., None], b, c))
         so_far = rates.cumsum(-2)
         later = torch.ones(chunk, chunk, dtype=torch.bool, device=x.device).triu(1)
@@ -43,7 +43,11 @@ def scan(
         y = torch.addcmul(y, cs @ torch.stack(states[:-1], 1), so_far.exp())
     y = y.movedim(4, 2).reshape(batch, chunks * chunk, heads, head_size)[:, :length]
     y = y if d is None else y + d[:, None] * x.to(dt.dtype)
-    return y.to(x.dtype), states[-1].reshape(batch, heads, state_size, head_size)
+    return y.to(result_type(x)), states[-1].reshape(batch, heads, state_size, head_size)
+
+
+def result_type(x: Tensor) -> torch.dtype:
+    return torch.float32 if x.dtype == torch.float8_e4m3fn else x.dtype
 
 
 def causal_conv(

@@ -15,7 +15,7 @@ from heddle.language.scalars import F16
 from heddle.library.attention.api import ELEMENTS, check_head_size, paged_attention, write_kv
 from heddle.library.paging.errors import PagingError, whole_number
 from heddle.library.paging.free_list import END
-from heddle.library.paging.pool import BlockPool
+from heddle.library.paging.pool import BlockPool, chosen_context
 from heddle.library.paging.storage import Storage
 from heddle.library.paging.tables import BlockTables, CachedSequence, Reservation, Usage
 
@@ -39,17 +39,17 @@ class KVCache:
         block_size: int = 16,
         dtype: Any = F16,
         swap_blocks: int = 0,
-        context: hd.Context | None = None,
+        context: hd.Context | str | None = None,
     ) -> None:
         sizes = {"layers": layers, "block_size": block_size, "key_heads": key_heads, "head_size": head_size}
         self.layers, *piece = (whole_number(name, size, 1, _LARGEST_COUNT) for name, size in sizes.items())
-        check_head_size(piece[-1])
+        check_head_size(piece[-1], PagingError)
         if math.prod(piece) > _LARGEST_PIECE:
             raise PagingError(f"a block may hold at most {_LARGEST_PIECE:,} numbers of a layer's keys")
         if not (elements := [element for element in ELEMENTS if element is element_named(dtype)]):
             raise PagingError(f"a cache holds float16 or bfloat16, not {dtype}")
         blocks, swap_blocks = whole_number("blocks", blocks, 1, END), whole_number("swap_blocks", swap_blocks, 0, 2**40)
-        self.block_size, self.context = piece[0], context or hd.Context.current()
+        self.block_size, self.context = piece[0], chosen_context(context)
         storage = Storage(self.layers, (blocks, *piece), elements[0], self.context)
         self.keys, self.values = storage.keys, storage.values
         self.tables = BlockTables(BlockPool(blocks, self.context), self.block_size, swap_blocks, storage)

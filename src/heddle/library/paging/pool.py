@@ -15,15 +15,19 @@ from heddle.library.paging.free_list import END, FreeList
 _ONE_THREAD = hd.LaunchConfig(1, 1)
 
 
+def chosen_context(given: hd.Context | str | None) -> hd.Context:
+    return hd.Context.current() if given is None else given if isinstance(given, hd.Context) else hd.Context(given)
+
+
 class BlockPool:
     """Hands out the numbers below `blocks`, the last freed first. Kernels may use `free_list` at the same time."""
 
-    def __init__(self, blocks: int, context: hd.Context | None = None) -> None:
+    def __init__(self, blocks: int, context: hd.Context | str | None = None) -> None:
         self.blocks = whole_number("blocks", blocks, 1, END)
         below = np.arange(1, self.blocks + 1, dtype=np.int32)
         below[-1] = END
         state = np.zeros(1, np.uint64), below, np.zeros(self.blocks, np.uint32)
-        self._buffers = [hd.DeviceBuffer.from_host(array, context=context) for array in state]
+        self._buffers = [hd.DeviceBuffer.from_host(array, context=chosen_context(context)) for array in state]
         self.free_list = FreeList(*self._buffers)  # type: ignore[arg-type]
 
     def allocate(self, count: int) -> list[int]:
@@ -55,6 +59,8 @@ class BlockPool:
         return found
 
     def _checked(self, blocks: Sequence[int]) -> list[int]:
+        if not hasattr(blocks, "__len__"):
+            raise PagingError(f"give a list of blocks, not {blocks!r}")
         return [whole_number("a block", block, 0, self.blocks - 1) for block in blocks]
 
     def _run(self, kernel: hd.Kernel, blocks: list[int]) -> list[int] | None:
