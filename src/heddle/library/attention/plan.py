@@ -1,4 +1,4 @@
-"""The launch plans. They read nothing from the device, so the host never waits, and a graph can hold them."""
+"""The launch plans. They read nothing from the device, so the host never waits."""
 
 from __future__ import annotations
 
