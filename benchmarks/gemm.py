@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ import numpy as np
 import heddle as hd
 from benchmarks import BenchmarkError
 from benchmarks.race import describe_host, print_row
+from benchmarks.tensors import GPU_REPEATS, card_seconds
 from heddle.library import gemm
 from heddle.library.matmul.api import Choice
 from heddle.library.matmul.plan import HOPPER_TILES
 
 CPU_SIZE, CPU_ROUNDS, CPU_REPEATS = 2048, 5, 3
-GPU_ROUNDS, GPU_REPEATS = 5, 10
+GPU_ROUNDS = 5
 SQUARES = [(size, size, size) for size in (4096, 8192)]
 MODEL_SHAPES = [  # Tokens, outputs and inputs of a linear layer.
     (1, 4096, 4096),
@@ -90,20 +92,13 @@ def _race(torch: Any, dtype: Any, shape: tuple[int, ...], is_layer: bool, choice
         call(weights[0])
         if not torch.allclose(out.float(), expected, rtol=2e-2, atol=1e-2 * k**0.5):
             raise BenchmarkError(f"{shape} gave a wrong result")
-    rounds = [[_microseconds(torch, call, weights) for call in calls] for _ in range(GPU_ROUNDS)]
+    rounds = [[_microseconds(call, weights) for call in calls] for _ in range(GPU_ROUNDS)]
     peer, *own = map(statistics.median, zip(*rounds, strict=True))
     rates = f"{peer:.1f}", f"{own[0]:.1f}", f"{2e-6 * m * n * k / own[0]:.0f}"
     print_row(str(dtype).removeprefix("torch."), f"{m}, {n}, {k}", *rates, *(f"{peer / each:.2f}" for each in own))
     return float(peer / own[0])
 
 
-def _microseconds(torch: Any, call: Callable[..., object], weights: Sequence[Any]) -> float:
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    time.sleep(0.05)  # Otherwise each inherits the heat of the one before.
-    torch.cuda._sleep(20_000_000)  # The launches queue up behind this, so the host's time does not count.
-    start.record()
-    for repeat in range(GPU_REPEATS):
-        call(weights[repeat % len(weights)])
-    stop.record()
-    stop.synchronize()
-    return float(1e3 * start.elapsed_time(stop) / GPU_REPEATS)
+def _microseconds(call: Callable[..., object], weights: Sequence[Any]) -> float:
+    turns = cycle(weights)
+    return 1e6 * card_seconds(lambda: call(next(turns)))
