@@ -22,10 +22,9 @@ from heddle.host.plans import PlanLaunch, loaded_plan
 from heddle.host.streams import Stream
 from heddle.host.uses import Use, array_named, check_memory
 from heddle.language.scalars import Scalar
-from heddle.library.operation import Operation
+from heddle.library.operation import LARGEST_EXTENT, Operation
 
 NO_SHAPE = LaunchConfig(1, 1)
-_LARGEST_EXTENT = 2**31 - 4096
 
 _plans: dict[tuple[Context, Hashable], LoadedKernel] = {}
 
@@ -39,8 +38,8 @@ def checked_view(name: str, array: object, axes: str, elements: Collection[Scala
     if not any(view.element is element for element in elements):
         held = dtypes.element_name(view.element)
         raise LaunchError(f"`{name}` must hold {listed(elements, ' or ')}, but holds {held}")
-    if max(view.shape) >= _LARGEST_EXTENT:
-        raise LaunchError(f"`{name}` has the shape {view.shape}; each size must be below {_LARGEST_EXTENT:,}")
+    if max(view.shape) >= LARGEST_EXTENT:
+        raise LaunchError(f"`{name}` has the shape {view.shape}; each size must be below {LARGEST_EXTENT:,}")
     return view
 
 

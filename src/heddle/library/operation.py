@@ -24,6 +24,9 @@ from heddle.language.faults import FaultSite
 from heddle.language.scalars import Scalar
 from heddle.language.types import SliceType, StructType, Type, constant
 
+LARGEST_EXTENT = 2**31 - 4096
+"""Sizes stay below it, so that a kernel can round one up to its tiles in 32 bits."""
+
 
 class Passed(NamedTuple):
     """An argument of a kernel that the plan works out. Anything else in a kernel's arguments is a constant."""

@@ -10,7 +10,7 @@ from heddle.fatbin.plans import Op, Operand, PlanBuilder, Term
 from heddle.language.scalars import F32, I32, I64, Scalar
 from heddle.library.attention import parts, portable, tensor_cores, writes
 from heddle.library.attention.parts import Batch, Pages, Results, Sizes, Tokens, pieces
-from heddle.library.operation import Operation, number, pointer, register_sums
+from heddle.library.operation import LARGEST_EXTENT, Operation, number, pointer, register_sums
 
 MOST_SPLITS, _FEWEST_KEYS_IN_SPLIT = 128, 128
 _HELPER_THREADS = 128
@@ -65,7 +65,7 @@ def attention_operation(kind: Kind, options: DeviceOptions) -> Operation:
     most = (width * sizes.block // _FEWEST_KEYS_IN_SPLIT).at_most(MOST_SPLITS)
     splits = (wanted_splits > 0).choose(wanted_splits, enough.at_most(most).at_least(1))
     grid, any_work = tiles * shape.items * splits, sequences > 0
-    plan.require((grid < 2**31) & (tokens * heads < 2**31 - 4096), "there are too many queries")
+    plan.require((grid < 2**31) & (tokens * heads < LARGEST_EXTENT), "there are too many queries")
 
     accepted, is_split = plan.scratch(any_work, sequences * 4), (tokens > 0) & (splits > 1)
     partial = plan.scratch(is_split, tokens * heads * splits * (4 * (sizes.head + 2)))

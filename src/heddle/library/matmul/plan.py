@@ -14,10 +14,9 @@ from heddle.language.scalars import BOOL, E4M3, E5M2, F16, F32, F64, I32, I64, U
 from heddle.language.types import Type, constant, leaves
 from heddle.library.matmul import ampere, cpu, hopper, matrix_units, plain
 from heddle.library.matmul.parts import Addend, Factor, Output
-from heddle.library.operation import Operation, Passed, mapped, number, pointer
+from heddle.library.operation import LARGEST_EXTENT, Operation, Passed, mapped, number, pointer
 
 _PTX_NAMES = {"f16": "f16", "bf16": "bf16", "f32": "tf32", "i8": "s8", "u8": "u8", "f8e4m3": "e4m3", "f8e5m2": "e5m2"}
-_LARGEST_EXTENT = 2**31 - 4096
 _ALIGNMENT = 16
 _HOPPER_SHARED_BYTES, _BARRIER_BYTES, _MOST_STAGES = 227 << 10, 256, 16
 
@@ -137,7 +136,7 @@ class _Planner:
 
         for extent in (self._m, self._n, self._k, self._batches):
             plan.require(
-                ~(extent < 0) & (extent < _LARGEST_EXTENT), f"a size is negative, or not below {_LARGEST_EXTENT:,}"
+                ~(extent < 0) & (extent < LARGEST_EXTENT), f"a size is negative, or not below {LARGEST_EXTENT:,}"
             )
         for stride in (*a[1:], *b[1:], *self._c[1:]):
             plan.require(~(stride < 0), "a stride is negative")

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from itertools import count, islice, takewhile
 from typing import Any, NamedTuple, Protocol
 
+from heddle.library.operation import LARGEST_EXTENT
 from heddle.library.paging.errors import PagingError, PoolFullError, whole_number
 from heddle.library.paging.pool import BlockPool
 from heddle.library.paging.prefixes import Tokens, digests, token_ids
 
 SWAPPED = -1
-LONGEST = 2**31 - 4097
+LONGEST = LARGEST_EXTENT - 1
 
 
 class Contents(Protocol):
