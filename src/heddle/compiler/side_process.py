@@ -10,8 +10,8 @@ import os
 import pickle
 import signal
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile
 from typing import IO, NoReturn
 
@@ -62,3 +62,14 @@ def _serve(work: Callable[[], str], outcome: IO[bytes], said: IO[bytes]) -> NoRe
         os.write(2, repr(error).encode())
     finally:
         os._exit(status)
+
+
+@contextmanager
+def filling_the_cache(works: Iterable[Callable[[], str]]) -> Iterator[None]:
+    """Runs each in a side process, and waits for all at the end. One's error is met again when its entry is wanted."""
+    with ExitStack() as stack:
+        waits = [stack.enter_context(side_process(work)) for work in works]
+        yield
+        for wait in waits:
+            with suppress(HeddleError):
+                wait()

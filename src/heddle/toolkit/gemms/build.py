@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +11,7 @@ from heddle import fatbin
 from heddle.compiler import cache
 from heddle.compiler.options import DeviceOptions
 from heddle.compiler.python_kernels import build_key
-from heddle.compiler.side_process import side_process
-from heddle.errors import HeddleError
+from heddle.compiler.side_process import filling_the_cache
 from heddle.fatbin.recoveries import Recovery
 from heddle.ir.nodes import Function, Module, Variable
 from heddle.ir.text import print_module
@@ -76,13 +74,9 @@ def _retargeted(kernel: Function, gemms: Sequence[Gemm], options: DeviceOptions)
         return target.library().key
 
     targets = [Retargeting(gemm, replace(options, line_info=False)) for gemm in gemms]
-    with ExitStack() as stack:  # Each takes seconds, so the others fill the cache meanwhile.
-        others = [stack.enter_context(side_process(partial(build, each))) for each in targets[1:]]
-        built = [targets[0].library()]
-        for wait, target in zip(others, targets[1:], strict=True):
-            with suppress(HeddleError):  # It will be met again, here.
-                wait()
-            built.append(target.library())
+    with filling_the_cache(partial(build, each) for each in targets[1:]):  # Each takes seconds.
+        first = targets[0].library()
+    built = [first, *(target.library() for target in targets[1:])]
     recoveries = tuple(recovery_of(kernel, target, library.key) for target, library in zip(targets, built, strict=True))
     return fatbin.FatBinary(
         recoveries=recoveries, libraries=tuple({each.key: each.fat_binary for each in built}.items())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -55,17 +54,15 @@ def library_options(program: DeviceOptions) -> DeviceOptions:
 def built_modules(names: Iterable[str], options: DeviceOptions) -> dict[str, Path]:
     names = [name for name in names if not (options.check and name in _GEMMS)]
     if missing := [name for name in names if not cache.find("library-modules", build_key(options, name))]:
-        from heddle.compiler.side_process import side_process
+        from heddle.compiler.side_process import filling_the_cache
 
         def build_share(share: int) -> str:
             return "".join(str(built_module(name, options)) for name in missing[share::shares])
 
         progress.announce(f"building the libraries' kernels: {', '.join(missing)}")
         shares = min(processor_count(), len(missing))
-        with ExitStack() as stack:
-            for wait in [stack.enter_context(side_process(partial(build_share, share))) for share in range(shares)]:
-                with suppress(HeddleError):  # It will be met again, below.
-                    wait()
+        with filling_the_cache(partial(build_share, share) for share in range(shares)):
+            pass
     return {name: built_module(name, options) for name in names}
 
 
