@@ -43,6 +43,16 @@ def test_a_loop_with_inline_ptx_is_unrolled_unless_that_involves_other_lanes(ptx
     assert text.count(statement.split()[0]) == copies
 
 
+@pytest.mark.parametrize(("marker", "stays_a_call"), [("", False), ("__noinline__", True)])
+def test_a_long_function_is_inlined_so_that_its_callers_variables_stay_in_registers(ptx, marker, stays_a_call):
+    text = ptx(f"""__device__ {marker} void mix(unsigned& x, unsigned& y) {{
+        #pragma unroll
+        for (int i = 0; i < 300; ++i) x = x * y + i, y = (y ^ x) >> 1;
+    }}
+    __global__ void k(unsigned* out) {{ unsigned x = out[0], y = out[1]; mix(x, y); mix(y, x); *out = x + y; }}""")
+    assert ("call.uni" in text, ".local" in text) == (stays_a_call, stays_a_call)
+
+
 def test_a_cast_to_int_is_one_instruction(ptx):
     text = ptx("__global__ void k(const float* f, int* i) { *i = int(*f); }")
     assert "cvt.rzi.s32.f32" in text

@@ -73,13 +73,13 @@ class LlvmModule:
     def link(self, text: str) -> None:
         self._module.link_in(self._parse(text))
 
-    def optimise(self, inlining_threshold: int | None = None) -> None:
-        """LLVM's standard pipeline, less its vectorisers."""
+    def optimise(self, inlining_threshold: int = 250) -> None:
+        """LLVM's standard pipeline, less its vectorisers. The default thresholds are its own."""
+        # llvmlite's tuning options have a threshold too, which has no effect.
+        set_options({"inline-threshold": inlining_threshold, "inlinecold-threshold": 45})
         tuning = binding.create_pipeline_tuning_options(self._level)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = True
-        if inlining_threshold is not None:
-            tuning.inlining_threshold = inlining_threshold
         builder = binding.create_pass_builder(self._machine, tuning)
         builder.getModulePassManager().run(self._module, builder)
 

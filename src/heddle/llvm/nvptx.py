@@ -27,7 +27,7 @@ def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unrol
     """
     module = LlvmModule(_saturate_casts(call_device_library(llvm_ir)), nvptx_machine(architecture, 0 if debug else 3))
     set_options({"unroll-runtime": False, "unroll-allow-partial": False, "pragma-unroll-threshold": unroll_limit})
-    module.optimise(None if debug else _INLINING_THRESHOLD)
+    module.optimise(_INLINING_THRESHOLD)
     return str(module)
 
 
