@@ -14,7 +14,7 @@ constexpr int usual_context = 4096, most_splits = 64;
 
 // Enough warps for a multiprocessor to hide its loads behind. A CPU has few of those, so its work is seldom
 // cut.
-constexpr int busy_warps = 16;
+constexpr int busy_warps = 32;
 
 class Builder {
  public:

@@ -165,8 +165,9 @@ def test_a_card_gives_the_cpus_tokens(cuda, tmp_path, bits):
     execute([sys.executable, EXAMPLE / "text" / "unicode_tables.py", tmp_path / "unicode_tables.inc"])
     sources, flags = sorted([*EXAMPLE.glob("*.cpp"), *EXAMPLE.glob("*.cu")]), ["-O1", "-I", EXAMPLE, "-I", tmp_path]
     program = cuda.build(sources, GPU, flags=flags, env={"HEDDLE_TARGETS": "cpu,cuda"})
+    shape = json.loads((EXAMPLE / "shapes" / "35b-a3b" / "config.json").read_text())
     (tmp_path / "config.json").write_text(
-        json.dumps(COMMON | SPARSE | {"model_type": "qwen3_5_moe", "hidden_size": 512})
+        json.dumps(shape.get("text_config", shape) | COMMON | SPARSE | {"hidden_size": 512})
     )
     options = tmp_path, tmp_path, "--generated", "--bits", bits
     (tokens, logits), (expected, right) = (decoded(each, *options) for each in (program, program.on(CPU)))

@@ -56,7 +56,7 @@ __global__ void rotate(Attention layer, const Cursor* cursor) {
 __device__ inline float dot_halves(const float* factors, const __half* halves, int stride, int count) {
   float sums[4] = {};
   int n = 0;
-#pragma unroll 4
+#pragma unroll 16
   for (; n + 4 <= count; n += 4)
     for (int k = 0; k < 4; ++k) sums[k] += factors[n + k] * __half2float(halves[(n + k) * stride]);
   for (; n < count; ++n) sums[0] += factors[n] * __half2float(halves[n * stride]);

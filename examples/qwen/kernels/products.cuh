@@ -3,7 +3,7 @@
 
 #include "kernels/common.cuh"
 
-constexpr int most_warps = 16;
+constexpr int most_warps = 32, line_bytes = 128;
 
 __device__ inline float dot(const Bfloat16Group& group, const float* __restrict__ x, float) {
   float sums[4] = {};
@@ -44,6 +44,10 @@ __device__ float dot_groups(const Matrix& matrix, int tile, const Activation& x,
                             int end) {
   const Group* __restrict__ groups = static_cast<const Group*>(matrix.data) + size_t(tile) * matrix.groups;
   float sum = 0;
+  // A share is so short that its time is that of its loads, one after another, unless all are asked for now.
+  if (blockDim.x > lanes)
+    for (int at = line_bytes * lane(); at < (end - begin) * int(sizeof(Group)); at += line_bytes * lanes)
+      asm("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(groups + begin) + at));
 #pragma unroll 2
   for (int at = begin; at < end; ++at)
     sum += dot(groups[at], x.values + (offset + at) * lanes, x.sums[offset + at]);

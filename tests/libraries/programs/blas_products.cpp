@@ -81,9 +81,11 @@ void with_epilogue(cublasLtEpilogue_t epilogue, int m) {
   OK(cublasLtMatmulPreferenceCreate(&preference));
   OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSA, &T, sizeof T));
   OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
-  OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias.data, sizeof(void*)));
-  OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, &aside.data,
-                                    sizeof(void*)));
+  // NVIDIA's refuses a pointer that the epilogue has no use for.
+  const void *biases = epilogue & CUBLASLT_EPILOGUE_BIAS ? bias.data : nullptr,
+             *kept = has_aside ? aside.data : nullptr;
+  OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &biases, sizeof biases));
+  OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, &kept, sizeof kept));
   OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, &aside_leading,
                                     sizeof aside_leading));
   const cublasLtMatrixLayout_t layouts[] = {layout_of(f.a), layout_of(f.b), layout_of(f.c), layout_of(d)};
@@ -184,7 +186,7 @@ void bad_arguments() {
   OK(gemm(handle, N, 0, 6, 7, 7));
   OK(gemm(handle, N, 4, 0, 7, 7));
   f.verify("a product of no depth", 0, 2);
-  RETURNS(INVALID_VALUE, cublasSgemv(handle, N, 4, 6, &one, f.a.data, 7, f.b.data, 0, &one, f.c.data, 1));
+  RETURNS(INVALID_VALUE, cublasSgemv(handle, N, 4, 6, &one, f.a.data, 3, f.b.data, 1, &one, f.c.data, 1));
   RETURNS(NOT_SUPPORTED,
           cublasGemmEx(handle, N, N, 4, 5, 6, &one, f.a.data, CUDA_R_16F, 7, f.b.data, CUDA_R_32F, 9, &one,
                        f.c.data, CUDA_R_32F, 7, CUDA_R_32F, CUBLAS_GEMM_DEFAULT));

@@ -1,6 +1,5 @@
 // Prints draws of each kind. Integers must equal those of random.out, and floats be close. That is what
-// NVIDIA's cuRAND 10.3 prints with every call made on the host, where it has no normal draws from a Sobol
-// state.
+// this printed with the cuRAND of CUDA 13.0, on an H200.
 #include <curand_kernel.h>
 
 #include <cstdio>

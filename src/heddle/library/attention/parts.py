@@ -123,8 +123,11 @@ class Results(NamedTuple):
                     part[sizes.head], part[sizes.head + 1] = peak, total
 
     def work(self, items: int) -> tuple[int, int, int]:
-        """This block's tile, split, and which of `items` it is. Those of one token run side by side."""
-        rest, item = divmod(u32(hd.block.x()), max(u32(items), 1))
+        """This block's tile, split, and which of `items` it is. Those of one token run side by side.
+
+        Later queries see more keys, so they start first.
+        """
+        rest, item = divmod(u32(hd.grid.size_x() - 1 - hd.block.x()), max(u32(items), 1))
         tile, split = divmod(rest, max(u32(self.splits), 1))
         return i32(tile), i32(split), i32(item)
 

@@ -97,18 +97,21 @@ struct TileRecord {
   volatile unsigned long long words[count];
 };
 
+// Polling slows the loads that it waits for. On a busy H200, these nanoseconds make a scan a tenth faster.
+constexpr unsigned first_pause = 3000, later_pause = 500, tiles_that_fill_a_card = 1024;
+
 // By the first warp, whose first lane gets the sum of all earlier tiles.
 template <class Value, class Op>
 __HEDDLE_CUB_DEVICE Value look_back(const TileRecord<Value>* records, int tile, Value prefix, Op op) {
   using Record = TileRecord<Value>;
   const Lanes lanes = Lanes::logical<32>();
   SwapScanOp<Op> backwards(op);
+  if (gridDim.x > tiles_that_fill_a_card) __nanosleep(first_pause);
   for (int nearest = tile - 1;; nearest -= 32) {
     Value value = prefix;
     typename Record::Status status;
-    do {
-      status = records[CUB_MAX(nearest - lanes.rank, 0)].read(value);
-    } while (lanes.ballot(status == Record::nothing));
+    const Record& record = records[CUB_MAX(nearest - lanes.rank, 0)];
+    while (lanes.ballot((status = record.read(value)) == Record::nothing)) __nanosleep(later_pause);
     const unsigned whole = lanes.ballot(status == Record::whole_prefix);
     value = reduce_lanes(lanes, value, backwards, whole ? __ffs(whole) : 32);
     prefix = nearest == tile - 1 ? value : backwards(prefix, value);
