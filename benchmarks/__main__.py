@@ -137,6 +137,15 @@ def bank_conflicts(options: argparse.Namespace, _: Path) -> None:
     banks.compare(options.ncu)
 
 
+def simulators(options: argparse.Namespace, folder: Path) -> None:
+    from benchmarks.simulator import accuracy, speed
+
+    if options.device == "cpu":
+        speed.print_rates()
+    else:
+        build_and_run(options, folder, accuracy.build, partial(accuracy.compare, options.nvcc, options.output))
+
+
 def checker_costs(options: argparse.Namespace, folder: Path) -> None:
     from benchmarks import checker
 
@@ -190,7 +199,10 @@ def parse_arguments() -> argparse.Namespace:
     scan = commands.add_parser("mamba2", help="Mamba-2's scan against chunked PyTorch and Triton")
     qwen = commands.add_parser("qwen", help="the language model against llama.cpp, or on a card against nvcc")
     qwen.add_argument("--llama-bench", default="llama-bench", help="default: %(default)s")
+    simulator = commands.add_parser("simulator", help="the simulators' speed, or their cycles against a card's")
+    simulator.add_argument("-o", "--output", type=Path, metavar="FILE.json", help="write the card's description")
     for command, action in [
+        (simulator, simulators),
         (qwen, decoding),
         (scan, state_space_scan),
         (attention, paged_attention),
@@ -205,7 +217,7 @@ def parse_arguments() -> argparse.Namespace:
     python.add_argument("--only-twins", action="store_true", help="against CUDA C++ alone")
     for command in (cpu, gpu, shaders):
         command.add_argument("names", nargs="*", type=kernel_name, default=list(SUITE), help="default: all")
-    for command in (gpu, costs, recovered, findings, linked, qwen):
+    for command in (gpu, costs, recovered, findings, linked, qwen, simulator):
         command.add_argument("--nvcc", default=os.environ.get("BENCH_NVCC"), help="NVIDIA's compiler")
 
     cpu.add_argument("--intel", type=Path, default=os.environ.get("BENCH_INTEL"), help="libintelocl.so")
@@ -215,7 +227,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered, shaders, findings, linked, qwen):
+    for command in (gpu, recovered, shaders, findings, linked, qwen, simulator):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")

@@ -1,0 +1,1 @@
+"""Calibrates the SM simulator on a card, and then tests it there."""
