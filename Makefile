@@ -10,7 +10,7 @@ export CCCL_PREFIX ?= $(CURDIR)/build/cccl
 
 BIN := $(VENV)/bin
 NATIVE_SOURCES = $(shell find src examples benchmarks tests -path tests/conformance -prune -o \
-	-type f \( -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.metal' \) -print)
+	-type f \( -name '*.h' -o -path '*/hardware/*.c' -o -name '*.hip' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.metal' \) -print)
 
 .PHONY: run chat test test-all lint format clean
 
