@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -127,6 +128,52 @@ def build(
 
     invocation = read_invocation([f"-arch={arch}", file], default_cpu="portable")
     print(*export(python_source(invocation), output, kernel or (), invocation.device), sep="\n")
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # An argument may be a negative number.
+def simulate(
+    program: Annotated[
+        str, typer.Argument(help="A .sass, .s or .hip file; or tile, gemm, ping-pong, swizzled, hip or gemv.")
+    ],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(help="For a file: 7, 2.5, i64:7, 'f32[1024]', x.npy.")
+    ] = None,
+    on: Annotated[str | None, typer.Option(metavar="NAME", help="h200, a card's .json, gfx942 or gfx90a.")] = None,
+    size: Annotated[str | None, typer.Option(metavar="MxNxK", help="Of a built-in product.")] = None,
+    layout: Annotated[str | None, typer.Option(help="Of its shared tiles: plain, padded, swizzled or any.")] = None,
+    grid: Annotated[str | None, typer.Option(metavar="XxYxZ", help="For a file; one block by default.")] = None,
+    block: Annotated[str | None, typer.Option(metavar="XxYxZ", help="For a file; one warp by default.")] = None,
+    kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Which of a file's kernels.")] = None,
+    warm: Annotated[bool, typer.Option("--warm", help="Start with the arrays in L2.")] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="Give up after so many instructions.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the assembly, or a .hsaco.")
+    ] = None,
+    timeline: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Write a trace for Perfetto.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Write the arrays as they end.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Run a kernel on a model of NVIDIA's or AMD's processor, and say where its cycles go."""
+    from heddle.cli.simulate import Options, main
+
+    main(program, Options(arguments, on, size, layout, grid, block, kernel, warm, limit, output, timeline, save), json)
+
+
+@app.command()
+def rtl(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for its files.")],
+    verify: Annotated[
+        int, typer.Option(metavar="TILES", min=0, max=100_000, help="Run so many in Verilator.", show_default=False)
+    ] = 0,
+    prove: Annotated[bool, typer.Option("--prove", help="Prove with Z3 how NaN and infinity pass.")] = False,
+    synthesize: Annotated[bool, typer.Option("--synthesize", help="Report area and depth, by Yosys.")] = False,
+    droop: Annotated[bool, typer.Option("--droop", help="Simulate the supply in ngspice, and plot it.")] = False,
+    existing: Annotated[bool, typer.Option("--existing", help="Take the files that DIR already has.")] = False,
+) -> None:
+    """Export a 16x16x16 matrix core as SystemVerilog, C and CUDA, and check it."""
+    from heddle.cli.rtl import main
+
+    raise typer.Exit(0 if main(output, verify, prove, synthesize, droop, existing) else 1)
 
 
 @app.command()
