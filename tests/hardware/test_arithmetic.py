@@ -23,6 +23,8 @@ def test_a_cards_recorded_results(form):
 @pytest.mark.parametrize("device", [pytest.param("cuda", marks=pytest.mark.gpu)], indirect=True)
 @pytest.mark.parametrize("form", FORMS)
 def test_a_million_results_of_a_hopper_card(device, form):
+    if device.kind == "cpu":
+        pytest.skip("there is nothing to prebuild")
     inputs = hard_tiles(MMA[form], 8192, seed=1)
     assert np.count_nonzero(bits(hopper_product(*inputs)) != bits(on_device(form, *inputs))) == 0
 
