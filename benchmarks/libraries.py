@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -94,7 +95,8 @@ def _print_agreement(nvcc: str | None, binaries: Path, scratch: Path) -> None:
     def outputs(name: str) -> list[str]:
         source, flag = BLAS_PROGRAMS[name]
         peer = compilers.nvcc(nvcc, "-std=c++17", "-w", "-lcublas", flag).build(TESTS / source, scratch / name)
-        return [compilers.run([program], HEDDLE_DEVICE="cuda").strip() for program in (binaries / name, peer)]
+        texts = (compilers.run([program], HEDDLE_DEVICE="cuda") for program in (binaries / name, peer))
+        return [re.sub(r" \*\* On entry.*\n", "", text).strip() for text in texts]  # NVIDIA's names bad arguments.
 
     print()
     with ThreadPoolExecutor() as pool:

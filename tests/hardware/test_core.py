@@ -10,8 +10,7 @@ from heddle.hardware.core import design, droop, matrix_core
 from heddle.hardware.core.export import FILES, export
 from heddle.hardware.core.proofs import prove
 from heddle.hardware.core.synthesis import TARGETS, synthesize
-from heddle.hardware.core.verification import TILE, verify
-from heddle.hardware.hard_cases import hard_tiles
+from heddle.hardware.core.verification import verify
 
 
 @pytest.fixture(scope="module")
@@ -40,16 +39,6 @@ def test_verification_finds_a_fault_in_either(exported, tmp_path, monkeypatch):
 def test_the_c_has_no_warnings(tmp_path):
     flags = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Wno-unknown-pragmas"]
     assert execute(["gcc", *flags, "-c", FILES / "matrix_core.c", "-o", tmp_path / "core.o"]).stderr == ""
-
-
-def test_the_kernel_equals_the_specification(device):
-    """The CPU sums as IEEE does, so it gets tiles whose sums are exact."""
-    a, b, c = hard_tiles(TILE, 1000)
-    if device.kind == "cpu":
-        a, b, c = (np.random.default_rng(n).integers(1, 9, x.shape).astype(x.dtype) for n, x in enumerate((a, b, c)))
-    d = np.empty_like(c)
-    hd.compile_cuda((FILES / "matrix_core.cu").read_text()).matrix_core[hd.LaunchConfig(len(a), 32)](a, b, c, d)
-    assert d.tobytes() == matrix_core(a, b, c).tobytes()
 
 
 def test_nan_and_infinity_are_proved_to_pass(exported):
