@@ -8,7 +8,7 @@ import pytest
 
 def test_a_summary_says_where_the_cycles_go(heddle):
     text = heddle("simulate", "gemm", "--layout", "plain").stdout
-    for words in ("cycles", "equals NumPy's", "Utilisation", "L2 0%", "3,072 from conflicts", "Stalls", "at line"):
+    for words in ("cycles", "equals NumPy's", "Utilisation", "L2 50%", "3,072 from conflicts", "Stalls", "at line"):
         assert words in text
 
 

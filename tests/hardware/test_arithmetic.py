@@ -6,7 +6,8 @@ import pytest
 from support.tensor_cores import FORMS, bits, on_device
 
 import heddle as hd
-from heddle.hardware.arithmetic import DTYPES, fused_multiply_add, hopper_product
+from heddle.hardware.arithmetic import DTYPES, hopper_product
+from heddle.hardware.floats import fused_multiply_add
 from heddle.hardware.hard_cases import hard_tiles
 from heddle.layout.fragments import MMA
 

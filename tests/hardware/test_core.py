@@ -55,6 +55,16 @@ def test_a_unit_that_forgets_zero_times_infinity_gives_a_counterexample(tmp_path
     assert whole
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("posedge clk", "negedge clk", "rising edge"), ("[31:0] c;", "[15:0] c;", "must have the ports")],
+)
+def test_a_unit_that_the_proof_would_misread_is_refused(exported, tmp_path, old, new, message):
+    (tmp_path / "dot_unit.sv").write_text((exported / "dot_unit.sv").read_text().replace(old, new))
+    with pytest.raises(hd.HeddleError, match=message):
+        next(prove(tmp_path))
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_yosys_maps_every_cell(tmp_path, target):
     export(tmp_path, size=2)

@@ -39,6 +39,18 @@ def run(body, words=(X, Y), **options):
         ("IMAD.WIDE R8, R4, R5, RZ\nMOV R6, R9", signed(X) * signed(Y) >> 32),
         ("IMAD.HI.U32 R6, R4, R5, R4", X * Y + (X | Y << 32) >> 32),
         ("LEA R7, P0, R4, R5, 0x3\nLEA.HI.X R6, R4, RZ, R5, 0x3, P0", ((X | Y << 32) << 3) + Y >> 32),
+        ("LEA RZ, P0, -R4, R5, 0x3\nIADD3.X R6, RZ, RZ, RZ, P0, !PT", Y >= (X << 3) % 2**32),
+        ("IMAD.WIDE.U32 R8, P0, R4, R5, R4\n@P0 MOV R6, 0x1", X * Y + (X | Y << 32) >> 64),
+        ("VIADDMNMX.U32 R6, R4, -R5, 0x7, !PT", np.maximum((X - Y) % 2**32, 7)),
+        ("POPC R6, R4", [x.bit_count() for x in X]),
+        ("FLO.U32 R6, R4", [x.bit_length() - 1 for x in X]),
+        ("BREV R6, R4", [int(f"{x:032b}"[::-1], 2) for x in X]),
+        ("LDC.U8 R6, c[0x0][0x214]", 1 + 0 * X),
+        ("ISETP.GE.AND P0, PT, R0, 0x24, PT\nVOTE.ANY R6, PT, P0", [0] * 32 + [-16] * 32),
+        (
+            "MOV R8, 0x70\nCALL.REL.NOINC twice\nBRA end\ntwice: IADD R6, R4, R4\nRET.REL.NODEC R8\nend:",
+            2 * X,
+        ),
         ("LEA.HI.SX32 R6, R4, R5, 0x1e", (signed(X) >> 2) + Y),
         ("LOP3.LUT R6, R4, R5, R0, 0xca, !PT", X & Y | ~X & np.arange(64)),
         ("LOP3.LUT P0, RZ, R4, 0x1, RZ, 0xc0, !PT\nSEL R6, R4, R5, P0", np.where(X & 1, X, Y)),
@@ -77,6 +89,11 @@ F, G = np.random.default_rng(1).standard_normal((2, 64)).astype(np.float32)
     [
         ("FADD R6, -R4, |R5|", abs(G) - F),
         ("FFMA R6, R4, R5, 2", F.astype(float) * G + 2),
+        ("FMUL.D2.SAT R6, R4, R5", np.clip(F * G / 2, 0, 1)),
+        ("FFMA.RM R6, R4, 1, 12582912", np.floor(F) + 12582912),
+        ("FRND.CEIL R6, R4", np.ceil(F)),
+        ("FSET.BF.GT.AND R6, R4, R5, PT", F > G),
+        ("FMUL R7, R4, RZ\nFMNMX R6, R7, -R7, PT", np.full(64, -0.0)),
         ("FMNMX R6, R4, R5, !PT", np.maximum(F, G)),
         ("FSETP.GTU.AND P0, PT, R4, +QNAN, PT\nFSEL R6, R4, R5, P0", F),
         ("MUFU.RSQ R6, |R4|", abs(F.astype(float)) ** -0.5),
@@ -84,7 +101,7 @@ F, G = np.random.default_rng(1).standard_normal((2, 64)).astype(np.float32)
     ],
 )
 def test_floats(body, expected):
-    assert np.array_equal(run(body, (F.view("u4"), G.view("u4"))).view("f4"), expected.astype("f4"))
+    assert run(body, (F.view("u4"), G.view("u4"))).tobytes() == (expected.astype("f4")).tobytes()
 
 
 def test_lanes_part_and_meet_again_even_in_code_that_lies_after_the_exit():
@@ -114,6 +131,37 @@ def test_a_barrier_waits_for_a_warp_that_is_further_on_in_the_program():
         BAR.SYNC 0x0
     end:"""
     assert run(f".shared 256\n{body}")[:32].tolist() == X[32:].tolist()
+
+
+def test_a_matrix_in_registers_is_transposed():
+    halves = np.array(X, "u4").view("u2").reshape(2, 8, 8)
+    assert np.array_equal(run("MOVM.16.MT88 R6, R4").view("u2").reshape(2, 8, 8), halves.transpose(0, 2, 1))
+
+
+def test_products_that_need_each_other_are_computed_in_order():
+    ones = "".join(f"MOV R{n}, 0x3c003c00\n" for n in range(8, 12))
+    products = (
+        "HMMA.16816.F32 R12, R8, R8, RZ\nHMMA.1688.F32 R16, R8, R8, RZ\n" + 2 * "HMMA.16816.F32 R12, R8, R8, R12\n"
+    )
+    assert run(f"{ones}{products}FADD R6, R12, R16").view("f4").tolist() == [3 * 16 + 8] * 64
+
+
+def test_a_warp_that_polls_lets_the_others_run():
+    body = """.shared 4
+        ISETP.GE.AND P0, PT, R0, 0x20, PT
+        @P0 BRA set
+    poll: LDS R6, [0x400]
+        ISETP.EQ.AND P1, PT, R6, RZ, PT
+        @P1 BRA poll
+    set: STS [0x400], R1"""
+    assert run(body).tolist() == [4] * 32 + [0] * 32
+
+
+def test_the_limit_is_for_each_warp_however_large_the_grid():
+    program = read_program("again: IADD R0, R0, 0x1\nISETP.LT.AND P0, PT, R0, c[0x0][0x210], PT\n@P0 BRA again\nEXIT")
+    assert simulate(program, 200, 256, [600], limit=2000).all_instructions == 200 * 8 * 1801
+    with pytest.raises(SimulationError, match="still running"):
+        simulate(program, 2000, 256, [10**9], limit=2000)
 
 
 @pytest.mark.parametrize("layout", ["plain", "padded", "swizzled", "((2,32),32):((1024,32),1)"])
@@ -157,7 +205,13 @@ def test_a_disassemblers_listing():
     ("line", "message"),
     [
         ("LDGG R0, [R2.64]", "unknown opcode 'LDGG'; the nearest are LDG"),
-        ("FADD.SAT R0, R0, R0", "FADD.SAT is not a form of FADD"),
+        ("FADD.ODD R0, R0, R0", "FADD.ODD is not a form of FADD"),
+        (".sharde 64", "unknown directive '.sharde'; the nearest are .shared"),
+        ("STS [RZ], -R0", "cannot have that sign"),
+        ("MOV UR4, R0", "uniform registers are written by"),
+        ("ISETP.GE.AND.EX P0, PT, R0, R0, PT", "does not take these operands"),
+        ("MOV R0, c[0x3][0x0]", "no global variables"),
+        ("RET.REL.NODEC R1 `(kernel)", "no instruction starts at 0x4"),
         ("MOV R255, R0", "R255 is out of range: the last is R254"),
         ("LDG.E.128 R252, [R2.64]", "R255 is out of range"),
         ("LDG.E.64 R5, [R2.64]", "must be a multiple of 2"),

@@ -68,6 +68,7 @@ def test_a_stream_takes_drams_time_unless_all_multiprocessors_read_the_same():
     own = "S2R R4, SR_CTAID.X\nIMAD R2, R4, 0x20000, R2\n"
     apart, together = (timed(POINTER.format(stride=16) + each + loads, 32, 4, machine=slow) for each in (own, ""))
     assert apart.cycles == pytest.approx(20 * 0x20000 / 32, rel=0.05)
+    assert (apart.hit_rates["L2"], together.hit_rates["L2"]) == (0, 0.75)
     assert together.cycles == pytest.approx(apart.cycles / 4, rel=0.1)
 
 
@@ -102,6 +103,7 @@ def test_no_slices_of_a_timelines_track_overlap(processor):
         ({"version": 2}, "version 1"),
         ({"multiprocessors": 0}, "'multiprocessors'"),
         ({"latencies": {}}, "each of: integer"),
+        ({"intervals": CARD.intervals | {"x": "a"}}, "'intervals'"),
     ],
 )
 def test_a_faulty_description_of_a_card_is_refused(tmp_path, change, message):

@@ -92,6 +92,11 @@ def computed(body):
         ("v_mad_u64_u32 v[6:7], vcc, v2, v3, -1\nv_mov_b32 v4, v7", X * Y - 1 >> 32),
         ("v_sub_co_u32 v5, vcc, v2, v3\nv_cndmask_b32 v4, v2, v3, vcc", np.maximum(X, Y)),
         ("v_perm_b32 v4, v2, v3, 0x0d0c0400", Y & 255 | (X & 255) << 8 | 255 << 24),
+        ("v_pack_b32_f16 v4, v2, 1.0", X & 0xFFFF | 0x3C00 << 16),
+        ("v_readfirstlane_b32 s6, v2\nv_mov_b32 v4, s6", X[0] + 0 * X),
+        ("v_xor_b32 v5, 8, v1\nds_bpermute_b32 v4, v5, v2\ns_waitcnt 0xc07f", X[LANE ^ 2]),
+        ("global_load_sbyte v4, v1, s[4:5]\ns_waitcnt vmcnt(0), lgkmcnt(0)", (X & 255 ^ 128) - 128),
+        (f"s_mov_b64 exec, 1\n{MFMA} v[4:7], v[8:9], v[8:9], 2\ns_mov_b64 exec, -1\ns_nop 6", 2 + 0 * X),
         ("v_bfe_u32 v4, v2, 5, 7", X >> 5 & 127),
         ("v_mbcnt_lo_u32_b32 v4, -1, 0\nv_mbcnt_hi_u32_b32 v4, -1, v4", LANE),
         (
@@ -111,11 +116,23 @@ def test_instructions(body, expected):
 def test_another_hip_kernel(tmp_path):
     (source := tmp_path / "scale it.hip").write_text("""
         extern "C" __attribute__((global)) void scale(float* x, float factor, int n) {
-          for (int i = __builtin_amdgcn_workitem_id_x(); i < n; i += 100) x[i] = x[i] * factor + i;
+          int i = __builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x();
+          for (i += __builtin_amdgcn_workitem_id_x(); i < n; i += __builtin_amdgcn_grid_size_x())
+            x[i] = x[i] * factor + i;
         }""")
     for processor in PROCESSORS:
-        report = simulate(read_program(compile_hip(source, processor)), 1, 100, [np.ones(250, "f4"), 2.5, 250])
-        assert np.array_equal(report.arrays[0], 2.5 + np.arange(250))
+        program = read_program(compile_hip(source, processor))
+        assert np.array_equal(simulate(program, 2, 50, [np.ones(250, "f4"), 2.5, 250]).arrays[0], 2.5 + np.arange(250))
+        with pytest.raises(SimulationError, match="takes 16 bytes of arguments, and was given 8"):
+            simulate(program, 2, 50, [np.ones(250, "f4")])
+
+
+def test_a_barrier_does_not_wait_for_a_read():
+    text = """v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 256, v1\nds_read_b32 v3, v2\n{}
+        s_barrier\nds_write_b32 v1, v0\ns_endpgm"""
+    simulate(read_program(text.format("s_waitcnt lgkmcnt(0)")), 1, 128)
+    with pytest.raises(SimulationError, match=r"another wave reads .* before its s_barrier"):
+        simulate(read_program(text.format("")), 1, 128)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +145,14 @@ def test_another_hip_kernel(tmp_path):
         ("s_mov_b32 s4, v0", "must be a scalar"),
         ("v_mov_b32 s4, v0", "must be a vector"),
         ("v_mov_b32 v4, v0 row_shr:1", "not an option"),
+        ("v_add3_u32 v4, s4, s5, v0", "only one scalar register"),
+        ("s_nop s4", "must be a number"),
+        (".rept 4", "macros are not expanded"),
+        (".long 0xbf800000", "is not decoded"),
+        (
+            f"v_mfma_f32_32x32x8_f16 v[8:23], v[6:7], v[6:7], 0\ns_nop 7\n{MFMA} v[24:27], v[6:7], v[6:7], v[8:11]",
+            "1 more",
+        ),
         ("s_branch nowhere", "unknown label"),
         ("global_load_dword v4, v1, s[4:5] offset:260", "at byte 512 of argument 0"),
         ("ds_read_b32 v4, v2", "out of range: the kernel's LDS"),

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import heddle as hd
-from heddle.hardware.fragments import from_registers, to_registers
+from heddle.hardware.fragments import Packing
 from heddle.hardware.hard_cases import hard_tiles
 from heddle.layout.fragments import MMA
 
@@ -34,10 +34,12 @@ def bits(numbers):
 def on_device(form, *matrices):
     mma = MMA[form]
     parts = mma.a, mma.b, mma.c
-    a, b, sums = (to_registers(*pair).reshape(-1, pair[0].registers) for pair in zip(parts, matrices, strict=True))
+    a, b, sums = (
+        Packing(part).registers(x).reshape(-1, part.registers) for part, x in zip(parts, matrices, strict=True)
+    )
     counts, typed = tuple(part.registers for part in parts), sums.view("f4" if mma.c.type == "f32" else "u4")
     multiply[hd.LaunchConfig(len(a) // 32, 32)](form, counts, a, b, typed)
-    return from_registers(mma.d, sums.reshape(len(a) // 32, -1))
+    return Packing(mma.d).matrices(sums.reshape(len(a) // 32, -1))
 
 
 if __name__ == "__main__":

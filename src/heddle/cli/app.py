@@ -144,8 +144,9 @@ def simulate(
     grid: Annotated[str | None, typer.Option(metavar="XxYxZ", help="For a file; one block by default.")] = None,
     block: Annotated[str | None, typer.Option(metavar="XxYxZ", help="For a file; one warp by default.")] = None,
     kernel: Annotated[str | None, typer.Option(metavar="NAME", help="Which of a file's kernels.")] = None,
+    shared: Annotated[int, typer.Option(metavar="BYTES", min=0, help="Dynamic shared memory.")] = 0,
     warm: Annotated[bool, typer.Option("--warm", help="Start with the arrays in L2.")] = False,
-    limit: Annotated[int | None, typer.Option(min=1, help="Give up after so many instructions.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Give up after so many instructions of a warp.")] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the assembly, or a .hsaco.")
     ] = None,
@@ -156,7 +157,11 @@ def simulate(
     """Run a kernel on a model of NVIDIA's or AMD's processor, and say where its cycles go."""
     from heddle.cli.simulate import Options, main
 
-    main(program, Options(arguments, on, size, layout, grid, block, kernel, warm, limit, output, timeline, save), json)
+    main(
+        program,
+        Options(arguments, on, size, layout, grid, block, kernel, shared, warm, limit, output, timeline, save),
+        json,
+    )
 
 
 @app.command()
@@ -173,6 +178,8 @@ def rtl(
     """Export a 16x16x16 matrix core as SystemVerilog, C and CUDA, and check it."""
     from heddle.cli.rtl import main
 
+    if existing and not (verify or prove or synthesize):
+        raise HeddleError("--existing goes with --verify, --prove or --synthesize")
     raise typer.Exit(0 if main(output, verify, prove, synthesize, droop, existing) else 1)
 
 

@@ -33,6 +33,7 @@ class Options(NamedTuple):
     grid: str | None
     block: str | None
     kernel: str | None
+    shared: int
     warm: bool
     limit: int | None
     output: Path | None
@@ -85,15 +86,17 @@ def _run(text: str, file: str, is_amd: bool, options: Options, *launch: Any) -> 
     if options.output and not is_binary:
         write_whole(options.output, text.encode())
     if is_amd:
-        options.refuse(["warm"], "an AMD processor")
+        options.refuse(["warm", "shared"], "an AMD processor")
         program = amd.read_program(text, file, options.kernel, options.on)
         if options.output and is_binary:
-            write_whole(options.output, code_object(text, program.processor.name))
+            write_whole(options.output, code_object(text, program.processor.name, file))
         report = amd.simulate(program, *launch, **common)
     else:
         machine = None if options.on in (None, _SHIPPED_CARD) else nvidia.Machine.read(Path(str(options.on)))
         sass = nvidia.read_program(text, file, options.kernel)
-        report = nvidia.simulate(sass, *launch, machine=machine, warm=options.warm, **common)
+        report = nvidia.simulate(
+            sass, *launch, machine=machine, warm=options.warm, dynamic_shared=options.shared, **common
+        )
     if options.timeline:
         write_whole(options.timeline, json.dumps(report.timeline()).encode())
     if options.save:
@@ -142,7 +145,8 @@ def _summary(report: Report, extras: dict[str, Any]) -> str:
     }
     return "\n".join(
         [
-            f"{report.kernel} on {report.processor}: {report.cycles:,} cycles, {report.instructions:,} instructions",
+            f"{report.kernel} on {report.processor}: {report.cycles:,} cycles, {report.instructions:,} instructions"
+            + f" of the grid's {report.all_instructions:,}" * (report.all_instructions > report.instructions),
             *(f"{title:<15}{text}" for title, text in rows.items() if text),
             *(f"{cycles / stalled:>19.0%} at line {line.number}: {line.text}" for line, cycles in report.worst_lines),
         ]

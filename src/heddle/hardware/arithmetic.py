@@ -7,6 +7,7 @@ The sum of those is exact, and is then cut off to float32, or rounded to the nea
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -27,15 +28,9 @@ _PRODUCTS_AT_ONCE = 1 << 16
 def hopper_product(a: NDArray[Any], b: NDArray[Any], c: NDArray[Any]) -> NDArray[Any]:
     """`a @ b + c` as one `mma.sync` gives it, for matrices or stacks of them. Factors of float32 are read as tf32."""
     _check(a, b, c)
-    if a.dtype == np.float32:
-        a, b = ((factor.view(np.uint32) & _TF32_BITS).view(np.float32) for factor in (a, b))
-    d = np.empty(c.shape, c.dtype)
-    a, b, c, flat = (each.reshape(-1, *each.shape[-2:]) for each in (a, b, c, d))
-    step = max(_PRODUCTS_AT_ONCE // (a.shape[2] * c.shape[1] * c.shape[2]), 1)  # So that they stay in the cache.
+    stacks = (each.reshape(-1, *each.shape[-2:]) for each in (a, b, c))
     with np.errstate(all="ignore"):
-        for start in range(0, len(c), step):
-            flat[start : start + step] = _stacked_product(*(each[start : start + step] for each in (a, b, c)))
-    return d
+        return stacked_product(*stacks).reshape(c.shape)
 
 
 def _check(a: NDArray[Any], b: NDArray[Any], c: NDArray[Any]) -> None:
@@ -49,41 +44,47 @@ def _check(a: NDArray[Any], b: NDArray[Any], c: NDArray[Any]) -> None:
         raise HeddleError(f"one instruction sums up to {deepest} products of {a.dtype}, not {a.shape[-1]}")
 
 
-def _stacked_product(a: NDArray[Any], b: NDArray[Any], c: NDArray[Any]) -> NDArray[Any]:
-    """float64 holds every product and every sum exactly, and carries infinities and NaN as the card does."""
-    (left, left_exponents), (right, right_exponents) = _decoded(a.transpose(2, 0, 1)), _decoded(b.transpose(1, 0, 2))
+def stacked_product(a: NDArray[Any], b: NDArray[Any], c: NDArray[Any]) -> NDArray[Any]:
+    """With no checks. float64 holds every product and sum exactly, and carries infinities and NaN as the card does."""
+    (count, rows, depth), columns = a.shape, b.shape[2]
+    if count > (step := max(_PRODUCTS_AT_ONCE // (rows * depth * columns), 1)):  # So that they stay in the cache.
+        return np.concatenate([stacked_product(*(x[n : n + step] for x in (a, b, c))) for n in range(0, count, step)])
+    (left, left_exponents), (right, right_exponents) = _factors(a.transpose(2, 0, 1)), _factors(b.transpose(1, 0, 2))
     addend, largest = _decoded(c)
-    largest = np.maximum(largest, (left_exponents[..., None] + right_exponents[:, :, None]).max(axis=0))
-    scale = np.ldexp(1.0, ALIGNED_BITS - np.maximum(largest, _LOWEST_ALIGNMENT))
-    terms = left[..., None] * right[:, :, None]
+    exponents = left_exponents[..., None].repeat(columns, 3)
+    exponents += right_exponents[:, :, None].repeat(rows, 2)
+    scale = np.ldexp(1.0, ALIGNED_BITS - np.maximum(np.maximum(largest, exponents.max(axis=0)), _LOWEST_ALIGNMENT))
+    terms = np.einsum("ksr,ksc->ksrc", left, right)
     terms *= scale
     total = (np.trunc(terms, out=terms).sum(axis=0) + np.trunc(addend * scale)) / scale
     return _narrowed(total, c.dtype)
 
 
+def _factors(numbers: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.int16]]:
+    if numbers.itemsize == 4:
+        return _decoded((numbers.view(np.uint32) & _TF32_BITS).view(np.float32))
+    (values, exponents), codes = _every_number(numbers.dtype), numbers.view(np.uint16).astype(np.intp, order="C")
+    return values[codes], exponents[codes]
+
+
+@cache
+def _every_number(dtype: np.dtype[Any]) -> tuple[NDArray[np.float64], NDArray[np.int16]]:
+    return _decoded(np.arange(1 << 16, dtype=np.uint16).view(dtype))
+
+
 def _decoded(numbers: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.int16]]:
     """A subnormal has the exponent of the smallest normal number."""
     values = numbers.astype(np.float64, order="C")
-    exponents = np.maximum(np.frexp(values)[1] - 1, -14 if numbers.dtype == np.float16 else -126)
-    return values, np.where(values == 0, _NO_EXPONENT, exponents).astype(np.int16)
+    exponents = np.maximum(np.frexp(values)[1] - 1, -14 if numbers.dtype == np.float16 else -126).astype(np.int16)
+    exponents[values == 0] = _NO_EXPONENT
+    return values, exponents
 
 
 def _narrowed(total: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:
     result = total.astype(dtype)
     bits = result.view(f"u{dtype.itemsize}")
     if dtype == np.float32:
-        bits -= (np.abs(result) > np.abs(total)) & (np.abs(total) < 2.0**128)
+        bits -= (np.abs(result) > (size := np.abs(total))) & (size < 2.0**128)
     bits[result == 0] = 0
-    bits[np.isnan(total)] = np.iinfo(bits.dtype).max >> 1
+    bits[np.isnan(total)] = (1 << 8 * dtype.itemsize - 1) - 1
     return result
-
-
-def fused_multiply_add(a: NDArray[np.float32], b: NDArray[np.float32], c: NDArray[np.float32]) -> NDArray[np.float32]:
-    """IEEE's, which NumPy lacks. Rounding the float64 sum to odd makes the second rounding right."""
-    product = a.astype(np.float64) * b
-    total = np.asarray(product + c)
-    part = total - product
-    error = (product - (total - part)) + (c - part)
-    is_inexact = np.abs(error) > 0
-    bits = (total.view(np.int64) - (is_inexact & ((error < 0) != (total < 0)))) | is_inexact
-    return np.asarray(bits).view(np.float64).astype(np.float32)

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from heddle.hardware.arithmetic import DTYPES
-from heddle.layout.fragments import Fragment
+from heddle.layout.fragments import Fragment, Mma
 
 
-@cache
-def _orders(fragment: Fragment) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The row-major place of each lane's each element, and the inverse of that."""
-    places = [(matrix * fragment.rows + row) * fragment.columns + column for row, column, matrix in fragment.holders]
-    return np.array(places), np.argsort(places)
+class Packing:
+    def __init__(self, fragment: Fragment) -> None:
+        rows, columns = self._shape = fragment.rows, fragment.columns
+        self._places = np.array([(matrix * rows + row) * columns + column for row, column, matrix in fragment.holders])
+        self._holders, self._lanes, self._type = np.argsort(self._places), fragment.lanes, fragment.type
+
+    def registers(self, matrices: NDArray[Any]) -> NDArray[np.uint32]:
+        """From [warp][row][column] to [warp][lane][register]."""
+        held = matrices.reshape(len(matrices), -1).take(self._places, axis=1)
+        return held.view(np.uint32).reshape(len(matrices), self._lanes, -1)
+
+    def matrices(self, registers: NDArray[np.uint32]) -> NDArray[Any]:
+        held = registers.reshape(len(registers), -1).view(DTYPES[self._type])
+        return np.asarray(held.take(self._holders, axis=1)).reshape(len(held), *self._shape)
 
 
-def to_registers(fragment: Fragment, matrices: NDArray[Any]) -> NDArray[np.uint32]:
-    """From [warp][row][column] to [warp][lane][register]."""
-    held = np.take(matrices.reshape(len(matrices), -1), _orders(fragment)[0], axis=1)
-    return held.view(np.uint32).reshape(len(matrices), fragment.lanes, -1)
-
-
-def from_registers(fragment: Fragment, registers: NDArray[Any]) -> NDArray[Any]:
-    held = registers.astype(np.uint32, order="C").reshape(len(registers), -1).view(DTYPES[fragment.type])
-    return np.take(held, _orders(fragment)[1], axis=1).reshape(len(held), fragment.rows, fragment.columns)
+def packings(mma: Mma) -> list[Packing]:
+    """Of A, B, C and D."""
+    return list(map(Packing, (mma.a, mma.b, mma.c, mma.d)))

@@ -18,7 +18,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Argument: TypeAlias = NDArray[Any] | np.generic | int | float
 
 ONES = 0xFFFFFFFF
-DEFAULT_LIMIT = 300_000
+DEFAULT_LIMIT = 100_000
 MOST_THREADS, MOST_BLOCKS, MOST_BYTES = 1024, 1 << 20, 1 << 30
 _ARRAY_ALIGNMENT = 256
 
@@ -27,12 +27,12 @@ def signed(words: Any) -> Any:
     return (words & ONES ^ 1 << 31) - (1 << 31)
 
 
-def as_floats(words: Any) -> NDArray[np.float32]:
-    return np.asarray(words).astype(np.uint32).view(np.float32)
-
-
-def as_words(floats: Any) -> Words:
-    return np.asarray(floats, np.float32).view(np.uint32).astype(np.int64)
+def side_by_side(words: Sequence[Any], shape: tuple[int, ...]) -> NDArray[np.uint32]:
+    """Registers, each of which broadcasts to `shape`, as the last axis."""
+    joined = np.empty((*shape, len(words)), np.uint32)
+    for n, word in enumerate(words):
+        joined[..., n] = word
+    return joined
 
 
 def coordinates(number: Any, shape: Sequence[int]) -> tuple[Any, Any, Any]:
@@ -70,12 +70,18 @@ class Launch:
 
     def offsets(self, addresses: Words, size: int, alignment: int) -> Words:
         """In `memory`."""
-        array, offset = np.clip(addresses >> 32, 0, len(self._sizes) - 1), addresses & ONES
-        is_stray = (array != addresses >> 32) | (offset + size > self._sizes[array])
-        if is_stray.any():
-            raise SimulationError(self._describe_stray(int(addresses[is_stray][0]), size))
+        if not len(addresses):
+            return addresses
+        lowest, highest = int(addresses.min()), int(addresses.max())
+        if 0 < (array := lowest >> 32) < len(self._sizes) and highest + size - (array << 32) <= self._sizes[array]:
+            offsets = addresses + (self._starts[array] - (array << 32))
+        else:
+            arrays = np.clip(addresses >> 32, 0, len(self._sizes) - 1)
+            if (is_stray := (arrays != addresses >> 32) | ((addresses & ONES) + size > self._sizes[arrays])).any():
+                raise SimulationError(self._describe_stray(int(addresses[is_stray][0]), size))
+            offsets = self._starts[arrays] + (addresses & ONES)
         require_aligned(addresses, alignment)
-        return np.asarray(self._starts[array] + offset)
+        return np.asarray(offsets)
 
     def _describe_stray(self, address: int, size: int) -> str:
         n = (address + (1 << 31) >> 32) - 1
@@ -86,19 +92,22 @@ class Launch:
 
 
 def require_aligned(addresses: Words, alignment: int) -> None:
-    if (rest := addresses & alignment - 1).any():
+    if alignment > 1 and np.count_nonzero(rest := addresses & alignment - 1):
         raise SimulationError(f"the address {int(addresses[rest != 0][0]):#x} is not a multiple of {alignment}")
 
 
 def require_inside(addresses: Words, size: int, limit: int, memory: str) -> None:
-    if (is_stray := (addresses < 0) | (addresses + size > limit)).any():
+    """The addresses have 32 bits and no sign."""
+    if np.count_nonzero(is_stray := addresses > limit - size):
         raise SimulationError(
             f"the address {int(addresses[is_stray][0]):#x} is out of range: {memory} has {limit} bytes"
         )
 
 
 def never_ends(limit: int) -> SimulationError:
-    return SimulationError(f"the program is still running after {limit:,} instructions; if it does end, raise --limit")
+    return SimulationError(
+        f"the program is still running after {limit:,} instructions of a warp; if it does end, raise --limit"
+    )
 
 
 def _shape(name: str, given: int | Sequence[int], most: int) -> tuple[int, ...]:

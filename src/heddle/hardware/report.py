@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class Tally:
     def __init__(self, has_timeline: bool) -> None:
         self.busy: defaultdict[str, float] = defaultdict(float)
         self.stalls: defaultdict[tuple[str, Line], float] = defaultdict(float)
-        self.counts: Counter[str] = Counter()
+        self.counts: defaultdict[str, float] = defaultdict(int)
         self.slices: list[Slice] = []
         self.is_recording = has_timeline
 
@@ -61,11 +61,12 @@ class Tally:
             kernel=kernel,
             processor=processor,
             cycles=round(cycles),
-            instructions=counts["instructions"],
+            instructions=int(counts["instructions"]),
+            all_instructions=int(counts["all instructions"]),
             utilisation={unit: min(busy / cycles / copies.get(unit, 1), 1) for unit, busy in self.busy.items()},
             hit_rates={cache: counts[f"{cache} hits"] / counts[cache] for cache in ("L1", "L2") if counts[cache]},
-            wavefronts=counts["wavefronts"],
-            conflicts=counts["conflicts"],
+            wavefronts=int(counts["wavefronts"]),
+            conflicts=int(counts["conflicts"]),
             stalls=dict(by_reason.most_common()),
             worst_lines=by_line.most_common(_WORST_LINES),
             slices=self.slices,
@@ -80,6 +81,8 @@ class Report:
     cycles: int
     instructions: int
     """Of warps or waves, on the processor that is timed. The other figures are that one's too."""
+    all_instructions: int
+    """Of the whole grid."""
     utilisation: dict[str, float]
     hit_rates: dict[str, float]
     wavefronts: int
@@ -94,7 +97,7 @@ class Report:
     """After the launch, by their places among the arguments."""
 
     def figures(self) -> dict[str, Any]:
-        names = "kernel processor cycles instructions utilisation hit_rates wavefronts conflicts stalls".split()
+        names = [each.name for each in fields(self) if each.name not in ("worst_lines", "slices", "arrays")]
         lines = [{"line": line.number, "text": line.text, "cycles": cycles} for line, cycles in self.worst_lines]
         return {"version": FORMAT_VERSION, **{name: getattr(self, name) for name in names}, "worst_lines": lines}
 

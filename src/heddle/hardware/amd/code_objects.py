@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from heddle.frontend.cuda.tools import zig
 from heddle.hardware.amd.processors import processor_named
-from heddle.processes import run_tool
+from heddle.processes import ToolError, run_tool
 
 HIP_GEMM = Path(__file__).with_name("gemm.hip")
 
@@ -21,12 +21,15 @@ def compile_hip(source: Path, processor: str) -> str:
         return output.read_text(errors="replace")
 
 
-def code_object(assembly: str, processor: str) -> bytes:
+def code_object(assembly: str, processor: str, file: str = "<program>") -> bytes:
     """What `hipModuleLoadData` takes."""
     target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={processor_named(processor).name}"]
     with TemporaryDirectory(prefix="heddle-") as folder:
         source, assembled, linked = (Path(folder, f"kernel.{ending}") for ending in ("s", "o", "hsaco"))
         source.write_text(assembly)
-        run_tool([zig(), "clang", *target, "-c", source, "-o", assembled])
+        try:
+            run_tool([zig(), "clang", *target, "-c", source, "-o", assembled])
+        except ToolError as error:
+            raise ToolError(str(error).replace(str(source), file)) from None
         run_tool([zig(), "ld.lld", "-shared", assembled, "-o", linked])
         return linked.read_bytes()

@@ -78,8 +78,7 @@ class _Kernel(Listing):
         )
 
     def store(self, tiles: dict[tuple[int, int], int], top: str, left: str) -> None:
-        self.note("The last product must drain. Then each lane stores its part of C.")
-        self.emit(f"s_nop {self.processor.passes + 2}")
+        self.note("Each lane stores its part of C. Finding where takes long enough for the last product to drain.")
         rows, columns = self.mfma.d.row_of, self.mfma.d.column_of
         top, left = self.index(rows.modes[0], _THREAD, top), self.index(columns.modes[0], _THREAD, left)
         stores = []

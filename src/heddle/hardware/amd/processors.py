@@ -18,14 +18,16 @@ class Processor(NamedTuple):
     compute_units: int
     passes: int
     """Of a 16x16 MFMA of 16-bit factors. A 32x32 one takes twice as many."""
+    overlap_states: int
+    """Beyond the passes, until another MFMA may take part of the result as its C."""
     l1_bytes: int
     line_bytes: int
     f16_mfma: str
 
 
 PROCESSORS = {
-    "gfx942": Processor("gfx942", 304, 4, 32 << 10, 128, "v_mfma_f32_16x16x16_f16"),
-    "gfx90a": Processor("gfx90a", 110, 8, 16 << 10, 64, "v_mfma_f32_16x16x16f16"),
+    "gfx942": Processor("gfx942", 304, 4, 1, 32 << 10, 128, "v_mfma_f32_16x16x16_f16"),
+    "gfx90a": Processor("gfx90a", 110, 8, 0, 16 << 10, 64, "v_mfma_f32_16x16x16f16"),
 }
 
 

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from heddle.hardware.amd.operations import BY_PROCESSOR, Operation
 from heddle.hardware.amd.processors import LDS_BYTES, Processor, processor_named
-from heddle.hardware.launch import ONES, as_words
+from heddle.hardware.floats import as_words, half_words
+from heddle.hardware.launch import ONES, signed
 from heddle.hardware.source import Line, SimulationError, chosen_kernel, lines_of, unknown
 
 _PAIRS = {"vcc": ("vcc_lo", "vcc_hi"), "exec": ("exec_lo", "exec_hi")}
 _NAMED = {**_PAIRS, **{name: (name,) for name in (*_PAIRS["vcc"], *_PAIRS["exec"], "scc", "m0")}}
 _FILES = {"s": 102, "v": 256, "a": 256}
-_WORDS: dict[str, int] = {"w": 1, "i": 1, "f": 1, "d": 2, "m": 2, **{str(n): 2**n for n in range(5)}}
+_WORDS: dict[str, int] = {"w": 1, "i": 1, "f": 1, "h": 1, "d": 2, "m": 2, **{str(n): 2**n for n in range(5)}}
 _NUMBER = r"-?(?:0x[0-9a-fA-F]{1,16}|0|[1-9]\d{0,18})"
+_FLOAT = re.compile(r"-?\d+(\.\d*|(?=e))(e[-+]?\d+)?")
+_INLINE_FLOATS = (0.5, -0.5, 1, -1, 2, -2, 4, -4, 0.15915494)
+_MACROS = re.compile(r"\.(rept|irpc?|if\w*|macro|include|incbin)\b")
+_DATA = re.compile(r"\.(byte|short|long|int|quad|[248]byte|fill|space|zero|org)\b")
 _OPTION = re.compile(
-    rf"\b(\w+)(?::({_NUMBER}|\[[01](?:,[01]){{1,2}}\])|\((\d{{1,9}})\))(?: &)?(?= |$)|\b(glc|slc|sc[01]|nt)\b"
+    rf"\b(\w+)(?::({_NUMBER}|\[[01](?:,[01]){{1,2}}\])|\((\d{{1,9}})\))(?: &|,)?(?= |$)|\b(glc|slc|sc[01]|nt)\b"
 )
 
 
@@ -31,6 +37,7 @@ class Operand(NamedTuple):
     """A constant's value, or the instruction that a label names."""
     is_negative: bool = False
     is_absolute: bool = False
+    has_lanes: bool = False
 
     @property
     def words(self) -> int:
@@ -46,6 +53,8 @@ class Instruction(NamedTuple):
     options: dict[str, Any]
     reads: tuple[str, ...]
     writes: tuple[str, ...]
+    used: tuple[str, ...]
+    """Both."""
 
 
 @dataclass
@@ -60,6 +69,10 @@ class Program:
     def lds_bytes(self) -> int:
         return self.descriptor.get("group_segment_fixed_size", 0)
 
+    @cached_property
+    def smallest_lds_access(self) -> int:
+        return min((each.operation.size for each in self.instructions if each.operation.unit == "LDS"), default=1)
+
     def register_count(self, file: str) -> int:
         """Accumulators follow the other vector registers, in one allocation."""
         vectors = self.descriptor.get("next_free_vgpr", _FILES["v"] + _FILES["a"])
@@ -72,7 +85,7 @@ class Program:
         return max(min(counts[file], _FILES[file]), 0)
 
 
-def is_vector(name: str) -> bool:
+def _is_vector(name: str) -> bool:
     return name[0] in "va" and name[1].isdigit()
 
 
@@ -84,7 +97,7 @@ def read_program(
     descriptors: dict[str, dict[str, int]] = {}
     descriptor: dict[str, int] = {}
     is_metadata = False
-    for line in lines_of(text, file, r"(//|;).*"):
+    for line in lines_of(text, file, r"/\*[^*]*\*/|(//|;).*"):
         if line.text.endswith("amdgpu_metadata"):
             is_metadata = not line.text.startswith(".end")
         elif match := re.fullmatch(r'\.amdgcn_target ".*--(\w+).*"', line.text):
@@ -114,7 +127,7 @@ def read_program(
 def _body(code: list[Line], kernel: str | None, kernels: set[str]) -> tuple[dict[str, int], list[tuple[Line, str]]]:
     labels: dict[str, int] = {}
     statements: list[tuple[Line, str]] = []
-    is_inside = kernel is None
+    is_inside, data = kernel is None, None
     for line in code:
         text = line.text
         if match := re.match(r"([.\w$]+): ?", text):
@@ -122,7 +135,13 @@ def _body(code: list[Line], kernel: str | None, kernels: set[str]) -> tuple[dict
             if match[1] in labels:
                 raise SimulationError(f"the label '{match[1]}' is already defined", line)
             labels |= {match[1]: len(statements)} if is_inside else {}
+        if _MACROS.match(text):
+            raise SimulationError("macros are not expanded; `clang -S` prints a file without them", line)
+        if is_inside and _DATA.match(text):
+            data = data or line
         if is_inside and text and not text.startswith("."):
+            if data:
+                raise SimulationError("data among the instructions is not decoded", data)
             statements.append((line, text))
     return labels, statements
 
@@ -132,8 +151,10 @@ def _read_instruction(program: Program, labels: dict[str, int], line: Line, text
     opcode, table = re.sub(r"_e(32|64)$", "", written), BY_PROCESSOR[program.processor.name]
     if not (operation := table.get(opcode)):
         raise unknown(f"{program.processor.name} opcode", opcode, table)
-    options = _options(opcode, operation, "vmcnt(0) lgkmcnt(0)" if text == "s_waitcnt 0" else rest)
-    rest = "" if text == "s_waitcnt 0" else _OPTION.sub("", rest).strip()
+    if opcode == "s_waitcnt" and re.fullmatch(_NUMBER, rest):
+        bits = int(rest, 0)
+        rest = f"vmcnt({bits & 15 | bits >> 10 & 48}) lgkmcnt({bits >> 8 & 15})"
+    options, rest = _options(opcode, operation, rest), _OPTION.sub("", rest).strip()
     texts = [each.strip() for each in rest.split(",")] if rest else []
     result_types, source_types = operation.operands.split("=")
     more_results, more_sources = (each.split() for each in operation.implicit.split("="))
@@ -149,7 +170,7 @@ def _read_instruction(program: Program, labels: dict[str, int], line: Line, text
         for types, given in ((result_types, texts[:count] + more_results), (source_types, sources_written))
     )
     reads, writes = (tuple(name for each in side for name in each.names) for side in (sources, results))
-    instruction = Instruction(line, opcode, operation, results, sources, options, reads, writes)
+    instruction = Instruction(line, opcode, operation, results, sources, options, reads, writes, reads + writes)
     _check_files(instruction)
     return instruction
 
@@ -163,7 +184,7 @@ def _options(opcode: str, operation: Operation, text: str) -> dict[str, Any]:
             raise SimulationError(f"'{name or flag}' is not an option of {opcode} that is simulated")
         if name:
             found[name] = choices or int(value or count, 0)
-            if not choices and abs(found[name]) >= 1 << 16:
+            if not choices and not -4096 * (operation.unit == "global") <= found[name] < 1 << 16:
                 raise SimulationError(f"the {name} is out of range")
     return found
 
@@ -177,15 +198,15 @@ def _operand(program: Program, labels: dict[str, int], type: str, text: str) -> 
         if not -(1 << 31) <= int(text, 0) <= ONES:
             raise SimulationError(f"{text} does not fit in 32 bits")
         return Operand(type, number=int(text, 0))
-    if re.fullmatch(r"-?\d+\.\d*(e[-+]?\d+)?", text) and type not in "dm":
+    if _FLOAT.fullmatch(text) and type not in "dm":
         with np.errstate(over="ignore"):
-            return Operand(type, number=int(as_words(float(text))))
+            return Operand(type, number=int((half_words if type == "h" else as_words)(float(text))))
     match = re.fullmatch(r"(-?)(\|?)(.*?)\2" if type == "f" else r"()()(.*)", text)
     assert match
     names = _NAMED.get(match[3]) or _registers(program, match[3])
     if len(names) != _WORDS[type]:
         raise SimulationError(f"'{text}' must be {_WORDS[type]} registers, not {len(names)}")
-    return Operand(type, names, 0, bool(match[1]), bool(match[2]))
+    return Operand(type, names, 0, bool(match[1]), bool(match[2]), _is_vector(names[0]))
 
 
 def _registers(program: Program, text: str) -> tuple[str, ...]:
@@ -200,14 +221,26 @@ def _registers(program: Program, text: str) -> tuple[str, ...]:
 
 
 def _check_files(instruction: Instruction) -> None:
-    unit = instruction.operation.unit
-    for place, operand in enumerate((*instruction.results, *instruction.sources)):
-        is_result, is_last = place < len(instruction.results), operand is (instruction.sources or (None,))[-1]
-        has_lanes = any(map(is_vector, operand.names))
-        if unit in ("scalar", "constant", "branch", "control") or operand.type == "m" or (unit == "global" and is_last):
-            is_wrong, wanted = has_lanes or (is_result and not operand.names), "scalar"
+    opcode, unit, sources = instruction.opcode, instruction.operation.unit, instruction.sources
+    for place, operand in enumerate(operands := (*instruction.results, *sources)):
+        is_result, is_last = place < len(instruction.results), place == len(operands) - 1
+        has_lanes = operand.has_lanes
+        is_scalar = operand.type == "m" or (is_last if unit == "global" else is_result and "readfirstlane" in opcode)
+        if unit == "control":
+            is_wrong, wanted = bool(operand.names), "a number"
+        elif unit in ("scalar", "constant", "branch") or is_scalar:
+            is_wrong, wanted = has_lanes or (is_result and not operand.names), "a scalar register"
         else:
             is_free = not is_result and (unit == "vector" or (unit == "matrix" and is_last and not operand.names))
-            is_wrong, wanted = not has_lanes and not is_free, "vector"
+            is_wrong, wanted = not has_lanes and not is_free, "a vector register"
         if is_wrong:
-            raise SimulationError(f"operand {place + 1} of {instruction.opcode} must be a {wanted} register")
+            raise SimulationError(f"operand {place + 1} of {opcode} must be {wanted}")
+    if unit == "vector" and len({each.names or each.number for each in sources if _needs_the_bus(each)}) > 1:
+        raise SimulationError("a vector instruction can read only one scalar register or literal")
+
+
+def _needs_the_bus(operand: Operand) -> bool:
+    if operand.names:
+        return not operand.has_lanes
+    inline = (half_words if operand.type == "h" else as_words)(_INLINE_FLOATS)
+    return not -16 <= signed(operand.number) <= 64 and operand.number & ONES not in inline

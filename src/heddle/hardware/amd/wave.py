@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from heddle.hardware.amd.operations import float_source
-from heddle.hardware.amd.processors import LANES
-from heddle.hardware.amd.program import Instruction, Operand, is_vector
-from heddle.hardware.launch import ONES, Mask, as_words, signed
+from heddle.hardware.amd.processors import LANES, SIMDS, Processor
+from heddle.hardware.amd.program import Instruction, Operand
+from heddle.hardware.floats import as_words, half_words, halves_in, with_signs
+from heddle.hardware.launch import ONES, Mask, signed
 from heddle.hardware.source import SimulationError
 
 _NO_LANES = np.zeros(LANES, np.int64)
-_LANE_BITS = np.arange(LANES)
+_COUNTER_LIMITS = {"vmcnt": 63, "lgkmcnt": 15}
 _AFTER_MFMA, _BEFORE_MFMA = 3, 2
 """Wait states: beyond its passes until an MFMA's result may be used, and until it may use a vector instruction's."""
 
@@ -23,13 +24,20 @@ class Request(NamedTuple):
 
     instruction: Instruction
     done: float
-    lds_bytes: Any = None
+    lds_cells: Any = None
+
+
+@lru_cache(1024)
+def _lanes_in(mask: int) -> Mask:
+    return np.unpackbits(np.frombuffer(mask.to_bytes(8, "little"), np.uint8), bitorder="little").view(bool)
 
 
 class Wave:
-    def __init__(self, number: int, time: float) -> None:
+    def __init__(self, number: int, time: float, processor: Processor) -> None:
+        self.processor, self.steps = processor, 0
         self.number, self.track, self.time = number, f"wave {number}", time
         self.next = 0
+        self.own_units = {unit: f"{unit} {number % SIMDS}" for unit in ("vector", "matrix")}
         self.registers: dict[str, Any] = {}
         self.active: Mask = np.zeros(LANES, bool)
         self.is_whole = False
@@ -37,43 +45,58 @@ class Wave:
         self.awaited: dict[str, tuple[str, Request]] = {}
         self.states = 0
         """Instructions so far, with those that `s_nop` stands for."""
+        self.drained = 0
+        """The `states` from which every MFMA's result may be used."""
         self.writers: dict[str, tuple[Instruction, int, int]] = {}
         """For each register: the last vector or matrix instruction to write it, `states` after it, and its passes."""
 
     def read(self, operand: Operand, is_for_lanes: bool = True) -> Any:
-        type, names = operand.type, operand.names
-        words = [self.registers.get(name, 0) for name in names] or [operand.number & ONES] * operand.words
+        type, names, number, is_negative, is_absolute, _ = operand
         if type == "w":
-            return words[0]
-        if type == "i":
-            return signed(words[0])
-        if type == "f":
-            return float_source(words[0], operand.is_negative, operand.is_absolute)
+            return self.registers.get(names[0], 0) if names else number & ONES
+        words = [self.registers.get(name, 0) for name in names] or [number & ONES] * operand.words
         if type.isdigit():
             return words
-        if not is_for_lanes:
-            return words[0] | words[1] << 32 if names else operand.number % (1 << 64)
-        pair = words[0] | signed(words[1]) << 32 if names else operand.number
-        return pair >> _LANE_BITS & 1 == 1 if type == "m" else pair
+        if type in "ifh":
+            return (
+                signed(words[0])
+                if type == "i"
+                else with_signs(words[0], is_negative, is_absolute)
+                if type == "f"
+                else halves_in(words[0])
+            )
+        if type == "m" or not is_for_lanes:
+            pair = words[0] | words[1] << 32 if names else number % (1 << 64)
+            return _lanes_in(pair) if type == "m" else pair
+        return words[0] | signed(words[1]) << 32 if names else number
 
-    def write(self, operand: Operand, value: Any) -> None:
-        type, names = operand.type, operand.names
-        if type == "m":
+    def write(self, operand: Operand, value: Any, ignores_exec: bool = False) -> None:
+        type, names, registers = operand.type, operand.names, self.registers
+        if type == "w":
+            words = [value]
+        elif type == "m":
             value = int.from_bytes(np.packbits(self.active & value, bitorder="little").tobytes(), "little")
-        words = [value, value >> 32] if type in "dm" else value if type.isdigit() else [value]
-        if not is_vector(names[0]):
-            self.registers.update((name, int(word) & ONES) for name, word in zip(names, words, strict=True))
-            if names[0].startswith("exec"):
-                self.active = self.read(Operand("m", ("exec_lo", "exec_hi")))
-                self.is_whole = bool(self.active.all())
+            words = [value, value >> 32]
+        elif type in "fh":
+            words = [as_words(value) if type == "f" else half_words(value)]
+        else:
+            words = [value, value >> 32] if type == "d" else value
+        if operand.has_lanes:
+            for n, name in enumerate(names):
+                word = words[n] & ONES
+                if not (self.is_whole or ignores_exec) or isinstance(word, np.generic):
+                    word = np.where(self.active, word, registers.get(name, _NO_LANES))
+                registers[name] = word  # One that is the same in all lanes may stay a number.
             return
-        for name, word in zip(names, [as_words(value)] if type == "f" else words, strict=True):
-            new = word & ONES
-            if not self.is_whole or not np.ndim(new):
-                new = np.where(self.active, new, self.registers.get(name, _NO_LANES))
-            self.registers[name] = new
+        for n, name in enumerate(names):
+            registers[name] = int(words[n]) & ONES
+        if names[0].startswith("exec"):
+            lanes = registers["exec_lo"] | registers["exec_hi"] << 32
+            self.active, self.is_whole = _lanes_in(lanes), lanes == (1 << LANES) - 1
 
     def issue(self, counter: str, request: Request) -> None:
+        if len(self.requests[counter]) >= _COUNTER_LIMITS[counter]:  # The hardware then waits of itself.
+            self.wait(counter, _COUNTER_LIMITS[counter] - 1)
         self.requests[counter].append(request)
         self.awaited |= dict.fromkeys(request.instruction.writes, (counter, request))
 
@@ -89,14 +112,16 @@ class Wave:
 
     def check_waits(self, instruction: Instruction) -> None:
         unit = instruction.operation.unit
-        for name in self.awaited.keys() & (*instruction.reads, *instruction.writes):
+        for name in instruction.used if self.awaited else ():
+            if name not in self.awaited:
+                continue
             counter, (load, *_) = self.awaited[name]
             if name in instruction.reads or unit != load.operation.unit or unit == "constant":
                 raise SimulationError(
                     f"missing wait: {name} is still being loaded by line {load.line.number}; add s_waitcnt {counter}"
                 )
-        if unit in ("vector", "matrix", "global", "LDS"):
-            for name in instruction.reads if unit == "matrix" else instruction.reads + instruction.writes:
+        if unit == "matrix" or self.states < self.drained:
+            for name in instruction.reads if unit == "matrix" else instruction.used:
                 if (entry := self.writers.get(name)) and (entry[2] or unit == "matrix"):
                     self._check_states(instruction, name, *entry)
 
@@ -105,7 +130,7 @@ class Wave:
         if passes and instruction.operation.unit == "matrix":
             a, b, c = instruction.sources
             if name not in a.names + b.names:  # The same sums are passed straight on.
-                needed = 0 if c.names == writer.writes else passes
+                needed = 0 if c.names == writer.writes else passes + self.processor.overlap_states
         if (lacking := needed - (self.states - then)) > 0:
             raise SimulationError(
                 f"missing wait: {name} is not ready {self.states - then} instructions after line {writer.line.number};"
@@ -113,4 +138,7 @@ class Wave:
             )
 
     def note_results(self, instruction: Instruction, passes: int = 0) -> None:
-        self.writers |= dict.fromkeys(instruction.writes, (instruction, self.states, passes))
+        for name in instruction.writes:
+            self.writers[name] = instruction, self.states, passes
+        if passes:
+            self.drained = max(self.drained, self.states + passes + _AFTER_MFMA)

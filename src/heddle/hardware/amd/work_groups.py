@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -10,15 +11,19 @@ from typing import Any
 import numpy as np
 
 from heddle.hardware.amd import processors
-from heddle.hardware.amd.lds import Lds, bank_conflicts
+from heddle.hardware.amd.lds import Lds
 from heddle.hardware.amd.processors import LANES, PASS_CYCLES, SIMDS
 from heddle.hardware.amd.program import Instruction, Operand, Program
 from heddle.hardware.amd.wave import Request, Wave
-from heddle.hardware.launch import DEFAULT_LIMIT, ONES, Argument, Launch, Words, coordinates, never_ends
+from heddle.hardware.banks import bank_patterns, shared_conflicts
+from heddle.hardware.launch import DEFAULT_LIMIT, ONES, Argument, Launch, Words, coordinates, never_ends, side_by_side
 from heddle.hardware.report import Report, Slice, Tally
 from heddle.hardware.source import SimulationError
+from heddle.layout.banks import WORD
 
 _USER_REGISTERS = {"private_segment_buffer": 4, "dispatch_ptr": 2, "queue_ptr": 2, "kernarg_segment_ptr": 2}
+_HIDDEN_BYTES = 256
+_NO_LANES = np.zeros(LANES, np.int64)
 _WAITS = {"global": "global memory", "LDS": "LDS", "constant": "scalar memory"}
 
 
@@ -31,41 +36,55 @@ def simulate(
     timeline: bool = False,
     limit: int = DEFAULT_LIMIT,
 ) -> Report:
-    """Every work-group runs, and those of the first compute unit are timed. `limit` is the instructions of one."""
-    packed = np.frombuffer(Launch(1, 1, arguments).parameters, np.uint8)
-    launch = Launch(grid, block, [*arguments, np.pad(packed, (0, -len(packed) % 64))])
+    """Every work-group runs, and those of the first compute unit are timed."""
+    launch = Launch(grid, block, [*arguments, *_segments(program, Launch(grid, block, arguments))])
     tally, cycles = Tally(timeline), 0.0
     with np.errstate(all="ignore"):
         for number in range(launch.blocks):
             is_timed = number % program.processor.compute_units == 0
             group = WorkGroup(program, launch, tally if is_timed else Tally(False))
-            end = group.run(number, len(arguments) + 1 << 32, cycles, limit)
+            end, instructions = group.run(number, len(arguments), cycles, limit)
+            tally.counts["all instructions"] += instructions
+            tally.counts["instructions"] += instructions * is_timed
             cycles = end if is_timed else cycles
     arrays = {n: array for n, array in launch.results().items() if n < len(arguments)}
     return tally.report(program.name, program.processor.name, cycles, {"vector": SIMDS, "matrix": SIMDS}, arrays)
 
 
+def _segments(program: Program, launch: Launch) -> list[Any]:
+    """The arguments, with those that a driver adds, and HSA's dispatch packet."""
+    given, wanted = launch.parameters, program.descriptor.get("kernarg_size", 0)
+    if (start := len(given) + -len(given) % 8) + _HIDDEN_BYTES == wanted:
+        given = given.ljust(start, b"\0") + struct.pack("<3I3H46xH", *launch.grid, *launch.block, 3).ljust(
+            _HIDDEN_BYTES, b"\0"
+        )
+    if len(given) < wanted:
+        own = wanted - _HIDDEN_BYTES if wanted >= _HIDDEN_BYTES else wanted
+        raise SimulationError(f"{program.name} takes {own} bytes of arguments, and was given {len(given)}")
+    packet = struct.pack("<4x3H2x3I40x", *launch.block, *np.multiply(launch.grid, launch.block))
+    # A compiler may load several arguments at once, past the last.
+    return [np.frombuffer(each + bytes(-len(each) % 64), np.uint8) for each in (given, packet)]
+
+
 class WorkGroup:
     def __init__(self, program: Program, launch: Launch, tally: Tally) -> None:
         self.program, self.processor, self.launch, self.tally = program, program.processor, launch, tally
-        self.lds, self.cached = Lds(program.lds_bytes), dict[int, float]()
+        self.lds, self.cached = Lds(program.lds_bytes, program.smallest_lds_access), dict[int, float]()
         self.free: defaultdict[str, float] = defaultdict(float)
 
-    def run(self, number: int, parameters: int, start: float, limit: int) -> float:
-        """Gives the time at which it ends."""
-        waves = [self._new_wave(n, number, parameters, start) for n in range(-(-self.launch.threads // LANES))]
-        instructions, ready, waiting = self.program.instructions, [(start, n) for n in range(len(waves))], list[Wave]()
-        for steps in range(limit + 1):
-            if not ready:
-                if not waiting:
-                    self.tally.counts["instructions"] += steps
-                    return max(wave.time for wave in waves)
-                ready, waiting = self._pass_barrier(waiting), []
+    def run(self, number: int, arguments: int, start: float, limit: int) -> tuple[float, int]:
+        """Gives the time at which it ends, and its instructions."""
+        waves = [self._new_wave(n, number, arguments, start) for n in range(-(-self.launch.threads // LANES))]
+        ready, waiting = [(start, n) for n in range(len(waves))], list[Wave]()
+        instructions = self.program.instructions
+        while ready:
             wave = waves[heapq.heappop(ready)[1]]
-            instruction = instructions[min(wave.next, len(instructions) - 1)]
+            instruction = instructions[wave.next] if wave.next < len(instructions) else instructions[-1]
             try:
                 if wave.next == len(instructions):
                     raise SimulationError("the program runs past its end; it needs an s_endpgm")
+                if wave.steps == limit:
+                    raise never_ends(limit)
                 self._step(wave, instruction)
             except SimulationError as error:
                 raise SimulationError(error.message, instruction.line) from None
@@ -73,13 +92,16 @@ class WorkGroup:
                 waiting.append(wave)
             elif instruction.opcode != "s_endpgm":
                 heapq.heappush(ready, (wave.time, wave.number))
-        raise SimulationError(never_ends(limit).message, instruction.line)
+            if waiting and not ready:
+                ready, waiting = self._pass_barrier(waiting), []
+        return max(wave.time for wave in waves), sum(wave.steps for wave in waves)
 
-    def _new_wave(self, number: int, group: int, parameters: int, start: float) -> Wave:
-        wave, descriptor, scalars = Wave(number, start), self.program.descriptor, list[int]()
+    def _new_wave(self, number: int, group: int, arguments: int, start: float) -> Wave:
+        wave, descriptor, scalars = Wave(number, start, self.processor), self.program.descriptor, list[int]()
+        pointers = {"kernarg_segment_ptr": [0, arguments + 1], "dispatch_ptr": [0, arguments + 2]}
         for name, count in _USER_REGISTERS.items():
             if descriptor.get(f"user_sgpr_{name}"):
-                scalars += [0, parameters >> 32] if name == "kernarg_segment_ptr" else [0] * count
+                scalars += pointers.get(name, [0] * count)
         scalars += [0] * (min(descriptor.get("user_sgpr_count", 0), 16) - len(scalars))
         for axis, place in zip("xyz", coordinates(group, self.launch.grid), strict=True):
             scalars += [place] * bool(descriptor.get(f"system_sgpr_workgroup_id_{axis}", axis == "x"))
@@ -93,8 +115,11 @@ class WorkGroup:
         last = max(wave.time for wave in waves)
         for wave in waves:
             self._stall(wave, "barrier", last, self.program.instructions[wave.next - 1])
-        requests = (each for wave in waves for each in wave.requests["lgkmcnt"])
-        self.lds.pass_barrier([each.lds_bytes for each in requests if each.lds_bytes is not None])
+        unfinished = [each for wave in waves for each in wave.requests["lgkmcnt"] if each.lds_cells is not None]
+        reading, writing = (
+            [each.lds_cells for each in unfinished if bool(each.instruction.results) is side] for side in (True, False)
+        )
+        self.lds.pass_barrier(reading, writing)
         return sorted((last, wave.number) for wave in waves)
 
     def _stall(self, wave: Wave, reason: str, until: float, instruction: Instruction) -> None:
@@ -105,9 +130,10 @@ class WorkGroup:
     def _occupy(self, wave: Wave, instruction: Instruction, cycles: float) -> float:
         """Gives the time at which its unit is done. Memory has a queue, and the other units hold the wave back."""
         unit = instruction.operation.unit
-        track = f"{unit} {wave.number % SIMDS}" if unit in ("vector", "matrix") else unit
-        start = max(wave.time, self.free[track])
-        if unit not in _WAITS:
+        track = wave.own_units.get(unit, unit)
+        if (start := self.free[track]) <= wave.time:
+            start = wave.time
+        elif unit not in _WAITS:
             self._stall(wave, f"{unit} unit busy", start, instruction)
         self.tally.use(unit, track, instruction.opcode, start, cycles, instruction.line)
         self.free[track] = start + cycles
@@ -116,7 +142,7 @@ class WorkGroup:
     def _step(self, wave: Wave, instruction: Instruction) -> None:
         wave.check_waits(instruction)
         unit, compute, states = instruction.operation.unit, instruction.operation.compute, 1
-        wave.next += 1
+        wave.next, wave.steps = wave.next + 1, wave.steps + 1
         if unit == "control":
             states = self._control(wave, instruction)
         elif compute is None:
@@ -126,12 +152,15 @@ class WorkGroup:
                 wave.next = instruction.sources[0].number
         else:
             values = compute(
-                *(wave.read(each, unit != "scalar") for each in instruction.sources), **instruction.options
+                *[wave.read(each, unit != "scalar") for each in instruction.sources], **instruction.options
             )
-            for result, value in zip(
-                instruction.results, values if isinstance(values, tuple) else (values,), strict=True
-            ):
-                wave.write(result, value)
+            if instruction.opcode == "v_readfirstlane_b32":
+                values = np.broadcast_to(values, LANES)[wave.active.argmax()]
+            if type(values) is tuple:
+                for n, result in enumerate(instruction.results):
+                    wave.write(result, values[n])
+            else:
+                wave.write(instruction.results[0], values, ignores_exec=unit == "matrix")
         wave.states += states
         if unit in ("vector", "matrix"):
             passes = self.processor.passes * instruction.operation.size // 16
@@ -157,35 +186,45 @@ class WorkGroup:
             wave.write(instruction.results[0], self.launch.memory[start : start + size].view(np.uint32).tolist())
             wave.issue("lgkmcnt", Request(instruction, wave.time + processors.SCALAR_LATENCY))
         elif unit == "global":
-            addresses = np.broadcast_to(address + rest.pop() + instruction.options.get("offset", 0), LANES)
+            addresses = address + (_NO_LANES + (rest.pop() + instruction.options.get("offset", 0)))
             offsets = self.launch.offsets(addresses[wave.active], size, 1)
             self._move(wave, instruction, self.launch.memory, [offsets[:, None] + np.arange(size)], rest)
             wave.issue("vmcnt", Request(instruction, self._through_cache(wave, instruction, offsets)))
+        elif instruction.opcode == "ds_bpermute_b32":
+            lanes = (_NO_LANES + address + instruction.options.get("offset", 0)) // WORD % LANES
+            wave.write(instruction.results[0], (rest[0] * wave.active)[lanes])
+            wave.issue("lgkmcnt", Request(instruction, self._occupy(wave, instruction, 2) + processors.LDS_LATENCY))
         else:
-            self._access_lds(wave, instruction, np.broadcast_to(address, LANES), rest)
+            self._access_lds(wave, instruction, _NO_LANES + address, rest)
 
     def _access_lds(self, wave: Wave, instruction: Instruction, base: Words, stored: list[Any]) -> None:
-        size, options = instruction.operation.size, instruction.options
+        size, options, counts = instruction.operation.size, instruction.options, self.tally.counts
         unit = 1 if "offset" in instruction.operation.options else size * (64 if "st64" in instruction.opcode else 1)
-        parts = [base + unit * options.get(name, 0) & ONES for name in instruction.operation.options]
-        places = [self.lds.bytes_of(part[wave.active], size) for part in parts]
-        self.lds.note(wave.number, instruction, every := np.concatenate(places))
+        name, places, wavefronts = f"ds_{'write' if stored else 'read'}_b{8 * max(size, WORD)}", [], 0
+        for option in instruction.operation.options:
+            addresses = base + unit * options.get(option, 0) & ONES
+            places.append(self.lds.bytes_of(addresses[wave.active], size))
+            cost = shared_conflicts(name, bank_patterns(addresses & -WORD, wave.active).tobytes())
+            wavefronts += cost.wavefronts
+            counts["conflicts"] += cost.wavefronts - cost.phases
+        counts["wavefronts"] += wavefronts
+        cells = self.lds.note(wave.number, instruction, np.concatenate(places))
         self._move(wave, instruction, self.lds.memory, places, stored)
-        costs = [bank_conflicts(not stored, size, part, wave.active) for part in parts]
-        wavefronts, phases = sum(each.wavefronts for each in costs), sum(each.phases for each in costs)
-        self.tally.counts.update(wavefronts=wavefronts, conflicts=wavefronts - phases)
         done = self._occupy(wave, instruction, wavefronts) + processors.LDS_LATENCY
-        wave.issue("lgkmcnt", Request(instruction, done, every if stored else None))
+        wave.issue("lgkmcnt", Request(instruction, done, cells))
 
     def _move(self, wave: Wave, instruction: Instruction, memory: Any, places: list[Words], stored: list[Any]) -> None:
         """Each of `places` has the bytes of every active lane."""
         for part, words in zip(places, stored, strict=False):
-            lanes = np.stack([np.broadcast_to(word, LANES)[wave.active] for word in words], 1)
-            memory[part] = lanes.astype(np.uint32).view(np.uint8)[:, : part.shape[1]]
+            memory[part] = side_by_side(words, (LANES,))[wave.active].view(np.uint8)[:, : part.shape[1]]
         for result in instruction.results:
-            loaded, found = np.zeros((LANES, 4 * result.words), np.uint8), memory[np.concatenate(places, axis=1)]
-            loaded[wave.active, : found.shape[1]] = found
-            wave.write(result, list(loaded.view(np.uint32).T.astype(np.int64)))
+            kind = "i" if instruction.opcode.endswith(("sbyte", "sshort")) else "u"
+            loaded, found = (
+                np.zeros((LANES, result.words), np.int64),
+                memory.take(np.hstack(places) if places[1:] else places[0]),
+            )
+            loaded[wave.active] = found.view(f"{kind}{min(instruction.operation.size, WORD)}")
+            wave.write(result, list(loaded.T))
 
     def _through_cache(self, wave: Wave, instruction: Instruction, offsets: Words) -> float:
         lines = set((offsets // self.processor.line_bytes).tolist())
@@ -193,7 +232,8 @@ class WorkGroup:
         sent = self._occupy(wave, instruction, cycles)
         done = sent + processors.L1_LATENCY
         for line in lines if instruction.results else ():
-            self.tally.counts.update({"L1": 1, "L1 hits": line in self.cached})
+            self.tally.counts["L1"] += 1
+            self.tally.counts["L1 hits"] += line in self.cached
             self.cached[line] = self.cached.pop(line, sent + processors.MISS_LATENCY)
             done = max(done, self.cached[line])
             if len(self.cached) * self.processor.line_bytes > self.processor.l1_bytes:

@@ -49,7 +49,7 @@ def prove(folder: Path) -> Iterator[Theorem]:
     kind = _kind(addend)
     for left, right in zip(*factors, strict=True):
         kind = _next_kind(kind, left, right)
-    statement = f"An element of the RTL's tile has the kind that {len(factors[0])} such steps give"
+    statement = f"A tile's element, from one dot unit, has the kind that {len(factors[0])} such steps give"
     yield _decided(statement, z3.Implies(pipeline, _kind(result) == kind), shown)
 
 
@@ -80,8 +80,11 @@ def _pipeline(folder: Path) -> tuple[Any, list[Any]]:
         run_in(scratch, "yosys", "-q", "-p", script)
         text = (scratch / "unit.smt2").read_text()
     widths = dict(re.findall(r"^; yosys-smt2-(?:in|out)put (\w+) (\d+)", text, re.MULTILINE))
-    if not widths.keys() >= {*"abcd", "enable"}:
-        raise HeddleError("dot_unit must have the ports enable, a, b, c and d")
+    factor_bits = str(max(int(widths.get("a", 0)) // 16, 1) * 16)
+    if not widths.items() >= {"enable": "1", "a": factor_bits, "b": factor_bits, "c": "32", "d": "32"}.items():
+        raise HeddleError("dot_unit must have the ports enable, a and b of as many halves, and c and d of a float")
+    if set(re.findall(r"^; yosys-smt2-clock (.*)", text, re.MULTILINE)) - {"clk posedge"}:
+        raise HeddleError("the proof takes every register of dot_unit to change on the rising edge of clk")
     ports = {name: z3.BitVec(name, int(widths[name])) for name in "abcd"}
     facts = [f"(= {name} (|dot_unit_n {name}| {STAGES if name == 'd' else 0}))" for name in ports]
     facts += [f"(|dot_unit_n enable| {cycle}) (|dot_unit_t| {cycle} {cycle + 1})" for cycle in range(STAGES)]

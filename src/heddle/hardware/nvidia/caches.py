@@ -37,7 +37,8 @@ class Caches:
             sent = self._through_l2("load", missing, time, instruction)
             fills, fetched = self._through_dram(missing, sent, instruction)
             counts["L2"] += len(missing)
-            counts["L2 hits"] += sum(sector // SECTORS_A_FILL not in fills for sector in missing)
+            # A sector that several multiprocessors fetch is a miss for just one of them.
+            counts["L2 hits"] += len(missing) - sum(min(fills.get(each // SECTORS_A_FILL, 0), 1) for each in missing)
             arrival = fetched + self.latencies["dram" if fills else "l2"]
             held.update(dict.fromkeys(missing, arrival))
             while len(held) > self.l1_sectors:
@@ -53,10 +54,13 @@ class Caches:
         cycles = max(len(sectors) * self.costs[f"{verb}_sector"], lines_in(sectors) * self.costs[f"{verb}_line"])
         return self._serve(f"L2 {verb}s", cycles, time, instruction)
 
-    def _through_dram(self, sectors: list[int], time: float, instruction: Instruction) -> tuple[set[int], float]:
-        if not (fills := {fill for sector in sectors if (fill := sector // SECTORS_A_FILL) in self.owed}):
+    def _through_dram(
+        self, sectors: list[int], time: float, instruction: Instruction
+    ) -> tuple[dict[int, float], float]:
+        owed = self.owed
+        if not (fills := {fill: owed.pop(fill) for sector in sectors if (fill := sector // SECTORS_A_FILL) in owed}):
             return fills, time
-        cycles = sum(map(self.owed.pop, fills)) * SECTORS_A_FILL * self.costs["dram_sector"]
+        cycles = sum(fills.values()) * SECTORS_A_FILL * self.costs["dram_sector"]
         return fills, self._serve("DRAM", cycles, time, instruction)
 
     def _serve(self, unit: str, cycles: float, time: float, instruction: Instruction) -> float:

@@ -46,7 +46,7 @@ class Machine:
         if not isinstance(given, dict) or given.get("version") != FORMAT_VERSION:
             raise SimulationError(f"'{path}' does not describe a card in version {FORMAT_VERSION} of the format")
         if wrong := next((each.name for each in fields(cls) if not _is_sound(each.name, given.get(each.name))), None):
-            keys = f", which needs a positive number for each of: {_TABLES[wrong]}" if wrong in _TABLES else ""
+            keys = f", which needs just a positive number for each of: {_TABLES[wrong]}" if wrong in _TABLES else ""
             raise SimulationError(f"'{path}' has no proper '{wrong}'{keys}")
         return cls(**{each.name: given[each.name] for each in fields(cls)})
 
@@ -56,6 +56,6 @@ class Machine:
 
 def _is_sound(name: str, value: Any) -> bool:
     if name in _TABLES:
-        figures = [value.get(key) for key in _TABLES[name].split()] if isinstance(value, dict) else [None]
+        figures = value.values() if isinstance(value, dict) and set(value) == set(_TABLES[name].split()) else [None]
         return all(isinstance(each, int | float) and 0 < each <= _LARGEST_FIGURE for each in figures)
     return isinstance(value, str) if name == "name" else isinstance(value, int) and 0 < value < 1 << 40

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from heddle.hardware.fragments import to_registers
-from heddle.hardware.launch import Launch, Mask, Words, require_aligned, require_inside
+from heddle.hardware.banks import bank_patterns, shared_conflicts
+from heddle.hardware.launch import Launch, Mask, Words, require_aligned, require_inside, side_by_side
 from heddle.hardware.nvidia.machine import Machine
-from heddle.hardware.nvidia.operations import LANES, access_bytes, matrix_count
+from heddle.hardware.nvidia.operations.table import access_bytes, cell_type, matrix_count
+from heddle.hardware.nvidia.operations.warps import MATRIX_ROWS
 from heddle.hardware.nvidia.program import Instruction
 from heddle.hardware.source import SimulationError
-from heddle.layout.banks import BANKS, WORD, Conflicts, conflicts
-from heddle.layout.fragments import matrix_rows
+from heddle.layout.banks import WORD, Conflicts
 
 SECTOR_BYTES, SECTORS_A_FILL, SECTORS_A_LINE = 32, 2, 4
 """L1 fetches sectors from L2, and L2 pairs of them from DRAM."""
 LINE_BYTES = SECTOR_BYTES * SECTORS_A_LINE
 Traffic: TypeAlias = Conflicts | list[int]
 """A shared access's conflicts, or a global one's sectors."""
-_IDLE = -1
+_SHARED_MEMORY = "shared memory, with the driver's 1024 and what `.shared` or --shared gives,"
 
 
 class SecondLevel:
@@ -42,8 +40,9 @@ class SecondLevel:
         """The first `own` are the timed multiprocessor's. A store costs DRAM nothing until the cache is full."""
         fills = sectors // SECTORS_A_FILL
         is_missing = self.filled_at[fills] < self.fills - self.capacity
-        if is_missing.any():
-            missing, mine = np.unique(fills[is_missing]), set(fills[:own][is_missing[:own]].tolist())
+        if np.count_nonzero(is_missing):
+            mine = set(fills[:own][is_missing[:own]].tolist())
+            missing = list(mine) if own == len(fills) else np.unique(fills[is_missing])
             if mine and (not is_store or self.fills > self.capacity):
                 self.owed |= dict.fromkeys(mine, len(missing) / (self.sharers * len(mine)))
             self.filled_at[missing] = self.fills + np.arange(len(missing))
@@ -61,59 +60,49 @@ class Memories:
         self, instruction: Instruction, active: Mask, timed: int, address: Any, stored: Any = None
     ) -> tuple[Any, list[Any]]:
         """Gives the words that were loaded, and the traffic of the first `timed` warps."""
-        addresses = np.broadcast_to(address, active.shape)
+        addresses = address if address.shape == active.shape else np.broadcast_to(address, active.shape)
         if instruction.opcode == "LDSM":
             return self._load_matrices(instruction, active, timed, addresses)
-        size, traffic = access_bytes(instruction.modifiers), list[Any]()
+        size, type, traffic = access_bytes(instruction.modifiers), cell_type(instruction.modifiers), list[Any]()
         if instruction.operation.pipe == "shared":
             memory, offsets = self.shared, self._shared_offsets(addresses, active, size)
             name = f"{'ld' if stored is None else 'st'}.b{8 * max(size, WORD)}"
             traffic = _bank_traffic(name, addresses[:timed] & -WORD, active[:timed])
         else:
             memory, offsets = self.launch.memory, self.launch.offsets(addresses[active], size, size)
-            sectors, ends = offsets // SECTOR_BYTES, np.cumsum(active[:timed].sum(axis=1)).tolist()
+            sectors, ends = offsets // SECTOR_BYTES, active[:timed].sum(axis=1).cumsum().tolist()
             self.second_level.touch(sectors, ends[-1], stored is not None)
             own = sectors[: ends[-1]].tolist()
             traffic = [list(set(own[start:end])) for start, end in zip([0, *ends], ends, strict=False)]
-        unit = min(size, WORD)
-        cells = memory.view(f"{'i' if {'S8', 'S16'} & set(instruction.modifiers) else 'u'}{unit}")
+        vectors = memory.view(type).reshape(-1, size // type.itemsize)
         if stored is not None:
-            for n, word in enumerate(stored if isinstance(stored, list) else [stored]):
-                cells[offsets // unit + n] = np.broadcast_to(word, active.shape)[active]
+            vectors[offsets // size] = side_by_side(stored if isinstance(stored, list) else [stored], active.shape)[
+                active
+            ]
             return None, traffic
-        loaded = np.zeros((size // unit, *active.shape), np.int64)
-        for n, word in enumerate(loaded):
-            word[active] = cells[offsets // unit + n]
-        return list(loaded), traffic
+        loaded = np.zeros((*active.shape, vectors.shape[1]), type)
+        loaded[active] = vectors.take(offsets // size, axis=0)
+        return list(loaded.transpose(2, 0, 1)), traffic
 
     def _shared_offsets(self, addresses: Words, active: Mask, size: int) -> Words:
-        require_inside(used := addresses[active], size, self.shared_bytes, "shared memory, with the driver's 1024,")
+        require_inside(used := addresses[active], size, self.shared_bytes, _SHARED_MEMORY)
         require_aligned(used, size)
         return (self.shared_starts + addresses)[active]
 
     def _load_matrices(
         self, instruction: Instruction, active: Mask, timed: int, addresses: Words
     ) -> tuple[Any, list[Any]]:
-        count, is_present = matrix_count(instruction.modifiers), active.any(axis=1)
-        if not active[is_present].all():
+        count, is_present = matrix_count(instruction.modifiers), active[:, 0]
+        if np.count_nonzero(active != active[:, :1]):
             raise SimulationError("LDSM needs all the lanes of a warp")
-        giving = active & (8 * count > LANES)
-        rows = self.shared.reshape(-1, 16)[self._shared_offsets(addresses, giving, 16) // 16]
-        loaded = np.zeros((*active.shape, count), np.int64)
+        addresses, giving = addresses[:, : 8 * count], active[:, : 8 * count]
+        rows = self.shared.reshape(-1, 16).take(self._shared_offsets(addresses, giving, 16) // 16, axis=0)
+        loaded = np.zeros((*active.shape, count), np.uint32)
         if len(rows):
-            fragment = matrix_rows(count, "MT88" in instruction.modifiers)
-            loaded[is_present] = to_registers(fragment, rows.view(np.uint16).reshape(-1, 64 * count))
-        traffic = _bank_traffic(f"ldmatrix.x{count}", addresses[:timed, : 8 * count], giving[:timed, : 8 * count])
-        return list(np.moveaxis(loaded, -1, 0)), traffic
+            packing = MATRIX_ROWS[count, "MT88" in instruction.modifiers]
+            loaded[is_present] = packing.registers(rows.view(np.uint16).reshape(-1, 64 * count))
+        return list(loaded.transpose(2, 0, 1)), _bank_traffic(f"ldmatrix.x{count}", addresses[:timed], giving[:timed])
 
 
 def _bank_traffic(name: str, addresses: Words, active: Mask) -> list[Conflicts]:
-    """Moving all of a warp's addresses by whole rows of banks changes nothing, so few patterns are ever new."""
-    lowest = np.where(active, addresses, 1 << 32).min(axis=1, keepdims=True) & -BANKS * WORD
-    patterns: NDArray[np.int32] = np.where(active, addresses - lowest, _IDLE).astype(np.int32)
-    return [_conflicts(name, pattern.tobytes()) for pattern in patterns]
-
-
-@lru_cache(1 << 14)
-def _conflicts(name: str, pattern: bytes) -> Conflicts:
-    return conflicts(name, [None if at == _IDLE else at for at in np.frombuffer(pattern, np.int32).tolist()])
+    return [shared_conflicts(name, pattern.tobytes()) for pattern in bank_patterns(addresses, active)]

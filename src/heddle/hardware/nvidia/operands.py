@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heddle.hardware.launch import ONES, as_words
+from heddle.hardware.floats import as_words
+from heddle.hardware.launch import ONES
 from heddle.hardware.source import SimulationError, unknown
 
 FILES = {"R": 255, "UR": 63, "P": 7, "UP": 7, "B": 16}
 SPECIAL_REGISTERS = (
     *(f"SR_{name}.{axis}" for name in ("TID", "CTAID") for axis in "XYZ"),
-    *"SR_LANEID SR_CLOCKLO SR_VIRTUALSMID SR_CgaCtaId SRZ".split(),
+    *"SR_LANEID SR_LTMASK SR_LEMASK SR_EQMASK SR_CLOCKLO SR_VIRTUALSMID SR_CgaCtaId SRZ".split(),
 )
 _REGISTER = re.compile(r"(U?R|U?P|B)(\d{1,9})|U?RZ|U?PT")
 _INTEGER = re.compile(r"-?(0x[0-9a-fA-F]{1,16}|0|[1-9]\d{0,18})")
@@ -80,6 +81,8 @@ def _unsigned(text: str) -> Operand:
         return Operand("s", (text,))
     if match := re.fullmatch(r"(c\[0(?:x0)?\]|desc\[UR\d+\])?\[([^][]+)\]", text):
         return _address("c" if text.startswith("c") else "m", match[2].replace(" ", ""))
+    if text.startswith("c["):
+        raise SimulationError("of the constant banks only 0 is simulated, so a kernel can have no global variables")
     if match := re.fullmatch(r"`\((.+)\)|([.\w$]+)", text):
         return Operand("l", (match[1] or match[2],))
     raise SimulationError(f"cannot read the operand '{text}'")

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from heddle.hardware.nvidia.operands import Operand, read_operand
-from heddle.hardware.nvidia.operations import OPERATIONS, Modifiers, Operation
+from heddle.hardware.nvidia.operations import OPERATIONS
+from heddle.hardware.nvidia.operations.table import Modifiers, Operation
 from heddle.hardware.source import Line, SimulationError, chosen_kernel, lines_of, unknown
 
 RESERVED_SHARED_BYTES = 1024
 """A block's shared memory starts with these, which are the driver's."""
 _CONSTANTS = frozenset(("RZ", "URZ", "PT", "UPT"))
-_INSTRUCTION_BYTES = 16
+INSTRUCTION_BYTES, _MOST_PRODUCTS = 16, 8
+_IDLE_DIRECTIVES = re.compile(r"\.+|\.(align|global|weak|local|type|size|other|target|elftype|headerflags|section\w+)")
+_TO_UNIFORM = ("S2UR", "R2UR", "VOTEU")
 _KERNEL = re.compile(r"\.section \.text\.([^,]+),.*|Function : (\S+)|\.kernel (\S+)")
 _OTHER_SECTION = re.compile(r"\.section (?:\.nv\.shared\.([^,]+),)?.*")
 
@@ -30,7 +34,7 @@ class Instruction(NamedTuple):
 
     @property
     def name(self) -> str:
-        return ".".join((self.opcode, *self.modifiers))
+        return ".".join((self.opcode, *(each for each in self.modifiers if not each.islower())))
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -53,6 +57,19 @@ class Program:
         """Of each thread. The card keeps two more than the code names."""
         names = {name for each in self.instructions for name in each.reads + each.writes}
         return 3 + max((int(name[1:]) for name in names if name[0] == "R"), default=0)
+
+    @cached_property
+    def independent_products(self) -> dict[int, int]:
+        """For each HMMA: how many of its form stand in a row from it, and read nothing that those before write."""
+        counts: dict[int, int] = {}
+        for start, first in enumerate(self.instructions):
+            written = set[str]()
+            for each in self.instructions[start : start + _MOST_PRODUCTS] if first.opcode == "HMMA" else ():
+                if each.name != first.name or written & set(each.reads):
+                    break
+                written.update(each.writes)
+                counts[start] = counts.get(start, 0) + 1
+        return counts
 
 
 def read_program(text: str, file: str = "<program>", kernel: str | None = None) -> Program:
@@ -84,12 +101,15 @@ def _read_kernel(program: Program, lines: list[Line], file: str) -> Program:
                 if match[1] in labels:
                     raise SimulationError(f"the label '{match[1]}' is already defined")
                 labels[match[1]], text = len(program.instructions), text[match.end() :]
-            if text.split(" ")[0] == ".shared":
+            if (word := text.split(" ")[0]) == ".shared":
                 program.shared_bytes = RESERVED_SHARED_BYTES + _size(text)
-            elif text and not text.startswith("."):
+            elif word.startswith("."):
+                if not _IDLE_DIRECTIVES.fullmatch(word):
+                    raise unknown("directive", word, (".shared", ".kernel"))
+            elif text:
                 program.instructions.append(_read_instruction(line, text.rstrip("; ")))
         for number, instruction in enumerate(program.instructions):
-            if instruction.opcode == "BRA":
+            if instruction.opcode in ("BRA", "CALL"):
                 line = instruction.line
                 program.instructions[number] = _resolved(instruction, labels, len(program.instructions))
     except SimulationError as error:
@@ -110,7 +130,7 @@ def _resolved(branch: Instruction, labels: dict[str, int], count: int) -> Instru
     *others, target = branch.sources
     if target.kind == "l" and target.names[0] not in labels:
         raise unknown("label", target.names[0], labels)
-    number = labels[target.names[0]] if target.kind == "l" else target.number / _INSTRUCTION_BYTES
+    number = labels[target.names[0]] if target.kind == "l" else target.number / INSTRUCTION_BYTES
     if number not in range(count + 1):
         raise SimulationError(f"no instruction starts at {target.text}")
     return branch._replace(sources=(*others, Operand("i", number=int(number))))
@@ -129,12 +149,16 @@ def _read_instruction(line: Line, text: str) -> Instruction:
     if not re.fullmatch(operation.modifiers, name[len(opcode) :]):
         raise SimulationError(f"{name} is not a form of {opcode} that is simulated")
     modifiers = tuple(listed)
+    rest = rest.split(" ")[0] if opcode == "RET" else rest  # What follows is the start of the kernel.
     operands = [read_operand(each.strip(), operation.is_float) for each in rest.split(",")] if rest else []
     count = _result_count(name, operation, operands)
     places = [place for place, operand in enumerate(operands) if operand.kind != "p"]
     for place, words in operation.widths(modifiers).items():
         operands[places[place]] = operands[places[place]].widened(words)
     results, sources = tuple(sorted(operands[:count], key=lambda each: each.kind == "p")), tuple(operands[count:])
+    modifiers += ("negated",) * (opcode.endswith("LEA") and sources[0].sign == "-")
+    if opcode == "VOTE" and len(results) == 1:
+        results = read_operand("RZ", False), *results
     instruction = Instruction(line, opcode, modifiers, operation, guard, results, sources)
     _check(instruction)
     return instruction
@@ -152,14 +176,24 @@ def _result_count(name: str, operation: Operation, operands: list[Operand]) -> i
 
 
 def _check(instruction: Instruction) -> None:
-    opcode, sources = instruction.opcode, instruction.sources
-    if any(each.sign or each.is_absolute for each in instruction.results):
-        raise SimulationError("a result cannot have a sign")
-    if any(each.sign and each.words > 1 for each in sources):
-        raise SimulationError("only a single register can have a sign")
+    _, opcode, modifiers, operation, _, results, sources = instruction
+    takes_signs = operation.takes_signs or operation.is_float
+    if any(each.sign or each.is_absolute for each in results) or any(
+        each.sign and each.kind != "p" and (each.words > 1 or not takes_signs) for each in sources
+    ):
+        raise SimulationError(f"{instruction.name} cannot have that sign")
     if opcode == "BAR" and sources and sources[0].number:
         raise SimulationError("only barrier 0 is simulated")
-    if any(each.is_wide != (instruction.operation.pipe == "global") for each in sources if each.kind in "mc"):
+    if any(each.is_wide != (operation.pipe == "global") for each in sources if each.kind in "mc"):
         raise SimulationError("a global address is a pair of registers, as in [R2.64], and no other is")
-    if opcode.endswith("LEA") and ("X" in instruction.modifiers) != (sources[-1].kind == "p"):
+    is_uniform = operation.pipe == "uniform"
+    if any((name[0] == "U") != (is_uniform or opcode in _TO_UNIFORM) for name in instruction.writes) or (
+        is_uniform and any(name[0] == "R" for name in instruction.reads)
+    ):
+        raise SimulationError("uniform registers are written by the opcodes that start with U, which read no others")
+    carries = {"LEA": "X", "IMAD": "X", "IADD3": "X", "ISETP": "EX"}.get(opcode.removeprefix("U"))
+    has_carry = sum(each.kind == "p" for each in sources) > opcode.endswith("ISETP")
+    if carries and (carries in modifiers) != has_carry:
         raise SimulationError(f"{instruction.name} does not take these operands")
+    if opcode.endswith("IMAD") and len(results) > 1 and not operation.widths(modifiers):
+        raise SimulationError(f"{instruction.name} gives no carry")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from heddle.hardware.nvidia.timing import PRIVATE_UNITS, Multiprocessor
 from heddle.hardware.report import Report, Tally
 from heddle.hardware.source import SimulationError
 
-_REGISTER_UNIT = 8
+_REGISTER_UNIT, _THREADS_WORTH_A_TRIAL = 8, 8192
 
 
 def simulate(
@@ -28,11 +30,13 @@ def simulate(
     *,
     machine: Machine | None = None,
     warm: bool = False,
+    dynamic_shared: int = 0,
     timeline: bool = False,
     limit: int = DEFAULT_LIMIT,
 ) -> Report:
     """Blocks are dealt in turn, so the first multiprocessor has the most. With `warm`, the arrays start in L2."""
     machine, launch, tally = machine or Machine.read(), Launch(grid, block, arguments), Tally(timeline)
+    program = replace(program, shared_bytes=program.shared_bytes + dynamic_shared)
     resident, second_level = resident_blocks(program, launch.threads), SecondLevel(machine, launch, warm)
     l1_sectors = (card.L1_AND_SHARED_BYTES - resident * program.shared_bytes) // SECTOR_BYTES
 
@@ -42,15 +46,25 @@ def simulate(
             timed = wave[:: machine.multiprocessors]
             memories = Memories(launch, second_level, len(wave), program.shared_bytes)
             threads = Threads(program, launch, memories, sorted(wave, key=lambda n: n not in timed), len(timed))
-            threads.run(limit)
+            tally.counts["all instructions"] += threads.run(limit)
             warps = len(threads.traces) // len(timed)
             yield from (threads.traces[first : first + warps] for first in range(0, len(threads.traces), warps))
 
     multiprocessor = Multiprocessor(machine, program, Caches(machine, second_level, l1_sectors, tally), tally)
     with np.errstate(all="ignore"):
+        if launch.blocks * launch.threads > _THREADS_WORTH_A_TRIAL:
+            _try_one_block(program, launch, machine, limit)
         cycles = multiprocessor.run(traces(), resident)
     copies = dict.fromkeys(PRIVATE_UNITS, card.SCHEDULERS)
     return tally.report(program.name, machine.name, cycles, copies, launch.results())
+
+
+def _try_one_block(program: Program, launch: Launch, machine: Machine, limit: int) -> None:
+    """A whole card would take minutes to reach the limit."""
+    trial = copy(launch)
+    trial.memory = launch.memory.copy()
+    memories = Memories(trial, SecondLevel(machine, trial, False), 1, program.shared_bytes)
+    Threads(program, trial, memories, [0], 1).run(limit)
 
 
 def resident_blocks(program: Program, threads: int) -> int:

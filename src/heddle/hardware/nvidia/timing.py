@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from heddle.hardware.nvidia.caches import Caches, lines_in
 from heddle.hardware.nvidia.machine import SCHEDULERS, Machine
 from heddle.hardware.nvidia.memory import LINE_BYTES
-from heddle.hardware.nvidia.operations import access_bytes, mma_form
+from heddle.hardware.nvidia.operations.table import access_bytes
+from heddle.hardware.nvidia.operations.warps import mma_form
 from heddle.hardware.nvidia.program import Instruction, Program
 from heddle.hardware.nvidia.threads import Trace
 from heddle.hardware.report import Slice, Tally
@@ -95,6 +96,7 @@ class Multiprocessor:
                 self._await_operands(warp)
             if block.waiting and len(block.waiting) == block.running:
                 self._release(block)
+        self.tally.busy["issue"] = self.tally.counts["instructions"]
         return self.end
 
     def _start(self, traces: list[Trace], place: int, time: float) -> None:
@@ -119,22 +121,26 @@ class Multiprocessor:
 
     def _await_operands(self, warp: _Warp) -> None:
         step, scoreboard = self.steps[warp.trace[warp.next][0]], warp.scoreboard
-        time, reason = max([scoreboard[name] for name in step.needs if name in scoreboard], default=(0, ""))
-        self._stall(warp, reason, time, step)
+        latest = warp.time, ""
+        for name in step.needs:
+            if name in scoreboard and scoreboard[name] > latest:
+                latest = scoreboard[name]
+        if latest[1]:
+            self._stall(warp, latest[1], latest[0], step)
         heapq.heappush(self.ready, (warp.time, warp.place, warp))
 
     def _issue(self, warp: _Warp, time: float) -> _Step:
         number, traffic = warp.trace[warp.next]
         step, scheduler = self.steps[number], warp.place % SCHEDULERS
         pipe, line, track = step.pipe, step.instruction.line, self.tracks[scheduler].get(step.pipe)
-        if track:
+        if track and self.free[track] > time:
             self._stall(warp, f"{pipe} pipe busy", self.free[track], step)
         elif pipe in ("global", "shared", "shuffle"):
             self._stall(warp, "memory queue full", self.free[_LOAD_STORE] - _QUEUE_CYCLES, step)
-        self._stall(warp, "not selected", self._take_cycle(self.issued[scheduler], int(warp.time)), step)
+        if (cycle := self._take_cycle(self.issued[scheduler], int(warp.time))) > warp.time:
+            self._stall(warp, "not selected", cycle, step)
         time, warp.next = warp.time, warp.next + 1
         warp.time += 1
-        self.tally.busy["issue"] += 1
         if self.tally.is_recording:
             self.tally.record(Slice(warp.track, step.instruction.name, time, 1, line))
 
