@@ -71,7 +71,7 @@ def test_yosys_maps_every_cell(tmp_path, target):
     found = synthesize(tmp_path, target)
     if "Xilinx" in target:
         assert found.cells["DSP slices"] == 2 * 2
-        assert set(found.cells) <= {"LUTs", "DSP slices", "carry chains", "wide muxes", "flip-flops"}
+        assert set(found.cells) <= {"LUTs", "DSP slices", "carry cells", "wide muxes", "flip-flops"}
     else:
         assert set(found.cells) == {"gates", "flip-flops"}
     assert 5 < found.depth < 80

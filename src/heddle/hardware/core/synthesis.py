@@ -19,7 +19,7 @@ TARGETS = {
 _GROUPS = {
     "LUTs": r"LUT\d|INV",
     "DSP slices": r"DSP48E2",
-    "carry chains": r"CARRY\d",
+    "carry cells": r"CARRY\d",
     "wide muxes": r"MUXF\d",
     "gates": r"\$_(N?AND|X?N?OR|MUX|NOT)_",
     "flip-flops": r"FD\w+|\$_S?DFF\w+",
