@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,13 @@ class InternalError(HeddleError):
 
     def __str__(self) -> str:
         return f"internal compiler error: {self.args[0]}\nnote: this is a bug in Heddle; please report it"
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name[:80], list(known), 3)
+    return f"unknown {kind} '{name[:80]}'" + f"; the nearest are {', '.join(nearest)}" * bool(nearest)
 
 
 def _shown(message: str, location: Location | None, note: str | None) -> str:

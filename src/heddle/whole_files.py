@@ -1,4 +1,4 @@
-"""Writes a file wholly or not at all."""
+"""Reads a user's text as people save it, and writes a file wholly or not at all."""
 
 from __future__ import annotations
 
@@ -8,6 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from heddle.errors import HeddleError
+
+
+def read_text(path: Path, most_mebibytes: int = 16) -> str:
+    with path.open("rb") as file:
+        data = file.read((most_mebibytes << 20) + 1)
+    if len(data) > most_mebibytes << 20:
+        raise HeddleError(f"'{path}' is larger than {most_mebibytes} MiB")
+    if b"\0" in data:
+        raise HeddleError(f"'{path}' is not text")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def write_whole(

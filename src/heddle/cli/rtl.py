@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from heddle.extras import require_extra
 from heddle.hardware.core.export import export
-from heddle.hardware.tools import require_extra, require_tool
+from heddle.hardware.tools import require_tool
 from heddle.whole_files import write_whole
 
 
@@ -15,7 +16,7 @@ def main(folder: Path, tiles: int, proves: bool, synthesizes: bool, droops: bool
         if is_needed:
             require_tool(tool)
     if droops:
-        require_extra("matplotlib")
+        require_extra("hardware", "matplotlib")
     if not is_exported:
         print(f"Wrote {', '.join(export(folder))} in '{folder}'", flush=True)
     passed = [not tiles or _verify(folder, tiles), not proves or _prove(folder)]

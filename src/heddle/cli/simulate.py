@@ -17,8 +17,8 @@ from heddle.hardware.amd.code_objects import code_object, compile_hip
 from heddle.hardware.amd.processors import PROCESSORS
 from heddle.hardware.launch import DEFAULT_LIMIT, MOST_BYTES, Argument
 from heddle.hardware.report import MOST_SLICES, Report
-from heddle.hardware.source import read_text, unknown
-from heddle.whole_files import write_whole
+from heddle.hardware.source import unknown
+from heddle.whole_files import read_text, write_whole
 
 _SHIPPED_CARD = "h200"
 _TYPES = {f"{kind}{8 * size}": f"{kind}{size}" for kind in "fiu" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)}

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from heddle.errors import HeddleError
+from heddle.errors import HeddleError, unknown_name
 
-LARGEST_FILE, LONGEST_LINE = 16 << 20, 1000
+LONGEST_LINE = 1000
 
 
 class Line(NamedTuple):
@@ -32,16 +30,6 @@ class SimulationError(HeddleError):
         return f"{self.line.file}:{self.line.number}: {self.message}\n{self.line.number:5} | {self.line.text[:200]}"
 
 
-def read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        data = file.read(LARGEST_FILE + 1)
-    if len(data) > LARGEST_FILE:
-        raise SimulationError(f"'{path}' is larger than {LARGEST_FILE >> 20} MiB")
-    if b"\0" in data:
-        raise SimulationError(f"'{path}' is not text; disassemble it first")
-    return data.decode("utf-8-sig", "replace")
-
-
 def lines_of(text: str, file: str, comment: str) -> Iterator[Line]:
     """Those that have more than what the pattern `comment` matches."""
     comments = re.compile(comment)
@@ -54,8 +42,7 @@ def lines_of(text: str, file: str, comment: str) -> Iterator[Line]:
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> SimulationError:
-    nearest = difflib.get_close_matches(name, list(known), 3)
-    return SimulationError(f"unknown {kind} '{name[:80]}'" + f"; the nearest are {', '.join(nearest)}" * bool(nearest))
+    return SimulationError(unknown_name(kind, name, known))
 
 
 def chosen_kernel(names: list[str], wanted: str | None, file: str) -> str:

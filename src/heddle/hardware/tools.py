@@ -1,11 +1,10 @@
-"""The outside programs and optional packages, each named with how to install it if it is missing."""
+"""The outside programs, each named with how to install it if it is missing."""
 
 from __future__ import annotations
 
 import shutil
 import subprocess
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 from heddle.errors import HeddleError
@@ -17,11 +16,6 @@ def require_tool(name: str) -> None:
     if not shutil.which(name):
         package = _DEBIAN_PACKAGES.get(name, name)
         raise HeddleError(f"this needs {name}, which is not on PATH\nnote: on Debian or Ubuntu: apt install {package}")
-
-
-def require_extra(package: str) -> None:
-    if not find_spec(package):
-        raise HeddleError(f"this needs {package}\nnote: in Heddle's folder, run: pip install '.[hardware]'")
 
 
 def run_in(folder: Path, *command: str | Path, environment: Mapping[str, str] | None = None) -> str:

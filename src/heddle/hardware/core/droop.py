@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from heddle.extras import require_extra
 from heddle.hardware.core.specification import SIZE, STAGES
-from heddle.hardware.tools import require_extra, require_tool, run_in
+from heddle.hardware.tools import require_tool, run_in
 from heddle.whole_files import write_whole
 
 VOLTS, OHMS, HENRIES, FARADS = 0.8, 0.06, 1e-9, 10e-9
@@ -46,7 +47,7 @@ class Droop(NamedTuple):
 
 def toggles(columns: int = SIZE) -> NDArray[np.int64]:
     """The bits of the dot units that change in each cycle, over a burst of tiles of normal random numbers."""
-    require_extra("amaranth")
+    require_extra("hardware", "amaranth")
     from amaranth.hdl import Cat
     from amaranth.sim import Simulator
 
@@ -115,7 +116,7 @@ def simulate_droop(activity: NDArray[np.int64]) -> Droop:
 
 
 def plot(droop: Droop, path: Path) -> None:
-    require_extra("matplotlib")
+    require_extra("hardware", "matplotlib")
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 

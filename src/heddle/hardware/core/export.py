@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from heddle.errors import HeddleError
+from heddle.extras import require_extra
 from heddle.hardware.core.specification import SIZE
-from heddle.hardware.tools import require_extra
 from heddle.whole_files import write_whole
 
 FILES = Path(__file__).with_name("files")
@@ -15,7 +15,7 @@ RTL = ("matrix_core.sv", "dot_unit.sv")
 
 def export(folder: Path, size: int = SIZE) -> list[str]:
     """Gives the files' names. Only the RTL follows `size`."""
-    require_extra("amaranth")
+    require_extra("hardware", "amaranth")
     from amaranth.back.verilog import convert
 
     from heddle.hardware.core.design import DotUnit, MatrixCore

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from heddle.hardware.source import SimulationError, read_text
+from heddle.hardware.source import SimulationError
+from heddle.whole_files import read_text
 
 FORMAT_VERSION = 1
 SCHEDULERS, MOST_WARPS, MOST_BLOCKS = 4, 64, 32
