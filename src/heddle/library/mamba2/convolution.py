@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import heddle as hd
 from heddle import f32, i32, i64
 from heddle.library.mamba2.parts import Series
+from heddle.library.mamba2.token_step import convolved
 
 THREADS, TOKENS = hd.const(128), hd.const(32)
 
@@ -44,8 +44,7 @@ def convolve(
         window = tuple(earlier(run * TOKENS - width + 1 + k) for k in range(width - 1))
         for token in range(run * TOKENS, min(run * TOKENS + TOKENS, length)):
             seen = (*window, f32(x.at(batch, token, 0)[channel]))
-            total = sum((weights[k] * seen[k] for k in range(width)), offset)
-            y.at(batch, token, 0)[channel] = total / (1 + math.exp(-total))
+            y.at(batch, token, 0)[channel] = convolved(weights, seen, offset)
             window = seen[1:]
         if run == runs - 1:
             for k in hd.unroll(range(width - 1)):

@@ -6,17 +6,15 @@ Every rounding is spelt out, so one segment gives the same bits on every device,
 
 from __future__ import annotations
 
-import math
-
 import heddle as hd
 from heddle import f32, i32
 from heddle.library.instructions import prefetch
 from heddle.library.mamba2.parts import Pass, Problem
+from heddle.library.mamba2.token_step import advanced, exp, read_out
 
 LANES = hd.const(32)
 _TOKENS, _ROWS = hd.const(32), hd.const(32)
 """Of b and c, in shared memory at a time."""
-_LOG2_E, _LN_2 = hd.const(math.log2(math.e)), hd.const(math.log(2))
 
 
 @hd.kernel
@@ -48,7 +46,7 @@ def scan_columns(span: int, problem: Problem, work: Pass, number: int) -> None:
             count = min(piece.end - start, _TOKENS)
             hd.block.sync()
             dt = problem.dt.at(piece.batch, start + lane, piece.head)[0] if lane < count else f32(0)
-            decays[lane], steps[lane] = _exp(dt * problem.a[piece.head]), dt * x_scale * b_scale
+            decays[lane], steps[lane] = exp(dt * problem.a[piece.head]), dt * x_scale * b_scale
             log_decay += dt * problem.a[piece.head]
             for t in range(count):
                 xs[t, lane] = f32(problem.x.at(piece.batch, start + t, piece.head)[column]) if is_inside else f32(0)
@@ -74,12 +72,9 @@ def scan_columns(span: int, problem: Problem, work: Pass, number: int) -> None:
                             if work.y is not None:
                                 prefetch(work.y.at(piece.batch, start + t, piece.head) + (column - lane), LANES)
                         added = xs[t, lane] * steps[t]
-                        state = tuple(hd.fma(state[n], decays[t], added * bs[t, first + n]) for n in range(span))
+                        state = advanced(state, decays[t], added, lambda n, t=t, first=first: bs[t, first + n])
                         if work.y is not None:
-                            y = ys[t, lane]
-                            for n in hd.unroll(range(span)):
-                                y = hd.fma(state[n], cs[t, first + n], y)
-                            ys[t, lane] = y
+                            ys[t, lane] = read_out(ys[t, lane], state, lambda n, t=t, first=first: cs[t, first + n])
                     for n in hd.unroll(range(span)):
                         if is_inside & (top + first + n < size):
                             target[offsets[n]] = state[n]
@@ -96,13 +91,3 @@ def scan_columns(span: int, problem: Problem, work: Pass, number: int) -> None:
             log_decay = hd.warp.sum(log_decay)
             if column == 0:
                 work.log_decays[piece.number] = log_decay
-
-
-@hd.device
-def _exp(power: float) -> float:
-    """By Taylor's series, since `math.exp` differs among devices in its last bit."""
-    twos = hd.fma(min(max(power, f32(-87)), f32(88)), f32(_LOG2_E), f32(3 << 22)) - f32(3 << 22)
-    rest, result = hd.fma(twos, f32(-_LN_2), power), f32(1)
-    for n in hd.unroll(range(7, 0, -1)):
-        result = hd.fma(result, rest * f32(1 / n), f32(1))
-    return f32(0) if power < -87 else f32(math.inf) if power > 88 else result * hd.bitcast(i32(twos) + 127 << 23, f32)
