@@ -18,7 +18,7 @@ from heddle.errors import HeddleError
 from heddle.paths import PACKAGE
 from heddle.platforms import require_native_build, this_machine
 
-_NOT_COMPILER = ("cli", "hardware", "toolkit", "host")
+_NOT_COMPILER = ("cli", "dialects", "hardware", "toolkit", "host")
 _RUNTIME_SOURCES = ("native/runtime/", "native/include/", "compiler/runtime_library.py")
 
 

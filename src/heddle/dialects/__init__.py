@@ -1,0 +1,1 @@
+"""Small languages, defined with xDSL, whose numerical work runs as Heddle kernels."""
