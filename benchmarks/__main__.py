@@ -146,6 +146,12 @@ def simulators(options: argparse.Namespace, folder: Path) -> None:
         build_and_run(options, folder, accuracy.build, partial(accuracy.compare, options.nvcc, options.output))
 
 
+def small_language(name: str, *_: object) -> None:
+    from benchmarks import languages
+
+    languages.race(name)
+
+
 def checker_costs(options: argparse.Namespace, folder: Path) -> None:
     from benchmarks import checker
 
@@ -199,6 +205,8 @@ def parse_arguments() -> argparse.Namespace:
     scan = commands.add_parser("mamba2", help="Mamba-2's scan against chunked PyTorch and Triton")
     qwen = commands.add_parser("qwen", help="the language model against llama.cpp, or on a card against nvcc")
     qwen.add_argument("--llama-bench", default="llama-bench", help="default: %(default)s")
+    for name, peer in {"quantum": "Qiskit Aer", "fsl": "its NumPy reference", "waveform": "OpenBLAS"}.items():
+        commands.add_parser(name, help=f"against {peer}").set_defaults(action=partial(small_language, name))
     simulator = commands.add_parser("simulator", help="the simulators' speed, or their cycles against a card's")
     simulator.add_argument("-o", "--output", type=Path, metavar="FILE.json", help="write the card's description")
     for command, action in [

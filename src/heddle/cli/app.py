@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from heddle import __version__
-from heddle.cli import layout
+from heddle.cli import languages, layout
 from heddle.errors import HeddleError
 
 app = typer.Typer(
@@ -181,6 +181,10 @@ def rtl(
     if existing and not (verify or prove or synthesize):
         raise HeddleError("--existing goes with --verify, --prove or --synthesize")
     raise typer.Exit(0 if main(output, verify, prove, synthesize, droop, existing) else 1)
+
+
+for _command in (languages.quantum, languages.fsl, languages.waveform):
+    app.command()(_command)
 
 
 @app.command()
