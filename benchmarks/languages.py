@@ -32,7 +32,7 @@ def _print(work: str, own: float, peer: str, theirs: float) -> None:
 
 
 def _fourier_transform() -> None:
-    """Of a state with no zeros. Aer's time includes saving the state, and neither's includes building the circuit."""
+    """Of a state with no zeros. Aer runs with and without its fusion. Neither time includes building the circuit."""
     from qiskit import QuantumCircuit
     from qiskit_aer import AerSimulator
 
@@ -51,11 +51,14 @@ def _fourier_transform() -> None:
     for precision, dtype in (("double", np.complex128), ("single", np.complex64)):
         threads = len(os.sched_getaffinity(0))
         aer = AerSimulator(method="statevector", precision=precision, max_parallel_threads=threads)
-        calls = [partial(state_vector, own, dtype), lambda aer=aer: aer.run(theirs, shots=1).result().get_statevector()]
+        calls = [partial(state_vector, own, dtype)]
+        for fuses in (True, False):
+            run = partial(aer.run, theirs, shots=1, fusion_enable=fuses)
+            calls.append(lambda run=run: run().result().get_statevector())
         if np.abs(calls[0]() - np.asarray(calls[1]())).max() > 100 * np.finfo(dtype).eps:
             raise BenchmarkError("the states differ")
-        mine, peers = seconds_of_each("cpu", calls)
-        _print(f"{QUBITS} qubits, {dtype.__name__}", mine, "Aer", peers)
+        mine, *peers = seconds_of_each("cpu", calls)
+        _print(f"{QUBITS} qubits, {dtype.__name__}", mine, "Aer", min(peers))
 
 
 def _machines() -> None:
