@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from heddle.errors import HeddleError
 
@@ -24,18 +26,30 @@ def write_whole(
     path: str | os.PathLike[str], data: bytes, mode: int | None = None, replaces_link: bool = False
 ) -> None:
     """It writes through a symbolic link, unless it `replaces_link`, as a compiler does."""
+    write_whole_by(path, lambda file: file.write(data), mode, replaces_link)
+
+
+def write_whole_by(
+    path: str | os.PathLike[str],
+    write: Callable[[BinaryIO], object],
+    mode: int | None = None,
+    replaces_link: bool = False,
+) -> None:
+    """The same, for data that is too large to copy."""
     target = Path(path if replaces_link else os.path.realpath(path))
     draft = target.parent / f".heddle-{os.getpid()}-{threading.get_ident()}"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # A device or a pipe must not be replaced.
-            Path(path).write_bytes(data)
+            with Path(path).open("wb") as file:
+                write(file)
         else:
-            draft.write_bytes(data)
+            with draft.open("wb") as file:
+                write(file)
             if mode is not None:
                 draft.chmod(mode)
             draft.replace(target)
     except OSError as error:
-        raise HeddleError(f"cannot write '{path}': {error.strerror}") from None
+        raise HeddleError(f"cannot write '{path}': {error.strerror or error}") from None
     finally:
         with suppress(OSError):
             draft.unlink()

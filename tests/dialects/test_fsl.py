@@ -97,7 +97,7 @@ def test_the_first_transition_that_holds_is_taken_and_the_shadowed_are_dropped()
         d_model: 1
         initial: on
         states:
-          off: [{to: on}, {to: other, when: norm > 7}]
+          off: [{to: on}]
           on: [{to: off, when: norm >= 0}, {to: other, when: norm >= 0}, {to: other, when: complete}]
           other:
     """)
@@ -122,6 +122,7 @@ def test_mlir_reads_back(step):
     [
         ("fsl.scan_complete", "fsl.scan_finished", "fsl.scan_finished"),
         ("[0] : !fsl.token", "[1] : !fsl.token", "the index 1 is out of range"),
+        ("fsl.norm %", "fsl.norm %absent", "is used before it is defined"),
         ('">="', '"=>"', "the relation is one of"),
         ("to [1, 2, 0, 0]", "to [1, 2, 0, 3]", "the mode 3 is out of range"),
         ('"rest"]', '"rest", "lost"]', "the state 'lost' is unreachable"),
@@ -148,6 +149,10 @@ def test_an_error_in_mlir_has_its_line(old, new, cause):
         ("states:\n  a:\n   - {to: a, when: norm = 3}\n", 3, "'norm = 3' is not like"),
         ("states:\n  a:\n   - {to: a, when: 'output[1] > 3'}\n", 3, "the index 1 is out of range"),
         ("states:\n  a:\n   - {to: a, when: norm > nan}\n", 3, "not a finite number"),
+        ("states:\n  a:\n   - {to: a, when: output[0] > 3}\n", 3, "needs quotes"),
+        ("states:\n  a:\n   - to: a\n   - to: b\n  b:", 4, "this transition is unreachable"),
+        ("states: {a: }\ntolerance: -1", 2, "must be positive"),
+        ("states: {a: }\n---\nseed: 1", 2, "expected a single document"),
         ("states: {a: }\nd_state: 1e9", 2, "d_state must be an integer from 1 to 128"),
         ("states: {a: }\nstep: linear\nd_state: 2\nweights:\n  A: [[1, 0],\n   [1]]", 6, "a row of A has 1 items"),
         ("states: {a: }\nweights: {B: absent.npy}", 2, "cannot read 'absent.npy'"),
@@ -174,3 +179,17 @@ def test_tokens_and_carries_of_the_wrong_size_are_named():
         machine_of("linear").run(noise(2, 3, 5))
     with pytest.raises(hd.LaunchError, match="the carry is for other streams"):
         machine_of("linear").run(noise(2, 3, 4), Carry(np.zeros(3, np.int32), noise(3, 3)))
+    with pytest.raises(hd.LaunchError, match="modes must be from 0 to 2"):
+        machine_of("linear").run(noise(1, 3, 4), Carry([7], noise(1, 3)))
+
+
+def test_mlir_may_have_a_number_with_no_point():
+    text = machine_of("linear").to_mlir().replace("rest", "1e5")
+    assert "1.000000e-03" in text
+    assert Machine.from_mlir("\ufeff" + text.replace("1.000000e-03", "1e-3")).to_mlir() == text
+
+
+def test_a_file_of_weights_must_be_finite(tmp_path):
+    np.save(tmp_path / "a.npy", [1e60])
+    with pytest.raises(CompileError, match="not finite in 32 bits"):
+        Machine.from_yaml("states: {a: }\nweights: {A: a.npy}", str(tmp_path / "m.yaml"))

@@ -8,14 +8,15 @@ import numpy as np
 import pyqir
 import pytest
 import qirrunner
-from qiskit import qasm2, qasm3
+from qiskit import QuantumCircuit, qasm2, qasm3, transpile
+from qiskit.circuit.library import RC3XGate, get_standard_gate_name_mapping
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Operator, Statevector
 from support.circuits import built, in_qiskit, random_calls, unitary_of
 from xdsl.printer import Printer
 
 import heddle as hd
-from heddle.dialects.quantum import Circuit, CircuitError, state_vector
+from heddle.dialects.quantum import Circuit, CircuitError, sample, state_vector
 from heddle.dialects.quantum.modules import to_module
 
 
@@ -30,6 +31,47 @@ def test_random_circuits_agree_with_qiskit(seed):
 def test_what_qiskit_writes_is_read(dumps, seed):
     theirs = random_circuit(4, 8, max_operands=3, seed=seed)
     assert Operator(unitary_of(Circuit.from_qasm(dumps(theirs)))).equiv(theirs)
+
+
+def test_each_of_qiskits_standard_gates():
+    gates = get_standard_gate_name_mapping()
+    for gate in (gate for name, gate in gates.items() if name not in ("measure", "reset", "delay", "global_phase")):
+        theirs = QuantumCircuit(gate.num_qubits)
+        theirs.append(gate, range(gate.num_qubits))
+        theirs = theirs.assign_parameters(np.arange(theirs.num_parameters) + 0.3)
+        for dumps in (qasm2.dumps, qasm3.dumps):
+            assert Operator(unitary_of(Circuit.from_qasm(dumps(theirs)))).equiv(theirs), gate.name
+    assert Operator(unitary_of(Circuit.from_qasm("qubit[4] q; rc3x q[0], q[1], q[2], q[3];"))).equiv(RC3XGate())
+
+
+def test_a_circuit_for_a_device_has_physical_qubits():
+    theirs = transpile(random_circuit(3, 4, seed=1), basis_gates=["u", "cx"], coupling_map=[[0, 1], [1, 2]])
+    assert "$2" in (text := qasm3.dumps(theirs))
+    assert Operator(unitary_of(Circuit.from_qasm(text))).equiv(Operator(theirs))
+
+
+def test_the_words_of_version_2():
+    text = "\ufeffOPENQASM 2.0; qreg input[1]; // opaque\nrx(pi / 2^2 + ln(1)) input;"
+    assert Circuit.from_qasm(text) == Circuit(1).rx("1/4", 0)
+    with pytest.raises(hd.CompileError, match=":3: error: an opaque gate"):
+        Circuit.from_qasm(text + "\nopaque g a;")
+
+
+def test_merged_angles_stay_short():
+    radians = np.random.default_rng(0).random(40)
+    [gate] = Circuit.from_qasm("qubit q;" + "".join(f"rz({each}) q;" for each in radians)).optimised().gates
+    assert gate.unitary.angle.denominator < 2**61
+    assert float(gate.unitary.angle) % 4 == pytest.approx(radians.sum() / np.pi % 4, abs=1e-13)
+    circuit = Circuit(1)
+    for odd in range(3, 300, 2):
+        circuit.rz(Fraction(1, odd), 0)
+    assert max(gate.unitary.angle.denominator for gate in circuit.optimised().gates) <= 2**61
+
+
+def test_a_result_keeps_its_width():
+    circuit = Circuit.from_qasm("qubit[3] q; bit[3] c; x q[0]; c[0] = measure q[0];")
+    assert sample(Circuit.from_mlir(circuit.to_mlir()), 1) == {"001": 1}
+    assert Circuit(2).x(0).to_qir() == Circuit(2).x(0).measure([0, 1]).to_qir()
 
 
 def test_adjoints_and_a_register_as_control():
@@ -131,7 +173,7 @@ def test_registers_in_mlir():
         ("entangle x [0] ->", "entangle x", 4, "has controls"),
         ("%r = quantum.alloc : !quantum.qureg<2>", "%r = quantum.alloc : !quantum.qureg<3>", 4, "type"),
         ("quantum.release", "quantum.free", 6, "not registered"),
-        ("[0] (%a)", "[0] (%a2)", 1, "is dropped"),
+        ("[0] (%a)", "[0] (%a2)", 3, "used before it is defined"),
     ],
 )
 def test_the_verifier_refuses(old, new, line, message):
@@ -151,8 +193,8 @@ def test_qasms_modifiers_ranges_and_phases():
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("h q[0] x q;", "no viable alternative"),
-        ("qubit[2 r;", "not expected|no viable"),
+        ("h q[0] x q;", "is a `;` missing"),
+        ("qubit[2 r;", "not expected|no statement"),
         ("hh q;", "unknown gate 'hh'"),
         ("h r;", "unknown qubit 'r'"),
         ("h q[2];", "index 2 is out of range"),
@@ -161,7 +203,12 @@ def test_qasms_modifiers_ranges_and_phases():
         ("rz(1 / 0) q;", "no finite real value"),
         ("rz(9 ** 9 ** 9) q;", "no finite real value"),
         ("reset q;", "quantum reset is not supported"),
-        ("gate g a { g a; } g q;", "unknown gate 'g'"),
+        ("gate g a { g a; } g q;", "at line 3, the gate 'g' is unknown"),
+        ("gate g a { } gate g a { }", "defined twice"),
+        ("gate g a { } cg q[0], q[1];", "unknown gate 'cg'"),
+        ("barrier r;", "unknown qubit 'r'"),
+        ("h $0;", "beside declared ones"),
+        ("input float a;", "input or output declaration is not supported"),
         ("pow(99999999) @ x q;", "may have 1,048,576"),
         ('include "mine.inc";', "can be included"),
         ("bit[3] c = measure q;", "as many bits"),

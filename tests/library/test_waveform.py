@@ -81,6 +81,16 @@ def test_the_inverse_of_atoms_that_are_nearly_alike(device):
     np.testing.assert_allclose(latent_to_waveform(waveform_to_latent(x, None, psi), None, psi), x, atol=1e-4)
 
 
+@pytest.mark.parametrize(("first", "last", "count"), [(86400.1, 86400.4, 31), (0, 0.29, 30), (0, 0.295, 30), (5, 5, 1)])
+def test_rounding_does_not_cost_the_last_sample(first, last, count):
+    assert len(build_dictionary(t_min=first, t_max=last).times) == count
+
+
+def test_a_sound_of_integers(tmp_path):
+    write_waveform(tmp_path / "x.wav", np.array([-32768, 100], np.int16))
+    assert np.frombuffer((tmp_path / "x.wav").read_bytes()[-4:], "<i2").tolist() == [-32767, 100]
+
+
 def test_the_files(tmp_path):
     x = np.array([[0, 2, -4], [1, 0, 0]], np.float32)
     for name in ("x.npy", "my x.WAV", "x.png", "x.svg"):
@@ -106,6 +116,11 @@ def test_the_files(tmp_path):
         (lambda: latent_to_waveform([1, 2], None, np.eye(3)), "`z` has 2 numbers in a row, and needs 3"),
         (lambda: latent_to_waveform([1], np.eye(1), np.eye(3)), "`W` has 1 rows, and there are 3 atoms"),
         (lambda: waveform_to_latent([1j], None, np.eye(1)), "`x` must be real"),
+        (lambda: build_dictionary(a_min=1e-100), "from 1e-30 to 1e30"),
+        (lambda: latent_to_waveform([np.nan], None, np.eye(1)), "`z` must be finite"),
+        (lambda: gemv([1], np.eye(1)), "`gemv` takes arrays"),
+        (lambda: write_waveform("x.wav", [1j]), "real numbers"),
+        (lambda: write_waveform("x.wav", [1], rate=0.4), "a rate from 1"),
         (lambda: write_waveform("x.mp3", [1]), "must end in one of"),
         (lambda: write_waveform("x.wav", [np.inf]), "finite samples"),
     ],

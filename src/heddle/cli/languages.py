@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from heddle.errors import HeddleError
-from heddle.whole_files import write_whole
+from heddle.whole_files import write_whole, write_whole_by
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _MOST_LINES = 32
@@ -163,14 +162,10 @@ def _write(path: Path, makers: Mapping[str, Callable[[], Any]], *other_suffixes:
 
     if path.suffix not in makers:
         raise HeddleError(f"the name of '{path}' must end in one of {' '.join([*makers, *other_suffixes])}")
-    made, file = makers[path.suffix](), io.BytesIO()
-    if isinstance(made, str):
-        file.write(made.encode())
-    elif isinstance(made, dict):
-        np.savez(file, **made)
+    if isinstance(made := makers[path.suffix](), str):
+        write_whole(path, made.encode())
     else:
-        np.save(file, made)
-    write_whole(path, file.getvalue())
+        write_whole_by(path, lambda file: np.savez(file, **made) if isinstance(made, dict) else np.save(file, made))
 
 
 def _print_some(lines: list[str]) -> None:

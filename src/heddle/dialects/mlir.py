@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -15,6 +16,9 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 
 from heddle.errors import CompileError, Location
 
+# MLIR wants a point in `1e-6`. Strings are matched to be passed over.
+_WHOLE_MANTISSA = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|(?<![\w.%#^$])(\d++)(?=[eE][+-]?\d)')
+
 
 class _Parser(Parser):
     def __init__(self, context: Context, text: str, file: str) -> None:
@@ -24,11 +28,14 @@ class _Parser(Parser):
     def parse_operation(self) -> Operation:
         start = self.pos
         self.starts[operation := super().parse_operation()] = start
+        for name in self.forward_ssa_references:
+            self.raise_error(f"the value %{name} is used before it is defined", start)
         return operation
 
 
 def parse_module(text: str, file: str, dialect: Dialect) -> ModuleOp:
     """It is verified, and has only that dialect's ops, each after those whose results it takes."""
+    text = _WHOLE_MANTISSA.sub(lambda match: f"{match[1]}.0" if match[1] else match[0], text.removeprefix("\ufeff"))
     context = Context()
     for each in (Builtin, dialect):
         context.load_dialect(each)

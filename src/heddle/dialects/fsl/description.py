@@ -24,7 +24,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from heddle.dialects.fsl import ops
-from heddle.dialects.fsl.yaml_nodes import Node
+from heddle.dialects.fsl.yaml_nodes import LARGEST_FLOAT, Node
 from heddle.errors import unknown_name
 
 SIZES = {"d_state": 16, "d_model": 512, "d_conv": 4, "d_output": 1}
@@ -47,6 +47,9 @@ class _Builder:
         self.seed = fields["seed"].integer("seed", 0, 2**32) if "seed" in fields else 0
         sizes = (fields[key].integer(key, 1, ops.LARGEST[key]) if key in fields else SIZES[key] for key in SIZES)
         self.d_state, self.d_model, self.d_conv, self.d_output = sizes
+        self.tolerance = fields["tolerance"].number() if "tolerance" in fields else _TOLERANCE
+        if self.tolerance <= 0:
+            raise fields["tolerance"].error("the tolerance must be positive")
         self.block = Block(arg_types=[ops.TokenType((self.d_model,)), i32])
 
     def machine(self) -> ops.MachineOp:
@@ -126,6 +129,8 @@ class _Builder:
             raise node.error(
                 f"the sizes do not match: {name} needs {shape} numbers, and has {array.shape} of {array.dtype}"
             )
+        if not (np.abs(array.astype(np.float64)) <= LARGEST_FLOAT).all():
+            raise node.error(f"'{node.text()}' has a number that is not finite in 32 bits")
         return array
 
     def _transitions(self, state: SSAValue, output: SSAValue) -> tuple[list[str], list[tuple[int, int, SSAValue]]]:
@@ -141,21 +146,24 @@ class _Builder:
         initial = named(self.fields["initial"]) if "initial" in self.fields else next(iter(described))
         names, transitions = sorted(described, key=initial.__ne__), list[tuple[int, int, SSAValue]]()
         for source, name in enumerate(names):
+            has_left = False
             for node in described[name][1].items():
+                if has_left:
+                    raise node.error("this transition is unreachable: the one before it has no guard")
                 if "to" not in (own := node.fields(("to", "when"))) or len(transitions) == _MOST_TRANSITIONS:
                     raise node.error(f"a transition needs 'to', and a machine may have {_MOST_TRANSITIONS}")
                 conditions = re.split(r"\s+and\s+", own["when"].text().strip()) if "when" in own else []
                 guards = [self._guard(own["when"], each, state, output) for each in conditions]
                 guard = guards[0] if len(guards) == 1 else self._call(ops.AllOp, guards, i1)[0]
                 transitions.append((source, names.index(named(own["to"])), guard))
+                has_left = not guards
         for mode in ops.unreachable(len(names), [each[:2] for each in transitions]):
             raise described[names[mode]][0].error(f"the state '{names[mode]}' is unreachable from '{initial}'")
         return names, transitions
 
     def _guard(self, node: Node, text: str, state: SSAValue, output: SSAValue) -> SSAValue:
         if text == "complete":
-            tolerance = self.fields["tolerance"].number() if "tolerance" in self.fields else _TOLERANCE
-            return self._call(ops.ScanCompleteOp, [state], i1, tolerance=FloatAttr(tolerance, f32))[0]
+            return self._call(ops.ScanCompleteOp, [state], i1, tolerance=FloatAttr(self.tolerance, f32))[0]
         if not (match := _CONDITION.fullmatch(text)):
             raise node.error(f"'{text[:80]}' is not like `complete`, `norm > 2`, `output[0] <= 1e-3` or `state[3] < 0`")
         if match[1]:

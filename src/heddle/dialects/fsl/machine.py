@@ -131,6 +131,8 @@ class Machine:
                     f"the carry is for other streams or another machine: {np.shape(given)} is not {own.shape}"
                 )
             own[:] = given
+        if not ((start.modes >= 0) & (start.modes < len(self.states))).all():
+            raise LaunchError(f"the carry's modes must be from 0 to {len(self.states) - 1}")
         return Trace(
             np.empty((streams, length, self.d_output), np.float32), np.empty((streams, length), np.int32), start
         )

@@ -6,6 +6,7 @@ Scalars are read as text and then converted, so `1e-6` is a number and `off` is 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import yaml
 
 from heddle.errors import CompileError, Location, unknown_name
 
-_LARGEST_FLOAT = 3.4e38
+LARGEST_FLOAT = 3.4e38
 
 
 class Node(NamedTuple):
@@ -25,7 +26,10 @@ class Node(NamedTuple):
         try:
             raw = yaml.compose(text, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
-            raise CompileError(str(error.problem), _location(file, error.problem_mark)) from None
+            cause, line = ", ".join(filter(None, (error.context, error.problem))), error.problem_mark.line
+            if re.search(r"""\{.*:\s*[^"',]*\w\[""", text.split("\n")[min(line, text.count("\n"))][:1000]):
+                cause += "\nnote: between { and }, a value with brackets needs quotes"
+            raise CompileError(cause, _location(file, error.problem_mark)) from None
         except yaml.reader.ReaderError as error:
             raise CompileError(error.reason, Location(file, text.count("\n", 0, error.position) + 1)) from None
         except RecursionError:
@@ -78,7 +82,7 @@ class Node(NamedTuple):
             number = float(text := self.text() if text is None else text)
         except ValueError:
             number = math.nan
-        if not abs(number) <= _LARGEST_FLOAT:
+        if not abs(number) <= LARGEST_FLOAT:
             raise self.error(f"'{str(text)[:80]}' is not a finite number of 32 bits")
         return number
 

@@ -14,8 +14,9 @@ from heddle.errors import unknown_name
 
 _FUNCTIONS = {
     name: getattr(math, name.replace("arc", "a")) for name in "sin cos tan arcsin arccos arctan exp log sqrt".split()
-}
+} | {"ln": math.log}
 _TOLERANCE, _MOST_BITS = Fraction(1, 10**15), 4096
+_SIMPLE_DENOMINATOR, _GRID = 1 << 16, 1 << 52
 
 
 class Number(NamedTuple):
@@ -27,12 +28,12 @@ class Number(NamedTuple):
 
     @property
     def angle(self) -> Fraction:
-        """In multiples of π. Radians become a simple fraction that is as close as a double can tell."""
+        """In multiples of π. Radians that are no simple fraction share one grid, so that their sums stay short."""
         if self.pis == 1:
             return self.factor
         wanted = Fraction(float(self) / math.pi)
-        near = (wanted.limit_denominator(10**digits) for digits in range(18))
-        return next((each for each in near if abs(each - wanted) <= _TOLERANCE * abs(wanted)), wanted)
+        simple = wanted.limit_denominator(_SIMPLE_DENOMINATOR)
+        return simple if abs(simple - wanted) <= _TOLERANCE * abs(wanted) else Fraction(round(wanted * _GRID), _GRID)
 
     @property
     def integer(self) -> int:
@@ -42,6 +43,7 @@ class Number(NamedTuple):
 
 
 CONSTANTS = {name: Number(Fraction(factor), 1) for name, factor in (("pi", 1), ("π", 1), ("tau", 2), ("τ", 2))}
+CONSTANTS |= dict.fromkeys(("euler", "\N{EULER CONSTANT}"), Number(Fraction(math.e)))
 
 
 def evaluate(node: Any, names: Mapping[str, Number]) -> Number:

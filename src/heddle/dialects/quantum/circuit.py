@@ -119,6 +119,12 @@ class Circuit:
         gates = reversed(self._gates("undone"))
         return Circuit(self.qubits, [gate._replace(unitary=gate.unitary.adjoint) for gate in gates])
 
+    def with_results(self) -> Circuit:
+        """Itself, or if it measures nothing, a copy that measures every qubit."""
+        if len(self.gates) < len(self.steps) or not self.qubits:
+            return self
+        return Circuit(self.qubits, list(self.steps)).measure(range(self.qubits))
+
     @property
     def gates(self) -> list[Gate]:
         return [step for step in self.steps if isinstance(step, Gate)]
@@ -162,7 +168,7 @@ class Circuit:
         require_extra("quantum", "pyqir")
         from heddle.dialects.quantum.qir import to_qir
 
-        return to_qir(self)
+        return to_qir(self.with_results())
 
     @staticmethod
     def from_mlir(text: str, file: str = "<mlir>") -> Circuit:

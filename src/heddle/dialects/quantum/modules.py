@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation, SSAValue
 
 from heddle.dialects.mlir import module_text, parse_module
 from heddle.dialects.quantum import ops
 from heddle.dialects.quantum.circuit import Circuit
-from heddle.dialects.quantum.gates import Gate, Unitary
+from heddle.dialects.quantum.gates import MOST_QUBITS, Gate, Unitary
+from heddle.errors import CompileError, Location
+
+_BITS = "quantum.bits"
+"""The module's attribute for the width of a result, whose last bits may never be measured."""
 
 
 def gate_op(unitary: Unitary, controls: int, inputs: Sequence[SSAValue]) -> ops.GateOp:
@@ -32,7 +36,9 @@ def to_module(circuit: Circuit) -> ModuleOp:
             body.append(ops.MeasureOp.of([0], [step.bit], inputs))
         for qubit, result in zip(qubits, body[-1].results, strict=True):
             latest[qubit] = result
-    return ModuleOp(body + [ops.ReleaseOp.create(operands=latest)] * bool(latest))
+    if latest:
+        body.append(ops.ReleaseOp.create(operands=latest))
+    return ModuleOp(body, {_BITS: IntegerAttr(circuit.bits, i64)} if circuit.bits else None)
 
 
 def from_module(module: ModuleOp) -> Circuit:
@@ -55,4 +61,9 @@ def to_text(circuit: Circuit) -> str:
 
 
 def from_text(text: str, file: str) -> Circuit:
-    return from_module(parse_module(text, file, ops.QUANTUM))
+    circuit = from_module(module := parse_module(text, file, ops.QUANTUM))
+    bits = module.attributes.get(_BITS, IntegerAttr(0, i64))
+    if not isinstance(bits, IntegerAttr) or not 0 <= bits.value.data <= MOST_QUBITS:
+        raise CompileError(f"{_BITS} must be an integer from 0 to {MOST_QUBITS:,}", Location(file, 1))
+    circuit.bits = max(circuit.bits, bits.value.data)
+    return circuit

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Sequence
-from contextlib import redirect_stderr
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import openqasm3
 from openqasm3 import ast
 
 from heddle.dialects.quantum.angles import CONSTANTS, Number, evaluate
 from heddle.dialects.quantum.circuit import Circuit
 from heddle.dialects.quantum.gates import MOST_QUBITS, MOST_STEPS, NAMED, CircuitError, Gate, Pauli, Unitary
+from heddle.dialects.quantum.qasm_syntax import statements
 from heddle.errors import CompileError, Location, unknown_name
 
 _TURNING = {"p": Unitary("power", Pauli.Z), **{f"r{pauli.lower()}": Unitary("rotation", pauli) for pauli in Pauli}}
+_CONTROLLED = "cx cy cz ch cs csdg csx cp cphase cu1 cu3 crx cry crz cswap ccx ccz".split()
 _INCLUDES = ("stdgates.inc", "qelib1.inc")
 Definitions = dict[str, tuple[Any, "Definitions"]]
 """Each gate that is defined, with those that were before it."""
@@ -27,7 +26,7 @@ Definitions = dict[str, tuple[Any, "Definitions"]]
 
 def from_qasm(text: str, file: str) -> Circuit:
     reader = _Reader(dict(_standard_gates()))
-    for statement in _parsed(text, file):
+    for statement in statements(text, file):
         try:
             reader.read(statement)
         except (CircuitError, RecursionError) as error:
@@ -38,27 +37,10 @@ def from_qasm(text: str, file: str) -> Circuit:
     return reader.circuit
 
 
-def _parsed(text: str, file: str) -> Sequence[Any]:
-    if not re.sub(r"//.*|/\*(?s:.*?)\*/", "", text).strip():
-        return []
-    with redirect_stderr(complaints := io.StringIO()):  # ANTLR says there what it could not read.
-        try:
-            return list(openqasm3.parse(text, ignore_version=True).statements)
-        except RecursionError:
-            raise CompileError("an expression is nested too deeply", Location(file, 1)) from None
-        except (openqasm3.parser.QASM3ParsingError, ValueError) as error:
-            failure = error
-    if found := re.search(r"(?:L|line )(\d+):C?(\d+):? (.*)", f"{failure}\n{complaints.getvalue()}"):
-        raise CompileError(found[3][:200], Location(file, int(found[1]), int(found[2]) + 1))
-    if token := getattr(failure.__cause__ and failure.__cause__.args[0], "offendingToken", None):
-        raise CompileError(f"'{token.text[:80]}' was not expected", Location(file, token.line, token.column + 1))
-    raise CompileError(str(failure), Location(file, 1))
-
-
 @cache
 def _standard_gates() -> Definitions:
     reader, path = _Reader({}), Path(__file__).with_name("standard_gates.qasm")
-    for statement in _parsed(path.read_text(), str(path)):
+    for statement in statements(path.read_text(), str(path)):
         reader.read(statement)
     return reader.definitions
 
@@ -68,6 +50,7 @@ class _Reader:
         self.circuit, self.definitions, self.constants = Circuit(), definitions, dict(CONSTANTS)
         self.qubits: dict[str, range | int] = {}
         self.bits: dict[str, range | int] = {}
+        self.defined: set[str] = set()
         self.calls = 0
 
     def read(self, node: Any) -> None:
@@ -91,19 +74,35 @@ class _Reader:
             if node.init_expression:
                 self._measure(node.init_expression, bits)
         elif isinstance(node, ast.ConstantDeclaration) and isinstance(
-            node.type, ast.IntType | ast.UintType | ast.FloatType
+            node.type, ast.IntType | ast.UintType | ast.FloatType | ast.AngleType
         ):
             value = evaluate(node.init_expression, self.constants)
             self.constants[node.identifier.name] = (
-                value if isinstance(node.type, ast.FloatType) else Number(Fraction(value.integer))
+                Number(Fraction(value.integer)) if isinstance(node.type, ast.IntType | ast.UintType) else value
             )
         elif isinstance(node, ast.QuantumGateDefinition):
-            self.definitions = self.definitions | {node.name.name: (node, self.definitions)}
+            self._define(node)
         elif isinstance(node, ast.Include):
             if node.filename not in _INCLUDES:
                 raise CircuitError(f"only {' and '.join(_INCLUDES)} can be included")
-        elif not isinstance(node, ast.QuantumBarrier):
+        elif isinstance(node, ast.QuantumBarrier):
+            for each in node.qubits:
+                self._places(each, self.qubits)
+        else:
             raise _unsupported(node)
+
+    def _define(self, node: Any) -> None:
+        """A standard gate may be defined again, as Qiskit's files do."""
+        names = [each.name for each in (*node.arguments, *node.qubits)]
+        if node.name.name in self.defined or len(set(names)) < len(names):
+            raise CircuitError(f"the gate '{node.name.name}', or one of its parameters, is defined twice")
+        for call in node.body:
+            if isinstance(call, ast.QuantumGate) and not _base(call.name.name, self.definitions):
+                raise CircuitError(
+                    f"at line {call.span and call.span.start_line}, the gate '{call.name.name}' is unknown"
+                )
+        self.defined.add(node.name.name)
+        self.definitions = self.definitions | {node.name.name: (node, self.definitions)}
 
     def _size(self, node: Any) -> int:
         if not 1 <= (size := evaluate(node, self.constants).integer if node else 1) <= MOST_QUBITS - self.circuit.bits:
@@ -122,6 +121,11 @@ class _Reader:
 
     def _places(self, node: Any, names: dict[str, range | int]) -> Any:
         name = node.name if isinstance(node, ast.Identifier) else node.name.name
+        if name.startswith("$") and names is self.qubits:  # A device's own qubit, which is not declared.
+            if any(not each.startswith("$") for each in names):
+                raise CircuitError("a physical qubit cannot be used beside declared ones")
+            self.circuit.register(max(int(name[1:20]) + 1 - self.circuit.qubits, 0))
+            names[name] = int(name[1:20])
         if name not in names:
             raise CircuitError(unknown_name("qubit" if names is self.qubits else "bit", name, names))
         places: Any = names[name]
@@ -186,7 +190,8 @@ class _Reader:
                     f"{name} takes {parameters} angles and {operands} qubits, not {len(arguments)} and {len(qubits)}"
                 )
 
-        base = name if name in known else name.lstrip("c")
+        if not (base := _base(name, known)):
+            raise CircuitError(unknown_name("gate", name, [*NAMED, *_TURNING, *known, *_CONTROLLED]))
         controls = len(name) - len(base)
         if base in known:
             definition, earlier = known[base]
@@ -196,11 +201,9 @@ class _Reader:
             }
             own = {each.name: qubit for each, qubit in zip(definition.qubits, qubits[controls:], strict=True)}
             gates = self._expanded(definition.body, own, names, earlier)
-        elif base in NAMED or base in _TURNING:
+        else:
             require_counts(int(base in _TURNING), controls + 1 + (base == "swap"))
             gates = [Gate(NAMED.get(base) or _TURNING[base].turned(arguments[0].angle), tuple(qubits[controls:]))]
-        else:
-            raise CircuitError(unknown_name("gate", name, [*NAMED, *_TURNING, *known, "cx", "cz", "ccx"]))
         return [_controlled(gate, qubits[:controls]) for gate in gates]
 
     def _expanded(self, body: list[Any], qubits: Any, names: dict[str, Number], known: Definitions) -> list[Gate]:
@@ -218,6 +221,13 @@ class _Reader:
         return gates
 
 
+def _base(name: str, known: Definitions) -> str | None:
+    """The gate that it names, without its controls."""
+    if name in known or name in NAMED or name in _TURNING:
+        return name
+    return name.lstrip("c") if name in _CONTROLLED else None
+
+
 def _controlled(gate: Gate, controls: list[int]) -> Gate:
     if gate.targets:
         return gate._replace(controls=(*controls, *gate.controls))
@@ -225,5 +235,5 @@ def _controlled(gate: Gate, controls: list[int]) -> Gate:
 
 
 def _unsupported(node: Any) -> CircuitError:
-    words = re.sub(r"(?<=.)(?=[A-Z])", " ", type(node).__name__).lower()
+    words = re.sub(r"(?<=.)(?=[A-Z][a-z])", " ", type(node).__name__.replace("IO", "InputOrOutput")).lower()
     return CircuitError(f"this {words} is not supported: a circuit has only gates, and measurements into bits")

@@ -25,6 +25,8 @@ from heddle.dialects.quantum.ops import GateOp
 
 _FARTHEST = 200
 """The gates that one may pass, so that the search is not quadratic."""
+_LARGEST_DENOMINATOR = 1 << 61
+"""So that other readers of OpenQASM can hold a merged angle's integers."""
 
 
 def _controls(op: GateOp) -> int:
@@ -56,12 +58,16 @@ def _reachable(op: GateOp, place: int) -> list[Operation]:
     return found
 
 
+def _have_short_sum(first: Fraction, second: Fraction) -> bool:
+    return (first + second).denominator <= max(_LARGEST_DENOMINATOR, first.denominator, second.denominator)
+
+
 class MergeGates(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GateOp, rewriter: PatternRewriter) -> None:
         first, *others = (_reachable(op, place) for place in range(len(op.operands)))
         partner = next((each for each in first if all(each in found for found in others)), None)
-        if isinstance(partner, GateOp):
+        if isinstance(partner, GateOp) and _have_short_sum(op.unitary.angle, partner.unitary.angle):
             rewriter.replace(op, [], op.operands)
             if (unitary := op.unitary).pauli:
                 merged = unitary.turned(unitary.angle + partner.unitary.angle)

@@ -35,8 +35,7 @@ def sample(circuit: Circuit, shots: int, seed: int | None = None, dtype: Any = n
     """How often each result came, with bit 0 on the right. If nothing is measured, then every qubit is."""
     if not 0 < shots <= MOST_SHOTS or (seed or 0) < 0:
         raise CircuitError(f"the shots must be from 1 to {MOST_SHOTS:,}, and the seed not negative")
-    if len(circuit.gates) == len(circuit.steps) and circuit.qubits:
-        circuit = Circuit(circuit.qubits, list(circuit.steps)).measure(range(circuit.qubits))
+    circuit = circuit.with_results()
     early, last = _split(_without_swaps(circuit))
     state, chance, counts = _State(circuit.qubits, dtype), np.random.default_rng(seed), Counter[int]()
     # Shots that part at an early measurement start again from |0⟩, which needs no second state.
@@ -50,8 +49,10 @@ def sample(circuit: Circuit, shots: int, seed: int | None = None, dtype: Any = n
             chance_of_one, done = min(state.weights(1 << qubit).sum() / state.weights().sum(), 1), end + 1
             if number == len(outcomes):
                 ones = int(chance.binomial(count, chance_of_one))
-                branches += [(ones, [*outcomes, 1])] * (0 < ones < count)
-                outcomes, count = [*outcomes, int(ones == count)], count - ones or count
+                if 0 < ones < count:
+                    branches.append((ones, [*outcomes, 1]))
+                    ones, count = 0, count - ones
+                outcomes.append(1 if ones else 0)
             state.collapse(qubit, outcomes[number], chance_of_one if outcomes[number] else 1 - chance_of_one)
             bits = bits & ~(1 << bit) | outcomes[number] << bit
         state.run(early[done:])

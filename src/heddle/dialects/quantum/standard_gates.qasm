@@ -13,3 +13,6 @@ gate rxx(theta) a, b { h a; h b; rzz(theta) a, b; h a; h b; }
 gate rccx a, b, q { h q; t q; cx b, q; tdg q; cx a, q; t q; cx b, q; tdg q; h q; }
 gate c3x a, b, c, q { ctrl(3) @ x a, b, c, q; }
 gate c4x a, b, c, d, q { ctrl(4) @ x a, b, c, d, q; }
+gate c3sqrtx a, b, c, q { ctrl(3) @ sx a, b, c, q; }
+gate rc3x a, b, c, q { c3x a, b, c, q; ccz a, b, q; cs a, b; ctrl(2) @ sdg a, b, c; }
+gate u0(time) q { }

@@ -99,11 +99,16 @@ def build_dictionary(
     for holds, message in (
         (min(sigma, dt, atoms) > 0, "`sigma`, `dt` and `atoms` must be positive"),
         (a_min * a_max > 0, "`a_min` and `a_max` must have one sign, and not be 0"),
+        (
+            all(1e-30 <= abs(each) <= 1e30 for each in (sigma, a_min, a_max)),
+            "`sigma` and the dilations must be from 1e-30 to 1e30",
+        ),
         (t_min <= t_max, "`t_max` is before `t_min`"),
     ):
         if not holds:
             raise WaveformError(message)
-    steps = (t_max - t_min) / dt * (1 + 1e-12)
+    rounding = min(8 * math.ulp(max(abs(t_min), abs(t_max))), dt / 2)  # It must not cost the last sample.
+    steps = (t_max - t_min + rounding) / dt
     require_room(atoms * (steps + 1), "the dictionary")
     dilations = np.abs(np.geomspace(a_min, a_max, atoms))
     table = np.stack([np.linspace(b_min, b_max, atoms), sigma * dilations, dilations**-0.5], axis=1)

@@ -25,10 +25,12 @@ def write_waveform(path: str | Path, x: ArrayLike, times: ArrayLike | None = Non
         raise WaveformError(f"the name of '{path}' must end in one of {' '.join(SUFFIXES)}")
     if samples.ndim not in (1, 2) or not samples.size or (times is not None and np.shape(times) != samples.shape[-1:]):
         raise WaveformError("a waveform has one or two axes, and a time for each sample")
+    if samples.dtype.kind not in "fiub":
+        raise WaveformError(f"a waveform has real numbers, and not {samples.dtype}")
     if suffix == ".npy":
         np.save(file, samples)
     elif suffix == ".wav":
-        _write_sound(file, np.atleast_2d(samples), rate)
+        _write_sound(file, np.atleast_2d(samples).astype(np.float64), rate)
     else:
         require_extra("plot", "matplotlib")
         from matplotlib.figure import Figure
@@ -41,9 +43,9 @@ def write_waveform(path: str | Path, x: ArrayLike, times: ArrayLike | None = Non
 
 
 def _write_sound(file: io.BytesIO, channels: Any, rate: int) -> None:
-    if len(channels) > _MOST_CHANNELS or not 0 < rate <= _FASTEST_RATE or not np.isfinite(channels).all():
+    if len(channels) > _MOST_CHANNELS or not 1 <= rate <= _FASTEST_RATE or not np.isfinite(channels).all():
         raise WaveformError(
-            f"a WAV needs finite samples, up to {_MOST_CHANNELS} channels, and a rate up to {_FASTEST_RATE:,}"
+            f"a WAV needs finite samples, up to {_MOST_CHANNELS} channels, and a rate from 1 to {_FASTEST_RATE:,}"
         )
     with wave.open(file, "wb") as sound:
         sound.setparams((len(channels), 2, rate, 0, "NONE", ""))

@@ -21,8 +21,9 @@ _LANES, _CARD_THREADS, _LONGEST_TILE = 32, 128, 4096
 
 def gemv(factors: Any, matrix: Any, out: Any = None) -> Any:
     """`factors @ matrix`, of float32. They may be on a device."""
-    if len(shape := tuple(matrix.shape)) != 2 or tuple(factors.shape) != shape[:1] or not shape[0]:
-        raise WaveformError(f"{tuple(factors.shape)} factors do not match a matrix of {shape}")
+    count, shape = tuple(getattr(factors, "shape", ())), tuple(getattr(matrix, "shape", ()))
+    if len(shape) != 2 or count != shape[:1] or not shape[0]:
+        raise WaveformError(f"`gemv` takes arrays of (rows,) and (rows, columns), and not {count} and {shape}")
     out = new_array(matrix, shape[1:], F32) if out is None else out
     if tuple(out.shape) != shape[1:]:
         raise WaveformError(f"`out` must have the shape {shape[1:]}, not {tuple(out.shape)}")
@@ -55,7 +56,7 @@ def waveform_to_latent(x: ArrayLike, W: ArrayLike | None, psi: ArrayLike) -> NDA
     require_room(8 * atoms.size, "the inverse")
     basis = atoms.astype(np.float64) if weights is None else weights.T.astype(np.float64) @ atoms
     if not np.isfinite(basis).all():
-        raise WaveformError("`W` and `psi` must be finite")
+        raise WaveformError("`psi` must be finite")
     # Applied as one matrix, the inverse's large entries would cancel, and leave float32's rounding.
     mixes, values, directions = np.linalg.svd(basis, full_matrices=False)
     kept = values > RANK_TOLERANCE * values[0]
@@ -88,4 +89,6 @@ def _floats(name: str, given: ArrayLike, ranks: tuple[int, ...], last: int | Non
         raise WaveformError(
             f"the sizes do not match: `{name}` has {array.shape[-1]} numbers in a row, and needs {last}"
         )
+    if name != "psi" and not (np.abs(array.astype(np.float64)) <= np.finfo(np.float32).max).all():
+        raise WaveformError(f"`{name}` must be finite in 32 bits")
     return np.ascontiguousarray(array, np.float32)
