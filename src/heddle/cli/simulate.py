@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from heddle.hardware.amd.processors import PROCESSORS
 from heddle.hardware.launch import DEFAULT_LIMIT, MOST_BYTES, Argument
 from heddle.hardware.report import MOST_SLICES, Report
 from heddle.hardware.source import unknown
-from heddle.whole_files import read_text, write_whole
+from heddle.whole_files import read_text, write_whole, write_whole_by
 
 _SHIPPED_CARD = "h200"
 _TYPES = {f"{kind}{8 * size}": f"{kind}{size}" for kind in "fiu" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)}
@@ -101,8 +100,7 @@ def _run(text: str, file: str, is_amd: bool, options: Options, *launch: Any) -> 
         write_whole(options.timeline, json.dumps(report.timeline()).encode())
     if options.save:
         arrays: dict[str, Any] = {str(n): array for n, array in report.arrays.items()}
-        np.savez(archive := io.BytesIO(), **arrays)
-        write_whole(options.save, archive.getvalue())
+        write_whole_by(options.save, lambda archive: np.savez(archive, **arrays))
     return report
 
 

@@ -51,7 +51,7 @@ def parse_module(text: str, file: str, dialect: Dialect) -> ModuleOp:
         raise error(failure.msg, failure.span.start) from None
     except Exception as failure:  # xDSL's attributes refuse their parameters in many ways.
         raise error(str(failure).strip().split("\n")[0] or "this cannot be read", parser.pos if parser else 0) from None
-    defined = set[SSAValue](module.body.block.args[:0])
+    defined = set[SSAValue]()
     for operation in list(module.walk())[1:]:
         try:
             if type(operation) not in dialect.operations:

@@ -168,7 +168,7 @@ class _Builder:
             raise node.error(f"'{text[:80]}' is not like `complete`, `norm > 2`, `output[0] <= 1e-3` or `state[3] < 0`")
         if match[1]:
             source, index = output if match[1] == "output" else state, int(match[2])
-            if index >= (size := int(np.prod(ops.shape_of(source)))):
+            if index >= (size := ops.size_of(source)):
                 raise node.error(f"the index {index} is out of range: the {match[1]} has {size}")
             [number] = self._call(ops.ElementOp, [source], f32, index=IntegerAttr(index, i32))
         else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from heddle.dialects.fsl import ops
+from heddle.dialects.fsl.ops import size_of
 from heddle.errors import HeddleError
 
 _MOST_SHARED_FLOATS = 12_288
@@ -20,10 +20,6 @@ class Lowered(NamedTuple):
     source: str
     weights: Any
     """All of them, in one array."""
-
-
-def size_of(value: SSAValue) -> int:
-    return math.prod(ops.shape_of(value))
 
 
 def lower(machine: ops.MachineOp) -> Lowered:

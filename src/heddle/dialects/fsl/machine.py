@@ -41,16 +41,16 @@ class Trace(NamedTuple):
 
 class Machine:
     def __init__(self, module: ModuleOp, file: str = "<fsl>") -> None:
-        from heddle.dialects.fsl import lowering, ops
+        from heddle.dialects.fsl import ops
 
         if len(module.ops) != 1 or not isinstance(op := module.ops.first, ops.MachineOp):
             raise CompileError("a module must have one fsl.machine, and nothing else", Location(file, 1))
         self._module, self._op = module, op
         self.states = [name.data for name in op.modes]
         """The names of the discrete states. The first is the initial one."""
-        self.d_model, self.d_output = map(lowering.size_of, (op.body.block.args[0], op.ending.output))
+        self.d_model, self.d_output = map(ops.size_of, (op.body.block.args[0], op.ending.output))
         self._shapes = list(map(ops.shape_of, op.states))
-        self.state_size = sum(map(lowering.size_of, op.states))
+        self.state_size = sum(map(ops.size_of, op.states))
 
     @classmethod
     def from_yaml(cls, text: str, file: str = "<yaml>") -> Machine:

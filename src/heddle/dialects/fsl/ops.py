@@ -5,6 +5,7 @@ A *mode* is the number of a discrete state. A continuous state is updated in pla
 
 from __future__ import annotations
 
+import math
 from typing import Any, Self, cast
 
 import numpy as np
@@ -76,6 +77,10 @@ class MatrixType(_Shaped):
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:
     return value.type.data if isinstance(value.type, _Shaped) else ()
+
+
+def size_of(value: SSAValue) -> int:
+    return math.prod(shape_of(value))
 
 
 def _require_shapes(**wanted: tuple[SSAValue, tuple[int, ...]]) -> None:
@@ -211,7 +216,7 @@ class ElementOp(_Reader):
 
     def verify_(self) -> None:
         super().verify_()
-        size = int(np.prod(shape_of(self.source)))
+        size = size_of(self.source)
         require(
             0 <= self.index.value.data < size, f"the index {self.index.value.data} is out of range: there are {size}"
         )
