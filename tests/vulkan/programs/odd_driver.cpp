@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <vulkan/vulkan_core.h>
 
 namespace {
@@ -90,6 +91,8 @@ ODD(void, CmdDispatch, VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_
 ODD(VkResult, WaitForFences, VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
     uint64_t timeout) {
   const VkResult result = real_WaitForFences(device, count, fences, all, timeout);
+  // The program's thread hears of it first, and resets the device while another is still in here.
+  if (is_lost && timeout) usleep(gettid() == getpid() ? 50'000 : 300'000);
   return is_lost && result == VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result;
 }
 

@@ -213,6 +213,7 @@ class ShaderDevice final : public Device {
   }
 
   void close() {
+    engine_.scheduler.let_go_of_driver();
     engine_.memory.close();
     engine_.staging.clear();
     engine_.driver.close();

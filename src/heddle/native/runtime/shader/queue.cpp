@@ -113,8 +113,24 @@ void Queue::submit(size_t timestamps) {
   submitted_.push_back(std::move(open_));
 }
 
+class Queue::Waiter {
+ public:
+  explicit Waiter(Queue& queue) : queue_(queue) { queue_.waiters_++; }
+  ~Waiter() {
+    if (!--queue_.waiters_) queue_.last_waiter_left_.wake_all();
+  }
+
+ private:
+  Queue& queue_;
+};
+
+void Queue::wait_for_waiters(Mutex& held) {
+  while (waiters_) last_waiter_left_.wait(held);
+}
+
 bool Queue::wait_for_oldest(Mutex& held, uint64_t timeout_ns) {
   if (submitted_.empty()) return false;
+  const Waiter waiter(*this);
   const std::shared_ptr<CommandBuffer> oldest = submitted_.front();
   try {
     auto wait = [&] { return oldest->commands->wait(timeout_ns); };

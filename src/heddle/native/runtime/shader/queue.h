@@ -50,6 +50,8 @@ class Queue {
   bool has_ended(uint64_t number) const { return number <= ended_; }
   // Lets go of the mutex while it waits for the oldest submitted buffer. Returns whether one has ended.
   bool wait_for_oldest(Mutex& held, uint64_t timeout_ns);
+  // A buffer that has ended lives on while another thread still waits for it. This outlasts those threads.
+  void wait_for_waiters(Mutex& held);
   // Treats all buffers as ended, and leaves them to the system.
   void abandon();
 
@@ -68,6 +70,8 @@ class Queue {
     std::vector<std::unique_ptr<Sequel>> sequels = {};
   };
 
+  class Waiter;
+
   CommandBuffer& open();
   Commands& next_command();
   void write_timestamps(size_t count);
@@ -81,6 +85,8 @@ class Queue {
   std::deque<std::shared_ptr<CommandBuffer>> submitted_;
   std::vector<std::shared_ptr<Timestamp>> unwritten_;  // those that come after all commands so far
   uint64_t latest_ = 0, ended_ = 0, opened_at_ = 0;
+  unsigned waiters_ = 0;
+  Condition last_waiter_left_;
 };
 
 }  // namespace heddle::shader

@@ -305,6 +305,11 @@ uint64_t Scheduler::time_of(const Point& point) {
   return point.time.nanoseconds;
 }
 
+void Scheduler::let_go_of_driver() {
+  Lock lock(mutex_);
+  queue_.wait_for_waiters(mutex_);
+}
+
 // Faults
 
 void Scheduler::notice_fault() {

@@ -68,6 +68,8 @@ class Scheduler {
   bool has_reached(const Points&);
   void wait(const Points&);
   uint64_t time_of(const Point&);
+  // Once all work has ended: waits until no thread holds anything of the driver's, so that it can be closed.
+  void let_go_of_driver();
 
   // A fault becomes the sticky error when a synchronisation or a query meets it.
   void notice_fault();
