@@ -10,7 +10,7 @@ from heddle import f32, i32
 from heddle.library.mamba2.token_step import advanced, convolved, exp, read_out, silu
 
 LANES = hd.const(32)
-_ROWS_AT_ONCE, _SPAN = hd.const(4), hd.const(8)
+_ROWS_AT_ONCE, _SPAN = hd.const(8), hd.const(8)
 
 
 @hd.device
@@ -24,30 +24,56 @@ def _each_strip(size: int, work: Any, carried: Any) -> Any:
 
 
 @hd.device
-def _dots(matrix: Any, count: int, x: Any, size: int) -> Any:
+def _shares(matrix: Any, x: Any, size: int, sums: Any) -> Any:
+    """Adds this lane's share of each row's product with `x` to `sums`."""
     with hd.unsafe():
-        sums = _each_strip(
+        return _each_strip(
             size,
-            lambda at, sums: tuple(hd.fma(matrix[row * size + at], x[at], sums[row]) for row in range(count)),
-            tuple(f32(0) for _ in range(count)),
+            lambda at, sums: tuple(hd.fma(matrix[row * size + at], x[at], sums[row]) for row in range(len(sums))),
+            sums,
         )
-        return tuple(hd.warp.sum(each) for each in sums)
 
 
 @hd.device
-def multiply(out: Any, matrix: Any, rows: int, x: Any, size: int, adds: bool = False) -> None:
+def _dot(x: Any, y: Any, size: int) -> Any:
+    return hd.warp.sum(_shares(x, y, size, (f32(0),))[0])
+
+
+@hd.device
+def _totals(shares: Any) -> Any:
+    """Lane n gets the warp's sum of share n. Each exchange halves what a lane holds, so eight sums take nine."""
+    with hd.unsafe():
+
+        def merged(low: f32, high: f32, distance: int) -> f32:
+            is_high = (hd.thread.x() & distance) != 0
+            return (high if is_high else low) + hd.warp.shuffle_xor(low if is_high else high, distance)
+
+        eight = (*shares, *tuple(f32(0) for _ in range(_ROWS_AT_ONCE - len(shares))))
+        four = tuple(merged(eight[n], eight[n + 4], 4) for n in range(4))
+        total = merged(merged(four[0], four[2], 2), merged(four[1], four[3], 2), 1)
+        total += hd.warp.shuffle_xor(total, 8)
+        return total + hd.warp.shuffle_xor(total, 16)
+
+
+@hd.device
+def multiply(out: Any, rows: int, products: Any) -> None:
+    """The sum of the products. Each is a matrix, a vector and the vector's size."""
     with hd.unsafe():
 
         def some_rows(top: int, count: int) -> None:
-            for n, total in hd.unroll(enumerate(_dots(matrix + top * size, count, x, size))):
-                if hd.thread.x() == 0:
-                    out[top + n] = total + out[top + n] if adds else total
+            shares = tuple(f32(0) for _ in range(count))
+            for matrix, x, size in hd.unroll(products):
+                shares = _shares(matrix + top * size, x, size, shares)
+            total = _totals(shares) if count > 1 else hd.warp.sum(shares[0])
+            if hd.thread.x() < count:
+                out[top + hd.thread.x()] = total
 
-        hd.block.sync()
+        hd.warp.sync()
         for top in range(0, rows - rows % _ROWS_AT_ONCE, _ROWS_AT_ONCE):
             some_rows(top, _ROWS_AT_ONCE)
-        some_rows(rows - rows % _ROWS_AT_ONCE, rows % _ROWS_AT_ONCE)
-        hd.block.sync()
+        if rows % _ROWS_AT_ONCE:
+            some_rows(rows - rows % _ROWS_AT_ONCE, rows % _ROWS_AT_ONCE)
+        hd.warp.sync()
 
 
 @hd.device
@@ -55,18 +81,17 @@ def copy(target: Any, source: Any, size: int) -> None:
     with hd.unsafe():
         for at in range(hd.thread.x(), size, LANES):
             target[at] = source[at]
-        hd.block.sync()
+        hd.warp.sync()
 
 
 @hd.device
 def norm(values: Any, size: int) -> float:
-    return math.sqrt(_dots(values, 1, values, size)[0])
+    return math.sqrt(_dot(values, values, size))
 
 
 @hd.device
 def mamba_step(scratch: Any, state: Any, token: Any, a: Any, b: Any, d_state: int, d_model: int) -> None:
-    multiply(scratch, a, d_state, state, d_state)
-    multiply(scratch, b, d_state, token, d_model, True)
+    multiply(scratch, d_state, ((a, state, d_state), (b, token, d_model)))
     copy(state, scratch, d_state)
 
 
@@ -75,10 +100,10 @@ def selective_step(out: Any, scratch: Any, state: Any, window: Any, token: Any, 
     conv, of_b, of_c, conv_bias, of_dt, skip, gate, dt_bias, a = weights
     d_state, d_model, d_conv = sizes
     b, c = scratch, scratch + d_state
-    multiply(b, of_b, d_state, token, d_model)
-    multiply(c, of_c, d_state, token, d_model)
+    multiply(b, d_state, ((of_b, token, d_model),))
+    multiply(c, d_state, ((of_c, token, d_model),))
     with hd.unsafe():
-        raw = _dots(of_dt, 1, token, d_model)[0] + dt_bias[0]
+        raw = _dot(of_dt, token, d_model) + dt_bias[0]
         dt = max(raw, f32(0)) + math.log1p(math.exp(-abs(raw)))
         decay = exp(dt * a[0])
 
@@ -100,4 +125,4 @@ def selective_step(out: Any, scratch: Any, state: Any, window: Any, token: Any, 
             return ()
 
         _each_strip(d_model, column, ())
-        hd.block.sync()
+        hd.warp.sync()

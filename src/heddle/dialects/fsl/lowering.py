@@ -14,6 +14,7 @@ from heddle.dialects.fsl.ops import size_of
 from heddle.errors import HeddleError
 
 _MOST_SHARED_FLOATS = 12_288
+_LINE_FLOATS = 16
 
 
 class Lowered(NamedTuple):
@@ -28,7 +29,7 @@ def lower(machine: ops.MachineOp) -> Lowered:
         writer.write(op)
     if writer.shared > _MOST_SHARED_FLOATS:
         raise HeddleError(f"a step's tokens may have {_MOST_SHARED_FLOATS:,} numbers in all, and not {writer.shared:,}")
-    weights = np.concatenate([*writer.weights, np.zeros(1, np.float32)])
+    weights = _joined([*writer.weights, np.zeros(1, np.float32)])
     source = Template(Path(__file__).with_name("kernel.template").read_text()).substitute(
         d_model=size_of(machine.body.block.args[0]),
         d_output=size_of(machine.ending.output),
@@ -38,6 +39,14 @@ def lower(machine: ops.MachineOp) -> Lowered:
         body="\n".join(f"            {line}" for line in writer.lines),
     )
     return Lowered(source, weights)
+
+
+def _joined(parts: list[Any]) -> Any:
+    """They start a cache line, since a vector that lies in two takes twice as long to load."""
+    size = sum(map(len, parts))
+    room = np.empty(size + _LINE_FLOATS, np.float32)
+    start = -(room.ctypes.data // room.itemsize) % _LINE_FLOATS
+    return np.concatenate(parts, out=room[start : start + size])
 
 
 class _Writer:
@@ -64,7 +73,7 @@ class _Writer:
         match op:
             case ops.ConstantOp():
                 self.names[op.result] = f"weights.pointer + {sum(map(len, self.weights))}"
-                self.weights.append(op.array.ravel())
+                self.weights.append(np.pad(op.array.ravel(), (0, -op.array.size % _LINE_FLOATS)))
             case ops.MambaStepOp():
                 scratch, sizes = self._scratch(size_of(op.state)), f"{size_of(op.state)}, {size_of(op.token)}"
                 self.lines.append(f"mamba_step({scratch}, {', '.join(given)}, {sizes})")
@@ -79,7 +88,7 @@ class _Writer:
                 self.names |= {op.next_state: given[0], op.next_window: given[1]}
             case ops.OutputProjectionOp():
                 out = self._let(op.output, self._scratch(rows := size_of(op.output)))
-                self.lines.append(f"multiply({out}, {given[1]}, {rows}, {given[0]}, {size_of(op.source)})")
+                self.lines.append(f"multiply({out}, {rows}, (({given[1]}, {given[0]}, {size_of(op.source)}),))")
             case ops.NormOp():
                 self._let(op.result, f"norm({given[0]}, {size_of(op.source)})")
             case ops.ElementOp():
