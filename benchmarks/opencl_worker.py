@@ -25,15 +25,16 @@ class Launch:
     def __init__(self, queue: cl.CommandQueue, request: list[str]) -> None:
         words = iter(request)
         source = (KERNELS / f"{next(words)}.cl").read_text()
-        columns, rows, width, height, count = (int(next(words)) for _ in range(5))
-        dimensions = 1 if rows * height == 1 else 2
-        self._global_size = (columns * width, rows * height)[:dimensions]
-        self._local_size = (width, height)[:dimensions]
+        self._launches, *sides, count = (int(next(words)) for _ in range(8))
+        threads = [blocks * side for blocks, side in zip(sides[:3], sides[3:], strict=True)]
+        dimensions = 3 if threads[2] > 1 else 2 if threads[1] > 1 else 1
+        self._global_size, self._local_size = tuple(threads[:dimensions]), tuple(sides[3:][:dimensions])
+        self._last = count - 1
         self._queue = queue
         self._buffers: dict[int, cl.Buffer] = {}
 
         forms = cl.Program(queue.context, source).build(build_options(queue.device)).all_kernels()
-        outputs = []
+        contents = []
         for position in range(count):
             kind, size = next(words), int(next(words))
             value: bytes | cl.Buffer
@@ -41,21 +42,23 @@ class Launch:
                 value = int(next(words)).to_bytes(size, "little")
             else:
                 value = self._buffers[position] = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size)
-                if kind == "input":
-                    cl.enqueue_copy(queue, value, np.fromfile(next(words), np.uint8))
-                else:
-                    outputs.append(value)
+                data = np.fromfile(next(words), np.uint8) if kind == "input" else np.zeros(size, np.uint8)
+                cl.enqueue_copy(queue, value, data)
+                contents.append((value, data))
             for form in forms:
                 form.set_arg(position, value)
 
         # A twin may come in several forms, of which each runtime gets its best.
         self._kernel = min(forms, key=lambda form: min(self._time(form) for _ in range(3)))
-        for output in outputs:
-            cl.enqueue_copy(queue, output, np.zeros(output.size, np.uint8))
+        for buffer, data in contents:
+            cl.enqueue_copy(queue, buffer, data)
 
     def _time(self, kernel: cl.Kernel) -> float:
         start = time.perf_counter()
-        cl.enqueue_nd_range_kernel(self._queue, kernel, self._global_size, self._local_size)
+        for step in range(self._launches):
+            if self._launches > 1:
+                kernel.set_arg(self._last, step.to_bytes(4, "little"))
+            cl.enqueue_nd_range_kernel(self._queue, kernel, self._global_size, self._local_size)
         self._queue.finish()
         return (time.perf_counter() - start) * 1e3
 

@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Output:
-    """The buffer that a kernel writes. It starts as zeros, and is checked after one launch."""
+    """The buffer that a kernel writes. It is checked after the first run."""
 
     count: int
     dtype: DTypeLike
@@ -25,6 +25,8 @@ class Output:
     """The error allowed, as a fraction of the largest expected magnitude."""
     outliers: float = 0.0
     """The fraction of elements that may miss it, for a computation that is chaotic."""
+    initial: Array | None = None
+    """What it starts as, if not zeros."""
 
     @property
     def nbytes(self) -> int:
@@ -49,9 +51,11 @@ Argument = Array | Output | np.generic
 
 @dataclass(frozen=True)
 class Problem:
-    grid: tuple[int, int]
-    block: tuple[int, int]
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
     arguments: list[Argument]
+    launches: int = 1
+    """In a run. Where there are several, the last argument is an `int` that counts them from 0."""
 
     @classmethod
     def linear(cls, threads: int, *arguments: Argument) -> Problem:

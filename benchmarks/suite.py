@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -186,3 +187,117 @@ def particles(rng: Generator, n: int) -> Problem:
     vz -= 9.81 * dt
     after[:, :3] += after[:, 3:] * dt
     return Problem.linear(n, before, floats(after), np.int32(n), dt)
+
+
+@benchmark(cpu=M, gpu=16 * M)
+def bfs(rng: Generator, n: int) -> Problem:
+    counts = rng.integers(2, 15, n, dtype=np.int32)
+    vertices = np.stack([counts.cumsum() - counts, counts], axis=1).astype(np.int32)
+    edges, levels = rng.integers(n, size=counts.sum(), dtype=np.int32), rng.integers(-1, 3, n, dtype=np.int32)
+    reached = np.zeros(n, np.uint8)
+    reached[edges[np.repeat(levels == 2, counts)]] = 1
+    result = Output(n, np.uint8, reached & (levels < 0))
+    return Problem.linear(n, vertices, edges, levels, result, np.int32(2), np.int32(n))
+
+
+@benchmark(cpu=200_000, gpu=2_000_000)
+def kmeans(rng: Generator, n: int) -> Problem:
+    features, centres, chosen = uniform(rng, 24, n), uniform(rng, 32, 24), sample(rng, n, 4 * K)
+    nearest = ((features.T[chosen, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
+    result = Output(n, np.int32, nearest, at=chosen, outliers=0.001)
+    return Problem.linear(n, features, centres, result, np.int32(n), np.int32(24), np.int32(32))
+
+
+@benchmark(cpu=768, gpu=4096)
+def raytrace(rng: Generator, side: int) -> Problem:
+    spheres, chosen = uniform(rng, 48, 5), sample(rng, side * side, 4 * K)
+    spheres = (spheres * [10, 10, 5, 0.6, 0.5] + [-5, -5, 4, 0.3, 0.5]).astype(np.float32)
+    centres, radii, shines = spheres[:, :3], spheres[:, 3], spheres[:, 4]
+    direction = np.stack([chosen % side * 2 / side - 1, chosen // side * 2 / side - 1, np.ones(chosen.size)], axis=1)
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+    origin, light = np.zeros_like(direction), np.ones(chosen.size)
+    for _ in range(4):
+        offsets = origin[:, None] - centres
+        b = np.einsum("ijk,ik->ij", offsets, direction)
+        discriminant = b * b - (offsets**2).sum(axis=2) + radii**2
+        t = -b - np.sqrt(np.abs(discriminant))
+        t[(discriminant <= 0) | (t <= 0.01)] = np.inf
+        rays = np.flatnonzero(np.isfinite(t.min(axis=1)))
+        hits = t[rays].argmin(axis=1)
+        origin[rays] += direction[rays] * t[rays, hits, None]
+        normal = (origin[rays] - centres[hits]) / radii[hits, None]
+        direction[rays] -= 2 * (direction[rays] * normal).sum(axis=1, keepdims=True) * normal
+        light[rays] *= shines[hits]
+    image = light * (0.6 + 0.4 * direction[:, 1])
+    result = Output(side * side, np.float32, image, at=chosen, tolerance=1e-2, outliers=0.01)
+    return Problem.square(side, (8, 8), spheres, result, np.int32(side), np.int32(len(spheres)))
+
+
+@benchmark(cpu=200, gpu=400)
+def heat3d(rng: Generator, n: int) -> Problem:
+    before, rate = rng.random((n, n, n)), np.float64(0.1)
+    walled = np.pad(before, 1, "edge")
+    around = sum(np.roll(walled, step, axis) for step in (-1, 1) for axis in range(3))
+    after = before + rate * (np.asarray(around)[1:-1, 1:-1, 1:-1] - 6 * before)
+    result = Output(n**3, np.float64, after, tolerance=1e-12)
+    return Problem((n // 8, n // 8, n // 4), (8, 8, 4), [before, result, np.int32(n), rate])
+
+
+@benchmark(cpu=3000, gpu=8000)
+def dct8x8(rng: Generator, side: int) -> Problem:
+    image, steps = uniform(rng, side, side), np.arange(8)
+    basis = (np.cos(np.outer(steps, 2 * steps + 1) * np.pi / 16) / 2).astype(np.float32)
+    basis[0] /= math.sqrt(2)
+    tiles = basis @ image.reshape(side // 8, 8, side // 8, 8).swapaxes(1, 2) @ basis.T
+    return Problem.square(side, (8, 8), image, basis, floats(tiles.swapaxes(1, 2)), np.int32(side))
+
+
+@benchmark(cpu=3000, gpu=10_000)
+def sobel(rng: Generator, side: int) -> Problem:
+    image = rng.integers(256, size=(side, side), dtype=np.uint8)
+    wide = np.pad(image, 1, "edge").astype(np.int16)
+    across, down = wide[:, 2:] - wide[:, :-2], wide[2:] - wide[:-2]
+    across, down = across[:-2] + 2 * across[1:-1] + across[2:], down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]
+    edges = Output(side * side, np.uint8, np.minimum((np.abs(across) + np.abs(down)) // 4, 255))
+    return Problem.square(side, (16, 16), image, edges, np.int32(side), np.int32(side))
+
+
+@benchmark(cpu=256 * K, gpu=16 * M)
+def deposit(rng: Generator, n: int) -> Problem:
+    side = 512
+    xs, ys = uniform(rng, 2, n, high=side - 1.01)
+    cells, right, up = ys.astype(int) * side + xs.astype(int), xs % 1, ys % 1
+    shares = {0: (1 - right) * (1 - up), 1: right * (1 - up), side: (1 - right) * up, side + 1: right * up}
+    density = np.sum([np.bincount(cells + at, share, side * side) for at, share in shares.items()], axis=0)
+    return Problem.linear(n, xs, ys, floats(density), np.int32(n), np.int32(side))
+
+
+@benchmark(cpu=256, gpu=512)
+def shortest_paths(rng: Generator, n: int) -> Problem:
+    edges = rng.integers(1, 1000, (n, n), dtype=np.int32) * (1 - np.eye(n, dtype=np.int32))
+    distances = edges
+    for through in range(n):
+        distances = np.minimum(distances, distances[:, through, None] + distances[through])
+    result = Output(n * n, np.int32, distances, initial=edges)
+    return replace(Problem.square(n, (16, 16), result, np.int32(n), np.int32(0)), launches=n)
+
+
+@benchmark(cpu=40, gpu=100)
+def lennard_jones(rng: Generator, side: int) -> Problem:
+    n, cutoff, chosen = side**3, np.float64(6.25), sample(rng, side**3, K)
+    positions = 1.1 * np.indices((side,) * 3).reshape(3, n).T + rng.uniform(-0.1, 0.1, (n, 3))
+    steps = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) @ [side * side, side, 1]
+    steps = rng.permuted(np.tile(steps[steps != 0].astype(np.int32)[:, None], n), axis=0)[:64]
+    neighbours = (np.arange(n, dtype=np.int32) + steps) % n
+    offsets = positions[chosen] - positions[neighbours[:, chosen]]
+    squared = (offsets**2).sum(axis=2, keepdims=True)
+    forces = ((squared < cutoff) * (48 * squared**-7 - 24 * squared**-4) * offsets).sum(axis=0)
+    result = Output(3 * n, np.float64, forces, at=3 * chosen[:, None] + np.arange(3), tolerance=1e-10)
+    return Problem.linear(n, np.ascontiguousarray(positions), neighbours, result, np.int32(n), np.int32(64), cutoff)
+
+
+@benchmark(cpu=64 * K, gpu=M)
+def crc32(rng: Generator, n: int) -> Problem:
+    packets, chosen = rng.integers(256, size=(n, 200), dtype=np.uint8), sample(rng, n, 4 * K)
+    result = Output(n, np.uint32, np.array([zlib.crc32(packets[each].tobytes()) for each in chosen]), at=chosen)
+    return Problem.linear(n, packets, result, np.int32(n), np.int32(200))

@@ -1,8 +1,8 @@
 """A contender, as a process of its own that answers each line on its input with one line.
 
     describe                                   the device's name
-    load KERNEL GRID BLOCK COUNT ARGUMENT...   makes the buffers; GRID and BLOCK are two numbers each
-    time wall|events                           launches, and answers in milliseconds
+    load KERNEL SHAPE COUNT ARGUMENT...        makes the buffers; SHAPE is the launches, the grid and the block
+    time wall|events                           runs the launches, and answers in milliseconds
     save POSITION FILE                         writes an argument's buffer
 
 An argument is `input BYTES FILE`, `output BYTES` or `scalar BYTES BITS`. Files are in the working folder.
@@ -46,8 +46,10 @@ def opencl_contender(name: str, library: Path, folder: Path) -> Contender:
 
 def stage(kernel: str, problem: Problem, folder: Path) -> str:
     """Writes the inputs into `folder`, and returns the request that loads them."""
-    words: list[object] = ["load", kernel, *problem.grid, *problem.block, len(problem.arguments)]
-    for position, argument in enumerate(problem.arguments):
+    grid, block = ((*sides, 1)[:3] for sides in (problem.grid, problem.block))
+    words: list[object] = ["load", kernel, problem.launches, *grid, *block, len(problem.arguments)]
+    for position, given in enumerate(problem.arguments):
+        argument = given.initial if isinstance(given, Output) and given.initial is not None else given
         if isinstance(argument, Output):
             words += ["output", argument.nbytes]
         elif argument.ndim == 0:

@@ -55,7 +55,7 @@ class Launch {
     for (Argument& argument : arguments_) check(cudaFree(argument.buffer));
     function_ = function;
     size_t count = 0;
-    request >> grid_.x >> grid_.y >> block_.x >> block_.y >> count;
+    request >> launches_ >> grid_.x >> grid_.y >> grid_.z >> block_.x >> block_.y >> block_.z >> count;
     arguments_.resize(count);
     addresses_.clear();
     for (Argument& argument : arguments_) {
@@ -96,9 +96,15 @@ class Launch {
   }
 
  private:
-  void launch() { check(cudaLaunchKernel(function_, grid_, block_, addresses_.data(), 0, nullptr)); }
+  void launch() {
+    for (int step = 0; step < launches_; step++) {
+      if (launches_ > 1) arguments_.back().scalar = step;
+      check(cudaLaunchKernel(function_, grid_, block_, addresses_.data(), 0, nullptr));
+    }
+  }
 
   const void* function_ = nullptr;
+  int launches_ = 1;
   dim3 grid_, block_;
   std::vector<Argument> arguments_;
   std::vector<void*> addresses_;
