@@ -84,6 +84,43 @@ def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explai
     assert "not known when compiling" in scatter["cause"]
 
 
+def test_a_clamped_column_is_tested_in_every_row_of_a_tile(explain):
+    source = """__global__ void k(const char* in, char* out, int w) {
+      int x = threadIdx.x, y = threadIdx.y;
+      out[y * w + x] = in[y * w + max(x - 1, 0)];
+    }
+    void f(char* p) { k<<<1, dim3(16, 16)>>>(p, p, 16); }"""
+    [access] = explain(source)["k"]["slow_accesses"]
+    assert "tested for being contiguous" in access["cause"]
+
+
+def test_a_loop_that_waits_for_its_own_loads_stays_in_vectors_and_a_walk_along_a_row_does_not(explain):
+    kernels = explain("""
+    __global__ void chase(const int* next, int* out, int n) {
+      int at = out[threadIdx.x];
+      for (int k = 0; k < n; ++k) at = next[at ^ k];
+      out[threadIdx.x] = at;
+    }
+    __global__ void walk(const int* ends, const int* in, int* out) {
+      int sum = 0;
+      for (int k = ends[threadIdx.x]; k < ends[threadIdx.x + 1]; ++k) sum += in[in[k]];
+      out[threadIdx.x] = sum;
+    }""")
+    assert [access["kind"] for access in kernels["chase"]["slow_accesses"]] == ["gather"]
+    assert [access["kind"] for access in kernels["walk"]["slow_accesses"]] == ["loop lane by lane"]
+
+
+def test_the_fields_of_a_record_found_by_data_take_no_gather(heddle, tmp_path):
+    (tmp_path / "k.cu").write_text("""struct Point { float x, y, z, mass; };
+    __global__ void k(const Point* points, const int* index, float* out) {
+      const Point& point = points[index[threadIdx.x]];
+      out[threadIdx.x] = point.x * point.y + point.z * point.mass;
+    }""")
+    code = heddle("pipeline", "k.cu", "--stage", "cpu").stdout
+    assert "masked.gather" not in code
+    assert code.count("load <4 x float>") == 32
+
+
 def test_a_struct_parameter_is_not_copied_where_a_read_may_be_of_other_memory(explain):
     source = """struct Given { float table[64]; const float* other; };
     __global__ void k(Given in, float* out, int i) { out[threadIdx.x] = *(i < 0 ? in.other : in.table + i); }"""

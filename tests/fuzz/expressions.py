@@ -148,4 +148,12 @@ def load(context: Context, level: Level, depth: int) -> tuple[str, Type]:
     if level == Level.THREAD and context.chance(0.15):
         i, k = context.pick("ugid", "threadIdx.x", "zgid"), context.pick(1, 1, 2, 5, 33)
         return f"({i} >= {k} ? {source}[{i} - {k}] : {kind}())", kind
+    if kind in INTEGERS and context.chance(0.15):
+        first = index(context, INPUT_ELEMENTS - 8, level, depth)
+        fields = context.rng.sample(range(8), context.rng.randint(2, 5))
+        terms = (f"({kind.wrapping})({source} + {first})[{field}] * {2 * field + 1}" for field in fields)
+        return f"({kind})({' + '.join(terms)})", kind
+    if level == Level.THREAD and context.chance(0.1):
+        x = f"min(max((int)threadIdx.x + {context.rng.randint(-2, 2)}, 0), {context.pick(6, 15, 31)})"
+        return f"{source}[(int)(threadIdx.y & 7) * (int)(32 + salt % 2) + {x}]", kind
     return f"{source}[{index(context, INPUT_ELEMENTS, level, depth)}]", kind

@@ -29,7 +29,7 @@ _ATOMICS = {
     "increment": "uinc_wrap",
     "decrement": "udec_wrap",
 }
-_READ_INTO_NEAREST_CACHE = (Const(I32, 0), Const(I32, 3), Const(I32, 1))
+_NEAREST_DATA_CACHE = (Const(I32, 3), Const(I32, 1))
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
 
@@ -292,7 +292,9 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
         "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",
-        "prefetch": lambda w, i: w.intrinsic("llvm.prefetch.p0", VOID, [*i.args, *_READ_INTO_NEAREST_CACHE]),
+        "prefetch": lambda w, i: w.intrinsic(
+            "llvm.prefetch.p0", VOID, [*i.args, Const(I32, "to_write" in i.attrs), *_NEAREST_DATA_CACHE]
+        ),
         "copy fill": _Writer.bulk,
         "field": lambda w, i: f"extractvalue {w.operands(i.args)}, {i.attrs['index']}",
         "splat": _Writer.splat,

@@ -10,7 +10,7 @@ from heddle.llvm.call_site import unpack
 from heddle.passes.schedule import Schedule
 
 
-def outline_loop(kernel: Function, loop: Loop, schedule: Schedule) -> None:
+def outline_loop(kernel: Function, loop: Loop, schedule: Schedule) -> Function:
     """The function returns which exit it took, then a value for each phi of every exit."""
     blocks = sorted(loop.blocks, key=schedule.position.__getitem__)
     preheader, exits = schedule.dominators.parent[loop.header], schedule.exits[loop]
@@ -38,6 +38,7 @@ def outline_loop(kernel: Function, loop: Loop, schedule: Schedule) -> None:
             leaving.end("return", Const(I32, exits.index(exit)), *(values.get(value, value) for value in given))
             copies[block].retarget(exit, leaving.block)
     _call_instead(kernel, function, inputs, preheader, loop, exits)
+    return function
 
 
 def _call_instead(

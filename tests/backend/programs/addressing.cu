@@ -39,6 +39,13 @@ PATTERN(clamped, out[i] = in[x > 0 ? i - 1 : i] + in[(i + n - 3) % n]);
 PATTERN(along_rows, if (x < 40) for (int k = 0; k < w / 16; ++k) out[i] += in[n - 1 - (x * w + k)]);
 PATTERN(uneven_walk, for (int k = in[i]; k % 8; ++k) out[i] += in[n - 1 - int(in[k]) % 100]);
 PATTERN(by_data, out[i] = in[n - 1 - int(in[i]) % 100]);
+PATTERN(records, const T* at = in + n - 3 - int(in[i]) % 9 * 3;
+        if (x % 3) out[i] = at[0] + 2 * at[1] - at[2]);
+PATTERN(sparse_records, const T* at = in + int(in[i]) % 9;
+        out[i] = at[0] - at[1] + 2 * at[3] - at[6] + at[7]);
+PATTERN(idle_records, const T* at = in + (x % 2 ? int(in[i]) : -n); if (x % 2 && w) out[i] = at[0] - at[1]);
+PATTERN(wide_records, const T* at = in + n - 2 - 40 * x; if (x < 45) out[i] = at[0] - 2 * at[1]);
+PATTERN(clamped_rows, out[i] = in[min(y + 1, 5) * w + max(x - 1, 0)] - in[n - w - y * w + min(x + 1, w - 1)]);
 
 template <class Pattern, class T>
 __global__ void apply(const T* in, T* out, int n) {
@@ -92,7 +99,8 @@ void check_wrap(const char* label, unsigned first) {
 
 int main() {
   check_each<ELEMENT, before_the_start, past_the_end, reversed, every_other, three_fields, sum_of_fields,
-             shared_element, idle_rows, column, clamped, along_rows, uneven_walk, by_data>();
+             shared_element, idle_rows, column, clamped, along_rows, uneven_walk, by_data, records,
+             sparse_records, idle_records, wide_records, clamped_rows>();
   check_wrap<unsigned>("unsigned wrap", 0xfffffff5);
   check_wrap<int>("signed wrap", 0x7ffffff5);
   return finish();

@@ -32,8 +32,9 @@ class CpuTarget:
 
 _V1 = CpuTarget("x86-64", "x86-64", 16, "+cx16")
 _V2 = CpuTarget("x86-64-v2", "x86-64-v2", 16)
-_V3 = CpuTarget("x86-64-v3", "x86-64-v3", 32, "+fast-gather", masked_memory=True)
-_V4 = CpuTarget("x86-64-v4", "x86-64-v4", 64, "+fast-gather,-prefer-256-bit", True, True)
+# The few processors of these levels that lack `prefetchw` ignore it.
+_V3 = CpuTarget("x86-64-v3", "x86-64-v3", 32, "+fast-gather,+prfchw", masked_memory=True)
+_V4 = CpuTarget("x86-64-v4", "x86-64-v4", 64, "+fast-gather,+prfchw,-prefer-256-bit", True, True)
 _NEON = CpuTarget("neon", "generic", 16, "+neon")
 _APPLE = replace(_NEON, cpu="apple-m1")
 LEVELS = {target.level: target for target in (_V1, _V2, _V3, _V4, _NEON)}

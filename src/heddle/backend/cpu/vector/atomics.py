@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from heddle.backend.cpu.vector.gang import Gang
-from heddle.backend.cpu.vector.scattered import Addresses
+from heddle.backend.cpu.vector.scattered import Addresses, is_scattered
 from heddle.backend.cpu.vector.warp import IDENTITIES, reduce_active_lanes
 from heddle.ir.atomics import updated
 from heddle.ir.builder import Builder
 from heddle.ir.nodes import Const, Instr, Value, undef
 from heddle.ir.types import integer
+from heddle.passes.pointers import strip_constant_offsets
+
+_LOOK_BACK = 256
+_NEIGHBOURING_BYTES = 32
 
 
 def emit_atomic(gang: Gang, instr: Instr, is_owned: bool, is_used: bool) -> None:
@@ -27,6 +32,8 @@ def emit_atomic(gang: Gang, instr: Instr, is_owned: bool, is_used: bool) -> None
 
     if not gang.uniformity.is_uniform(instr.args[0]):
         addresses = Addresses(gang, instr.args[0])
+        if not is_owned and _may_miss(gang, instr):
+            _ask_for_lines(gang, addresses)
         results = gang.each_lane(
             [addresses.lanes, *operands],
             [instr.type] * is_used,
@@ -43,6 +50,24 @@ def emit_atomic(gang: Gang, instr: Instr, is_owned: bool, is_used: bool) -> None
     else:
         results = [_at_one_address(gang, instr, operands, is_owned)]
     gang.define(instr, results[0] if results else undef(instr.type.vector(gang.lanes)))
+
+
+def _may_miss(gang: Gang, atomic: Instr) -> bool:
+    pointer, offset = strip_constant_offsets(atomic.args[0])
+    earlier = takewhile(lambda instr: instr is not atomic, atomic.block.body[:_LOOK_BACK])
+    places = (strip_constant_offsets(instr.args[0]) for instr in earlier if instr.op in ("atomic", "cas"))
+    is_repeated = any(base is pointer and abs(at - offset) < _NEIGHBOURING_BYTES for base, at in places)
+    return not is_repeated and is_scattered(gang.uniformity, pointer)
+
+
+def _ask_for_lines(gang: Gang, addresses: Addresses) -> None:
+    """A locked instruction waits for its cache line alone, while prefetches wait together."""
+
+    def ask(at: Value) -> list[Value]:
+        gang.builder.op("prefetch", addresses.of(at), to_write=True)
+        return []
+
+    gang.each_lane([addresses.lanes], [], ask)
 
 
 def _in_lane_order(gang: Gang, instr: Instr, start: Value, operands: Sequence[Value]) -> Sequence[Value]:

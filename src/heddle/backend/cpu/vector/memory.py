@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from heddle.backend.cpu.abi import BUFFER_SLACK, VersionKind
 from heddle.backend.cpu.vector.gang import Form, Gang
-from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, split_address
+from heddle.backend.cpu.vector.records import LARGEST_RECORD, load_records
+from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, is_scattered
 from heddle.backend.cpu.vector.windows import Window, find_windows, pick
-from heddle.ir.nodes import Block, Const, Instr, Value, moved_type, unsigned
+from heddle.ir.nodes import Block, Const, Instr, Value, is_op, moved_type, unsigned
 from heddle.ir.types import I1, PTR, Type, integer
 from heddle.passes.lane_shape import Shape
 from heddle.passes.pointers import Spaces, strip_constant_offsets
@@ -37,6 +38,10 @@ class _Fields:
     @property
     def is_load(self) -> bool:
         return self.accesses[0].op == "load"
+
+    def has_room_for(self, offset: int) -> bool:
+        span = max(offset, *self.offsets) + self.size - min(offset, *self.offsets)
+        return span <= LARGEST_RECORD and (offset - self.offsets[0]) % self.size == 0 and offset not in self.offsets
 
 
 class Memory:
@@ -66,6 +71,20 @@ class Memory:
                 fields = self._together[instr] = open_sets[key]
                 fields.accesses.append(instr)
                 fields.offsets.append(offset)
+            elif is_plain and kind == "load" and self._is_far_apart(pointer, size):
+                record = open_sets.get(key)
+                if not record or not record.has_room_for(offset):
+                    record = open_sets[key] = _Fields(pointer, [], [])
+                self._together[instr] = record
+                record.accesses.append(instr)
+                record.offsets.append(offset)
+
+    def _is_far_apart(self, pointer: Value, size: int) -> bool:
+        shape = self.gang.uniformity.shape(pointer)
+        if shape is None:
+            return is_scattered(self.gang.uniformity, pointer)
+        is_near = shape.is_stepped or find_windows(shape, (0,), size, self.gang.target.vector_bytes)
+        return not is_near and not shape.guarded
 
     def _struct_size(self, pointer: Value, size: int) -> int:
         shape = self.gang.uniformity.shape(pointer)
@@ -122,12 +141,18 @@ class Memory:
             for access in fields.accesses:
                 ScatteredAccess(gang, access, is_owned).explain(is_tested=bool(windows))
         if not form or not windows:
-            results = slow()
+            results = self._load_records(fields) or slow()
         else:
             mover = _Mover(gang, fields, form, windows, stored, is_owned)
             results = mover.move(slow)
         for access, result in zip(fields.accesses, results, strict=False):
             gang.define(access, result)
+
+    def _load_records(self, fields: _Fields) -> Sequence[Value] | None:
+        gang = self.gang
+        vectors = load_records(gang, fields.pointer, fields.offsets, fields.type) if fields.is_load else None
+        types = (access.type.vector(gang.lanes) for access in fields.accesses)
+        return vectors and [self.builder.bitcast(vector, type) for vector, type in zip(vectors, types, strict=True)]
 
     def _usable_windows(self, fields: _Fields, shape: Shape, is_owned: bool) -> tuple[Window, ...] | None:
         target = self.gang.target
@@ -141,9 +166,10 @@ class Memory:
     def _guess_form(self, fields: _Fields) -> Form | None:
         """A clamped or wrapped index is consecutive in most gangs, and testing that is far cheaper than a gather."""
         gang, builder, columns = self.gang, self.builder, self.gang.geometry.columns
-        base, index, scale = split_address(gang, fields.pointer)
-        if base is None or index is None or gang.geometry.kind is VersionKind.RANKED_GANGS:
+        last = is_op(fields.pointer, "offset")
+        if not last or gang.geometry.kind is VersionKind.RANKED_GANGS or not self._is_one_a_row(last.args[0]):
             return None
+        (base, index), scale = last.args, last.attrs["scale"]
         if not is_computed_index(gang.uniformity, index) or scale > 4 * fields.size:
             return None
         vector = gang.vector(index)
@@ -159,7 +185,14 @@ class Memory:
             guard = builder.op("and", guard, builder.compare("sle", first, room))
         groups = tuple(lane // columns for lane in lanes)
         shape = Shape(groups, tuple(lane % columns * step * scale for lane in lanes), guarded=True)
-        return Form(shape, [builder.offset(base, first, scale) for first in firsts], guard)
+        bases = (gang.scalar(base, lane) for lane in lanes[::columns])
+        return Form(shape, [builder.offset(*pair, scale) for pair in zip(bases, firsts, strict=True)], guard)
+
+    def _is_one_a_row(self, value: Value) -> bool:
+        shape, columns = self.gang.uniformity.shape(value), self.gang.geometry.columns
+        if not shape or not shape.is_stepped:
+            return False
+        return all(group == shape.groups[lane - lane % columns] for lane, group in enumerate(shape.groups))
 
 
 class _Mover:

@@ -1,79 +1,143 @@
-"""Prefetches for the blocks that a worker will run next.
+"""Prefetches for what the hardware's prefetcher cannot foresee. A wrong guess costs only time.
 
-A worker takes blocks in order of `blockIdx.x`. A tile of a large array is many short runs, too short for the
-hardware's prefetcher, but the same runs of the next tile lie a fixed distance on. That distance is the derivative
-of the address by `blockIdx.x`, taken through the arithmetic. A wrong guess costs only time.
+A tile of a large array is many short runs, but a worker takes blocks in order of `blockIdx.x`, so the same runs of
+the next tile lie a fixed distance on. A loop down a column likewise takes a short run in each round. Either distance
+is a derivative of the address, taken through the arithmetic.
 """
 
 from __future__ import annotations
 
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.ir.builder import Builder, rewrite
-from heddle.ir.cfg import Dominators, Loops
-from heddle.ir.nodes import Const, Function, Instr, Value, unsigned
+from heddle.ir.cfg import Dominators, Loop, Loops
+from heddle.ir.nodes import Const, Function, Instr, Value, is_op, signed, unsigned
 from heddle.ir.types import I64
+from heddle.passes.addresses import lane_dependent_values
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
-_BLOCKS_AHEAD = 4
+_STEPS_AHEAD = 4
+_SHORT_LOOP = 20  # The processor itself looks many rounds of such a loop ahead.
+_INSTRUCTIONS_A_PREFETCH = 8
+_MAX_DERIVED = 64
+_PAGE = 4096
 _MAX_PREFETCHED_POINTERS = 16
 _MAX_LINES = 4
+_WALK_AHEAD = (1024, 1088)
 _CACHE_LINE = 64
 _ZERO = Const(I64, 0)
 
 
 def add_prefetches(kernel: Function) -> None:
-    """Only for 2D tiles, outside loops. Elsewhere prefetching was measured to gain nothing, or to lose."""
-    if not any(i.op == "special" and i.attrs["name"] == "tid.y" for i in kernel.instructions()):
-        return
-    spaces, loops = Spaces(kernel), Loops(Dominators(kernel.blocks[0]))
+    """Only for 2D tiles outside loops, and for long loops. Elsewhere it was measured to gain nothing, or to lose."""
+    spaces, loops, dependent = Spaces(kernel), Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
+    is_tiled = any(i.op == "special" and i.attrs["name"] == "tid.y" for i in kernel.instructions())
+    allowances: dict[Loop | None, int] = {None: _MAX_PREFETCHED_POINTERS * is_tiled}
+    for loop in loops.all:
+        size = 0 if loop.children else sum(len(block.body) for block in loop.blocks)
+        allowances[loop] = min(size // _INSTRUCTIONS_A_PREFETCH, _MAX_PREFETCHED_POINTERS) if size > _SHORT_LOOP else 0
     accesses = {
-        instr
+        instr: loops.innermost.get(instr.block)
         for instr in kernel.instructions()
-        if instr.op in ("load", "store") and instr.block not in loops.innermost and spaces[instr.args[0]] == "global"
+        if instr.op in ("load", "store") and spaces[instr.args[0]] == "global"
     }
     done: set[Value] = set()
 
     def add(builder: Builder, instr: Instr) -> None:
-        pointer = strip_constant_offsets(instr.args[0])[0] if instr in accesses else None
-        if pointer and pointer not in done and len(done) < _MAX_PREFETCHED_POINTERS:
-            step = _step(builder, pointer, {})
-            if step is not None and step != _ZERO:
-                done.add(pointer)
-                builder.op("prefetch", builder.offset(instr.args[0], step, _BLOCKS_AHEAD))
+        if instr not in accesses or not allowances[loop := accesses[instr]]:
+            return
+        pointer = strip_constant_offsets(instr.args[0])[0]
+        if pointer in done or (loop and (instr.op != "load" or pointer not in dependent)):
+            return
+        step = _Derivative(builder, loop, dependent).of(pointer)
+        if step is not None and not (isinstance(step, Const) and abs(signed(step) or 0) < (_PAGE if loop else 1)):
+            done.add(pointer)
+            allowances[loop] -= 1
+            builder.op("prefetch", builder.offset(instr.args[0], step, _STEPS_AHEAD))
 
     rewrite(kernel, add)
 
 
-def _step(builder: Builder, value: Value, known: dict[Value, Value | None]) -> Value | None:
-    """How much `value` grows from one block to the next, or None if that is not plain."""
-    if not isinstance(value, Instr):
-        return _ZERO
-    if value not in known:
-        known[value] = None
-        known[value] = _derive(builder, value, known) if len(known) < 64 and value.is_pure else None
-    return known[value]
+class _Derivative:
+    """How much a value grows from one round of the loop to the next, or with no loop from one block to the next."""
 
+    def __init__(self, builder: Builder, loop: Loop | None, dependent: set[Value]) -> None:
+        self._builder, self._loop, self._dependent = builder, loop, dependent
+        self._known: dict[Value, Value | None] = {}
 
-def _derive(builder: Builder, instr: Instr, known: dict[Value, Value | None]) -> Value | None:
-    if instr.op == "special":
-        return Const(I64, instr.attrs["name"] == "ctaid.x")
-    steps = [step for arg in instr.args if (step := _step(builder, arg, known)) is not None]
-    if len(steps) < len(instr.args):
+    def of(self, value: Value) -> Value | None:
+        """None if that is not plain."""
+        if not isinstance(value, Instr) or (self._loop and value.block not in self._loop.blocks):
+            return _ZERO
+        if value not in self._known:
+            self._known[value] = None
+            if value.op == "phi":
+                self._known[value] = self._of_induction(value)
+            elif len(self._known) < _MAX_DERIVED and value.is_pure:
+                self._known[value] = self._derive(value)
+        return self._known[value]
+
+    def _of_induction(self, phi: Instr) -> Value | None:
+        loop = self._loop
+        if not loop or phi.block is not loop.header or len(loop.latches) != 1:
+            return None
+        step = is_op(phi.incoming(loop.latches[0]), "add", "offset")
+        if not step or step.args.count(phi) != 1:
+            return None
+        amount = step.args[1 - step.args.index(phi)]
+        if isinstance(amount, Instr) and amount.block in loop.blocks:
+            return None
+        return self._times(Const(I64, step.attrs.get("scale", 1)), amount)
+
+    def _times(self, step: Value, factor: Value) -> Value | None:
+        if self._loop and factor in self._dependent:
+            return None
+        return self._builder.op("mul", step, self._builder.resize(factor, I64, signed=True))
+
+    def _derive(self, instr: Instr) -> Value | None:
+        builder = self._builder
+        if instr.op == "special":
+            return Const(I64, not self._loop and instr.attrs["name"] == "ctaid.x")
+        steps = [step for arg in instr.args if (step := self.of(arg)) is not None]
+        if len(steps) < len(instr.args):
+            return None
+        if all(step == _ZERO for step in steps):
+            return _ZERO
+        if instr.op in ("sext", "zext", "trunc"):
+            return steps[0]
+        if instr.op in ("add", "sub"):
+            return builder.op(instr.op, *steps)
+        if instr.op == "offset":
+            return builder.op("add", steps[0], builder.op("mul", steps[1], instr.attrs["scale"]))
+        if instr.op == "shl" and (amount := unsigned(instr.args[1])) is not None:
+            return builder.op("shl", steps[0], amount)
+        if instr.op == "mul" and _ZERO in steps:
+            fixed = steps.index(_ZERO)
+            return self._times(steps[1 - fixed], instr.args[fixed])
         return None
-    if all(step == _ZERO for step in steps):
-        return _ZERO
-    if instr.op in ("sext", "zext", "trunc"):
-        return steps[0]
-    if instr.op in ("add", "sub"):
-        return builder.op(instr.op, *steps)
-    if instr.op == "offset":
-        return builder.op("add", steps[0], builder.op("mul", steps[1], instr.attrs["scale"]))
-    if instr.op == "shl" and (amount := unsigned(instr.args[1])) is not None:
-        return builder.op("shl", steps[0], amount)
-    if instr.op == "mul" and _ZERO in steps:
-        fixed = steps.index(_ZERO)
-        return builder.op("mul", steps[1 - fixed], builder.resize(instr.args[fixed], I64, signed=True))
-    return None
+
+
+def prefetch_walks(function: Function) -> None:
+    """For a loop that lanes take in turn. Where each walks along its own row, the next lanes' rows mostly follow."""
+    entry = function.blocks[0]
+    builder, header = Builder(function, entry), entry.successors[0]
+    starts: dict[Value, Value] = {phi: phi.incoming(entry) for phi in header.phis if _is_counter(phi)}
+
+    def at_first(value: Value) -> Value | None:
+        if value in starts or not isinstance(value, Instr):
+            return starts.get(value, value)
+        args = list(map(at_first, value.args)) if value.op in ("offset", "sext", "zext") else [None]
+        return None if None in args else builder.like(value, filter(None, args))
+
+    pointers = (strip_constant_offsets(i.args[0])[0] for i in function.instructions() if i.op == "load")
+    walks = [pointer for pointer in dict.fromkeys(pointers) if isinstance(pointer, Instr)]
+    for start in filter(None, map(at_first, walks[:_MAX_PREFETCHED_POINTERS])):
+        for distance in _WALK_AHEAD:
+            builder.op("prefetch", builder.offset(start, distance))
+
+
+def _is_counter(phi: Instr) -> bool:
+    steps = (is_op(arg, "add", "offset") for arg in phi.args)
+    return any(step and step.args[0] is phi and 0 < (signed(step.args[1]) or 0) <= _CACHE_LINE for step in steps)
 
 
 def emit_prefetch(gang: Gang, instr: Instr) -> None:

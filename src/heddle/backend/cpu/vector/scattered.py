@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from heddle.backend.cpu.abi import BUFFER_SLACK
 from heddle.backend.cpu.vector.gang import Form, Gang
+from heddle.ir.builder import Builder
 from heddle.ir.nodes import Const, Instr, Value, is_op, moved_type, undef
 from heddle.ir.types import I32, I64, PTR
 from heddle.passes.pointers import strip_constant_offsets
@@ -14,7 +15,7 @@ from heddle.passes.uniformity import Uniformity
 _LOOK_BACK = 64
 
 
-def split_address(gang: Gang, pointer: Value) -> tuple[Value | None, Value | None, int]:
+def _split_address(gang: Gang, pointer: Value) -> tuple[Value | None, Value | None, int]:
     """A scalar base, and the source's index and scale, if the address is made that way."""
     inner, constant = strip_constant_offsets(pointer)
     step = is_op(inner, "offset")
@@ -41,6 +42,12 @@ def is_computed_index(uniformity: Uniformity, index: Value) -> bool:
     return any(shape and not shape.is_stepped for shape in shapes)
 
 
+def is_scattered(uniformity: Uniformity, pointer: Value) -> bool:
+    """Whether neighbouring lanes' addresses have nothing to do with each other, as far as can be seen."""
+    step = is_op(pointer, "offset")
+    return uniformity.shape(pointer) is None and not (step and is_computed_index(uniformity, step.args[1]))
+
+
 def fixed_index(uniformity: Uniformity, load: Instr) -> Value | None:
     """The varying index of a load like `a[i * n + k]`, in a loop that moves only the uniform base."""
     step, loop = (
@@ -65,13 +72,27 @@ def first_equal_lanes(uniformity: Uniformity, value: Value) -> list[int]:
     return [keys.index(key) for key in keys]
 
 
+def load_each(builder: Builder, addresses: list[Value], load: Callable[[Value], Value]) -> Value:
+    """A vector of scalar loads, put together 16 bytes at a time."""
+    loaded = {address: load(address) for address in dict.fromkeys(addresses)}
+    type = loaded[addresses[0]].type
+    count = min(16 // type.size, len(addresses))
+    parts = []
+    for first in range(0, len(addresses), count):
+        part = undef(type.vector(count))
+        for lane, address in enumerate(addresses[first : first + count]):
+            part = builder.op("insert", part, loaded[address], lane)
+        parts.append(part)
+    return builder.concatenate(parts)
+
+
 class Addresses:
     """The address in each lane, as a scalar base and a vector of narrow indices where possible."""
 
     def __init__(self, gang: Gang, pointer: Value, offset: int = 0) -> None:
         self.gang = gang
         self.offset = offset
-        base, index, self.scale = split_address(gang, pointer)
+        base, index, self.scale = _split_address(gang, pointer)
         form = gang.form(pointer)
         if form and len(form.bases) == 1 and not form.shape.guarded and max(map(abs, form.shape.offsets)) < 1 << 31:
             self.base, self.scale = form.bases[0], 1
@@ -133,16 +154,8 @@ class ScatteredAccess:
 
     def _load_each(self, addresses: list[Value]) -> Value:
         """Where no vector of indices has to be taken apart, scalar loads are three times as fast as a gather."""
-        builder, type = self.gang.builder, self.access.type
-        loaded = {address: builder.like(self.access, [address]) for address in dict.fromkeys(addresses)}
-        count = min(16 // type.size, len(addresses))
-        parts = []
-        for first in range(0, len(addresses), count):
-            part = undef(type.vector(count))
-            for lane, address in enumerate(addresses[first : first + count]):
-                part = builder.op("insert", part, loaded[address], lane)
-            parts.append(part)
-        return builder.concatenate(parts)
+        builder = self.gang.builder
+        return load_each(builder, addresses, lambda address: builder.like(self.access, [address]))
 
     def store(self, value: Value) -> None:
         gang, addresses = self.gang, Addresses(self.gang, self.pointer, self.offset)

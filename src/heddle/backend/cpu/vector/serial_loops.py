@@ -9,6 +9,8 @@ do not talk to each other.
 from __future__ import annotations
 
 from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.vector.prefetch import prefetch_walks
+from heddle.backend.cpu.vector.records import LARGEST_RECORD
 from heddle.backend.cpu.vector.scattered import first_equal_lanes, fixed_index, is_computed_index
 from heddle.backend.cpu.vector.windows import find_windows
 from heddle.ir.builder import Builder
@@ -27,6 +29,8 @@ _DIVISION = 7.0
 _CACHE_MISS = 3.0
 _MISPREDICTION = 3.0
 _SHORTEST_ROUND = 3.0
+_LOAD_LATENCY = 5.0
+_FIELD = 0.4
 
 _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _IDLE_LANES = 1.4
@@ -58,7 +62,7 @@ def outline_serial_loops(kernel: Function, uniformity: Uniformity, target: CpuTa
     put_in_loop_form(kernel)
     schedule = Schedule(kernel)
     for header in headers:
-        outline_loop(kernel, schedule.loops.headed_by[header], schedule)
+        prefetch_walks(outline_loop(kernel, schedule.loops.headed_by[header], schedule))
     return True
 
 
@@ -113,8 +117,8 @@ class _Costs:
     def _can_run_alone(self, instr: Instr) -> bool:
         if instr.op in ("atomic", "cas"):
             return self.spaces[instr.args[0]] not in ("shared", "local")
-        if instr.op == "call":
-            return instr.is_pure
+        if instr.op in ("call", "prefetch"):
+            return instr.is_pure or instr.op == "prefetch"
         return (instr.is_pure and instr.op != "special") or (instr.op in ("load", "store") and not instr.is_ordered)
 
     def _of_round(self, loop: Loop) -> tuple[float, float]:
@@ -131,15 +135,32 @@ class _Costs:
         for wide, scalar in map(self._of_round, loop.children):
             widened, serial = widened + _INNER_ROUNDS * wide, serial + _INNER_ROUNDS * scalar
         idle = _IDLE_LANES if loop in self.uniformity.divergence.loops else 1
-        return widened * idle, max(serial, _SHORTEST_ROUND)
+        return widened * idle, max(serial, _SHORTEST_ROUND, self._chase(loop))
+
+    def _chase(self, loop: Loop) -> float:
+        """How long a round waits for the last, as when it loads its next address. A gang overlaps its lanes' waits."""
+        longest = 0.0
+        body = [i for block in sorted(loop.blocks, key=self.uniformity.schedule.position.__getitem__) for i in block]
+        for phi in loop.header.phis:
+            ready: dict[Value, float] = {phi: 0}
+            for instr in body:
+                if instr is not phi and (times := [ready[arg] for arg in instr.args if arg in ready]):
+                    ready[instr] = max(times) + (_LOAD_LATENCY if instr.op == "load" else instr.op != "offset")
+
+            longest = max(longest, *(ready.get(arg, 0) for arg in phi.args))
+        return longest
 
     def _of_instruction(self, instr: Instr, loop: Loop) -> tuple[float, float]:
+        if instr.op == "prefetch":
+            return 0, _SCALAR_OP
         in_vectors = instr.type.size / self.target.vector_bytes
         if instr.op in ("atomic", "cas"):
             is_shared_target = self.uniformity.is_uniform(instr.args[0])
             return (1 if is_shared_target else 20), 20
         if instr.op in _DIVISIONS and not isinstance(instr.args[-1], Const):
             return (_DIVISION / 5 if self.uniformity.shape(instr) is None else 0), _DIVISION
+        if instr.op in ("fdiv", "sqrt"):
+            return (instr.type.size / 5 if self.uniformity.shape(instr) is None else 0), _DIVISION / 2
         if instr.op not in ("load", "store"):
             return (in_vectors if self.uniformity.shape(instr) is None else 0), _SCALAR_OP * (instr.op != "offset")
         pointer, _ = strip_constant_offsets(instr.args[0])
@@ -157,4 +178,11 @@ class _Costs:
         if index := fixed_index(self.uniformity, instr):
             distinct = len(set(first_equal_lanes(self.uniformity, index))) / self.uniformity.lanes
             return _GATHER / 2 * distinct, _SCALAR_OP
-        return _GATHER + _CACHE_MISS * (moves and not is_on_chip) / 2, _SCALAR_OP
+        visit, fields = _GATHER + _CACHE_MISS * (moves and not is_on_chip) / 2, _fields_loaded_with(instr)
+        return (visit if fields < 2 else visit / fields / 2 + _FIELD), _SCALAR_OP
+
+
+def _fields_loaded_with(access: Instr) -> int:
+    pointer, offset = strip_constant_offsets(access.args[0])
+    others = (strip_constant_offsets(each.args[0]) for each in access.block.body if each.op == access.op == "load")
+    return sum(base is pointer and abs(at - offset) < LARGEST_RECORD for base, at in others)
