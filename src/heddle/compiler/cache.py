@@ -3,22 +3,30 @@
 An entry is a folder, `<kind>/<key>`, named by a digest of all that went into it. It is filled under a lock
 and another name, and then renamed. So whatever exists is whole and never changes, readers take no lock,
 parallel builds do the work once, and a build that is killed leaves only litter, which the next one clears.
+An entry that has been damaged since breaks its seal, and is built again.
 """
 
 from __future__ import annotations
 
 import hashlib
 import os
+import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from heddle.compiler.seals import is_intact, seal
 from heddle.errors import HeddleError
 
 # A kind is trimmed to this size, least recently used first, but never of what a running build may hold.
 _BYTES_PER_KIND = 512 << 20
 _SECONDS_IN_USE = 30 * 60
+_SECONDS_BETWEEN_TRIMS = 5 * 60
+_LAST_TRIM = ".trimmed"
+_ELSEWHERE = "note: set HEDDLE_CACHE to a folder of your own that you can write to"
+
+_found_intact: set[Path] = set()
 
 
 def root() -> Path:
@@ -39,8 +47,16 @@ def digest(*parts: str | bytes) -> str:
 
 
 def find(kind: str, key: str) -> Path | None:
-    folder = root() / kind / key
-    return _used(folder) if os.path.isdir(folder) else None
+    folder = _shelf(kind) / key
+    if not (os.path.isdir(folder) if folder in _found_intact else is_intact(folder)):
+        return None
+    _found_intact.add(folder)
+    return _used(folder)
+
+
+def make_root() -> Path:
+    root().mkdir(0o700, parents=True, exist_ok=True)
+    return _trusted(root())
 
 
 def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
@@ -56,7 +72,7 @@ def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
 
 def find_tracked(kind: str, key: str) -> Path | None:
     try:
-        listing = _used(root() / kind / f"{key}.inputs").read_bytes()
+        listing = _used(_shelf(kind) / f"{key}.inputs").read_bytes()
     except OSError:
         return None
     return find(kind, _tracked_key(key, filter(None, os.fsdecode(listing).split("\0"))))
@@ -82,6 +98,23 @@ def tracked_entry(kind: str, key: str, fill: Callable[[Path], Iterable[str]]) ->
             return _publish(draft, digest(full_key, draft.name))
         listing.replace(draft.with_name(f"{key}.inputs"))
         return find(kind, full_key) or _publish(draft, full_key)
+
+
+def _shelf(kind: str) -> Path:
+    return _trusted(_trusted(root()) / kind)
+
+
+def _trusted(folder: Path) -> Path:
+    """Whoever can write to the cache chooses the code that is run."""
+    try:
+        status = folder.stat()
+    except OSError:
+        return folder
+    if status.st_uid not in (0, os.geteuid()) and str(status.st_uid) != os.environ.get("SUDO_UID"):
+        raise HeddleError(f"the cache folder '{folder}' belongs to another user\n{_ELSEWHERE}")
+    if status.st_mode & stat.S_IWOTH:
+        raise HeddleError(f"any user can write to the cache folder '{folder}'\n{_ELSEWHERE}, or run `chmod o-w` on it")
+    return folder
 
 
 def _used(path: Path) -> Path:
@@ -117,20 +150,17 @@ def _draft(kind: str, key: str) -> Iterator[Path]:
 
     from filelock import FileLock
 
-    shelf = root() / kind
+    shelf = _shelf(kind)
     lock = FileLock(shelf / f"{key}.lock")
     try:
-        shelf.mkdir(parents=True, exist_ok=True)
+        (make_root() / kind).mkdir(0o700, exist_ok=True)
         lock.acquire()
         for litter in shelf.glob(f"{key}.draft-*"):
             shutil.rmtree(litter, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix=f"{key}.draft-", dir=shelf))
     except OSError as error:
         lock.release()
-        raise HeddleError(
-            f"cannot write to the cache folder '{root()}': {error.strerror}\n"
-            "note: set HEDDLE_CACHE to a folder that you can write to"
-        ) from None
+        raise HeddleError(f"cannot write to the cache folder '{root()}': {error.strerror}\n{_ELSEWHERE}") from None
     try:
         yield draft
     finally:
@@ -139,28 +169,40 @@ def _draft(kind: str, key: str) -> Iterator[Path]:
 
 
 def _publish(draft: Path, key: str) -> Path:
+    seal(draft)
     draft.chmod(0o755)
-    folder = draft.rename(draft.with_name(key))
+    if os.path.lexists(folder := draft.with_name(key)):  # It is damaged.
+        _remove(str(folder))
+    draft.rename(folder)
     with suppress(OSError):  # Another build may be trimming too.
         _trim(folder.parent)
     return folder
 
 
 def _trim(shelf: Path) -> None:
-    import shutil
-
-    items = [(item.stat().st_mtime, item.path) for item in os.scandir(shelf) if not item.name.endswith(".lock")]
+    if (last := shelf / _LAST_TRIM).exists() and abs(time.time() - last.stat().st_mtime) < _SECONDS_BETWEEN_TRIMS:
+        return
+    last.touch()
+    items = [(item.stat(follow_symlinks=False).st_mtime, item.path) for item in os.scandir(shelf)]
+    building = {path.rpartition(".draft-")[0] for _, path in items}
     total = 0
     for used, path in sorted(items, reverse=True):
         total += _size(path)
-        if total <= _BYTES_PER_KIND or time.time() - used < _SECONDS_IN_USE:
-            continue
-        if os.path.isdir(path):
-            # Renamed first, so that no reader finds half an entry.
-            os.rename(path, doomed := f"{path}.old")
-            shutil.rmtree(doomed)
-        else:
-            os.unlink(path)
+        is_lock = path.endswith(".lock")
+        is_unwanted = path.removesuffix(".lock") not in building if is_lock else total > _BYTES_PER_KIND
+        if is_unwanted and time.time() - used > _SECONDS_IN_USE:
+            _remove(path)
+
+
+def _remove(path: str) -> None:
+    import shutil
+
+    if os.path.isdir(path) and not os.path.islink(path):
+        # Renamed first, so that no reader finds half an entry.
+        os.rename(path, doomed := f"{path}.old-{os.getpid()}")
+        shutil.rmtree(doomed)
+    else:
+        os.unlink(path)
 
 
 def _size(path: str) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import cache
 
 from heddle.errors import Location
 from heddle.ir.debug import Declared, Frame, ScopedLocation
@@ -24,6 +25,7 @@ class SourceMap:
         self._frames: dict[str, Frame] = {}
         self.nodes: dict[str, str] = dict(_NODE.findall(text, max(text.find("\n!"), 0)))
         self._locations: dict[str, Location | None] = {}
+        self._file = cache(self._find_file)
 
     def locate(self, reference: str | None) -> Location | None:
         """Code inlined from a standard header is placed at the user's call."""
@@ -31,7 +33,8 @@ class SourceMap:
             return None
         if reference not in self._locations:
             fields = self._fields(reference)
-            file, line = self._file(fields), int(fields.get("line", 0))
+            scope = fields["scope"] if "file" not in fields and "scope" in fields else reference
+            file, line = self._file(scope), int(fields.get("line", 0))
             location = Location(file, line, int(fields.get("column", 0))) if line else None
             if not line or is_in_library(file):
                 location = self.locate(fields.get("inlinedAt")) or location
@@ -80,7 +83,8 @@ class SourceMap:
     def _fields(self, reference: str) -> dict[str, str]:
         return dict(_FIELD.findall(self.nodes.get(reference, "")))
 
-    def _file(self, fields: dict[str, str]) -> str:
+    def _find_file(self, scope: str) -> str:
+        fields = self._fields(scope)
         while "file" not in fields and "scope" in fields:
             fields = self._fields(fields["scope"])
         file = self._fields(fields.get("file", ""))

@@ -122,8 +122,7 @@ def _settings() -> Finding:
 
 
 def _cache() -> Finding:
-    cache.root().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=cache.root()):
+    with TemporaryDirectory(dir=cache.make_root()):
         return Finding("ok", str(cache.root()))
 
 

@@ -56,19 +56,21 @@ class _Loop(NamedTuple):
 
 
 def unroll_strided_loops(text: str) -> str:
+    kept = _kept_loops(text)
+
     def in_function(function: re.Match[str]) -> str:
         code = function[0]
         labels = [block[1] for block in _BLOCK.finditer(code) if f"label %{block[1]}" in block[2]]
         for number, label in enumerate(labels):
             block = _BLOCK.match(code, code.index(f"\n{label}:") + 1)
-            if block and (loop := _read(f"%{label}", block[2].splitlines(), text)):
+            if block and (loop := _read(f"%{label}", block[2].splitlines(), kept)):
                 code = _rewrite(loop, code[: block.start()], code[block.end() :], f"ahead{number}") or code
         return code
 
     return _FUNCTION.sub(in_function, text)
 
 
-def _read(label: str, lines: Sequence[str], module: str) -> _Loop | None:
+def _read(label: str, lines: Sequence[str], kept: set[str]) -> _Loop | None:
     branch = _BRANCH.match(lines[-1])
     if not branch or len(lines) > _MOST_INSTRUCTIONS or (branch[2] == label) == (branch[3] == label):
         return None
@@ -77,7 +79,7 @@ def _read(label: str, lines: Sequence[str], module: str) -> _Loop | None:
         outer, inner = (match.group(5, 6), match[3]) if match[4] == label else (match.group(3, 4), match[5])
         phis[match[1]] = _Phi(match[2], outer[0], outer[1], inner)
     body = list(lines[len(phis) : -1])
-    if any(map(_UNFIT.search, body)) or not any(" = load " in line for line in body) or _is_kept(branch[4], module):
+    if any(map(_UNFIT.search, body)) or not any(" = load " in line for line in body) or branch[4] in kept:
         return None
     if (probe := _probe(branch[1], phis, body)) is None:
         return None
@@ -85,11 +87,11 @@ def _read(label: str, lines: Sequence[str], module: str) -> _Loop | None:
     return _Loop(label, phis, body, probe, branch[1], goes_on_if, exit)
 
 
-def _is_kept(node: str | None, module: str) -> bool:
+def _kept_loops(module: str) -> set[str]:
     """By `#pragma unroll 1`, or as what is left of a loop that LLVM has unrolled."""
-    described = re.search(rf"^{node} = .*", module, re.MULTILINE) if node else None
-    parts = re.findall(r"!\d+", described[0]) if described else []
-    return any(f'\n{part} = !{{!"llvm.loop.unroll.disable"}}' in module for part in parts)
+    marks = set(re.findall(r'^(!\d+) = !\{!"llvm\.loop\.unroll\.disable"\}', module, re.MULTILINE))
+    loops = re.findall(r"^(!\d+) = distinct !\{(.*)\}", module, re.MULTILINE)
+    return {node for node, parts in loops if not marks.isdisjoint(parts.split(", "))}
 
 
 def _probe(condition: str, phis: Mapping[str, _Phi], body: Sequence[str]) -> list[str] | None:
