@@ -22,6 +22,7 @@ from heddle.backend.cpu.target import resolve
 from heddle.backend.ptx.symbols import check_symbols_are_defined
 from heddle.compiler.device_library import device_library
 from heddle.compiler.options import SHADER_TARGETS, DeviceOptions
+from heddle.compiler.shards import compile_shards, split
 from heddle.compiler.side_process import side_process
 from heddle.fatbin.shaders import ShaderImage
 from heddle.ir.nodes import Function, Module, Symbol
@@ -39,6 +40,7 @@ from heddle.passes.promote import promote
 from heddle.passes.reducible import make_reducible
 from heddle.passes.simplify import simplify
 from heddle.passes.whole_words import store_whole_words
+from heddle.platforms import is_cross_build
 
 if TYPE_CHECKING:
     from heddle.backend.shader.lowering import Shaders
@@ -161,11 +163,14 @@ class _Build:
         self._verified(lowered.module)
         return lowered
 
-    @cached_property
-    def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
+    def _cpu_options(self) -> CpuOptions:
         options = self.options
         settings = CpuOptions(self.target, options.engine, options.debug, options.flush_denormals, self.launch_shapes())
-        kernels = lower_module(self.ir, replace(settings, check=options.check, trace=options.trace))
+        return replace(settings, check=options.check, trace=options.trace)
+
+    @cached_property
+    def cpu_kernels(self) -> list[tuple[CpuKernel, KernelReport]]:
+        kernels = lower_module(self.ir, self._cpu_options())
         self._verified(self.ir)
         return kernels
 
@@ -173,6 +178,14 @@ class _Build:
     def gangs(self) -> Module:
         _ = self.cpu_kernels
         return self.ir
+
+    def _cpu_code(self) -> tuple[Module, list[CpuKernel], str]:
+        """The text is assembly for the kernels that the module only declares."""
+        has_tables = self.options.debug or self.options.line_info or self.options.check  # which shards cannot share
+        is_native = self.target.system == "linux" and not is_cross_build()
+        if is_native and not has_tables and len(shards := split(self.ir)) > 1:
+            return self.ir, *compile_shards(self.ir, shards, self._cpu_options())
+        return self.gangs, [kernel for kernel, _ in self.cpu_kernels], ""
 
     def cpu_llvm(self, module: Module) -> str:
         if self.options.debug and module.definitions:
@@ -219,15 +232,15 @@ class _Build:
     def object(self, module_symbol: str, older_ptx: OlderPtx = tuple) -> bytes:
         on_cpu = "cpu" in self.options.targets
         with self.ptx() if "cuda" in self.options.targets else nullcontext(str) as ptx:
-            module = self.gangs if on_cpu else Module()
-            kernels = [kernel for kernel, _ in self.cpu_kernels] if on_cpu else []
+            module, kernels, assembly = self._cpu_code() if on_cpu else (Module(), [], "")
             _ = self.recovered
             portable = ptx()
             if not on_cpu:  # whose back end would have said the same, with a line number
                 check_symbols_are_defined(portable)
             fat_binary = self.fat_binary(portable, older_ptx())
         add_descriptor(module, module_symbol, fat_binary, self.target.level if on_cpu else None, kernels)
-        return codegen.load(self.cpu_llvm(module), self.target, self.options.debug).object()
+        text = codegen.with_assembly(self.cpu_llvm(module), assembly)
+        return codegen.load(text, self.target, self.options.debug).object()
 
 
 def _dump_ptx(build: _Build) -> str:

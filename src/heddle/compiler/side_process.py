@@ -10,16 +10,20 @@ import os
 import pickle
 import signal
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from tempfile import TemporaryFile
-from typing import IO, NoReturn
+from typing import IO, NoReturn, TypeVar
 
 from heddle.errors import HeddleError, InternalError
+from heddle.processes import processor_count
+
+_Result = TypeVar("_Result")
 
 
 @contextmanager
-def side_process(work: Callable[[], str]) -> Iterator[Callable[[], str]]:
+def side_process(work: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
     """Gives a function that waits for the result. `work` must take no lock that another thread may hold."""
     with TemporaryFile() as outcome, TemporaryFile() as said, warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # which is about those locks
@@ -27,14 +31,14 @@ def side_process(work: Callable[[], str]) -> Iterator[Callable[[], str]]:
         if not running[0]:
             _serve(work, outcome, said)
 
-        def result() -> str:
+        def result() -> _Result:
             _, status = os.waitpid(running[0], 0)
             running.clear()
             outcome.seek(0)
             said.seek(0)
             if status:
                 raise InternalError(said.read().decode(errors="replace").strip() or "LLVM stopped without a word")
-            value: str | HeddleError = pickle.load(outcome)
+            value: _Result | HeddleError = pickle.load(outcome)
             if isinstance(value, HeddleError):
                 raise value
             return value
@@ -47,12 +51,12 @@ def side_process(work: Callable[[], str]) -> Iterator[Callable[[], str]]:
                 os.waitpid(child, 0)
 
 
-def _serve(work: Callable[[], str], outcome: IO[bytes], said: IO[bytes]) -> NoReturn:
+def _serve(work: Callable[[], object], outcome: IO[bytes], said: IO[bytes]) -> NoReturn:
     status = 1
     try:
         os.dup2(said.fileno(), 2)
         try:
-            value: str | HeddleError = work()
+            value = work()
         except HeddleError as error:
             value = error
         pickle.dump(value, outcome)
@@ -62,6 +66,17 @@ def _serve(work: Callable[[], str], outcome: IO[bytes], said: IO[bytes]) -> NoRe
         os.write(2, repr(error).encode())
     finally:
         os._exit(status)
+
+
+def side_by_side(works: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    """Runs as many at a time as there are processors. Of several errors, it raises the first work's."""
+    with ExitStack() as stack:
+        waits = (stack.enter_context(side_process(work)) for work in works)
+        running, results = list(islice(waits, processor_count())), []
+        while running:
+            results.append(running.pop(0)())
+            running += islice(waits, 1)
+        return results
 
 
 @contextmanager

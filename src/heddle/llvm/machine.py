@@ -16,8 +16,11 @@ from heddle.errors import InternalError
 def _initialise() -> None:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
+    binding.initialize_native_asmparser()
     # It would print a warning for each `#pragma unroll` that is not carried out, which nvcc passes over.
     set_options({"opt-disable": "transform-warning"})
+    # Below this many blocks, one pass starts a function over after each change, which takes quadratic time.
+    set_options({"cgpp-huge-func": 200})
 
 
 def set_options(options: Mapping[str, object]) -> None:

@@ -21,6 +21,8 @@ from heddle.llvm.syntax import quote
 
 ALIAS = "alias:"
 """A variable's flag that starts so gives it one more exported name."""
+ELSEWHERE = "elsewhere"
+"""A variable with this flag is defined by other code of the same object."""
 
 _ATOMICS = {
     "exchange": "xchg",
@@ -101,6 +103,9 @@ def _constant(constant: Const) -> str:
 
 
 def _variable(variable: Variable) -> str:
+    kind = "constant" if "read_only" in variable.flags else "global"
+    if ELSEWHERE in variable.flags:
+        return f"{_symbol(variable)} = external dso_local {kind} [{variable.extent} x i8], align {variable.align}"
     fields, position = [], 0
 
     def add_bytes(end: int) -> None:
@@ -116,7 +121,6 @@ def _variable(variable: Variable) -> str:
     add_bytes(max(variable.extent, 1))
     types, values = ", ".join(type for type, _ in fields), ", ".join(" ".join(field) for field in fields)
     linkage = "hidden" if "exported" in variable.flags else "internal"
-    kind = "constant" if "read_only" in variable.flags else "global"
     return f"{_symbol(variable)} = {linkage} {kind} <{{{types}}}> <{{{values}}}>, align {variable.align}"
 
 

@@ -6,6 +6,7 @@ from heddle.backend.cpu.target import CpuTarget
 from heddle.ir.nodes import Module
 from heddle.llvm.debug_info import DebugInfo
 from heddle.llvm.machine import LlvmModule, Machine, host_cpu_name
+from heddle.llvm.syntax import quote
 from heddle.llvm.writer import write_module
 
 
@@ -22,6 +23,11 @@ def to_llvm(module: Module, target: CpuTarget, line_info: bool | DebugInfo) -> s
     if target.system == "macos":
         attributes["frame-pointer"] = "non-leaf"  # Apple's ABI asks for it.
     return write_module(module, attributes, line_info)
+
+
+def with_assembly(text: str, assembly: str) -> str:
+    """Only this machine's can be read."""
+    return f"module asm {quote(assembly.encode())}\n{text}" if assembly else text
 
 
 def load(text: str, target: CpuTarget, debug: bool) -> LlvmModule:
