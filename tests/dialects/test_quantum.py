@@ -163,6 +163,7 @@ def test_registers_in_mlir():
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
+        ("quantum.entangle", 'quantum."entangle', 4, "this string is not closed"),
         ("(%a2, %r2) : !quantum.qubit,", "(%a2, %a1, %r2) : !quantum.qubit, !quantum.qubit,", 6, "used twice"),
         ("(%a2, %r2) : !quantum.qubit,", "(%r2) :", 4, "is dropped"),
         ("[0] -> [1, 2]", "[0] -> [1, 0]", 4, "both a control and a target"),

@@ -1,9 +1,10 @@
-"""Compares Heddle's engines with each other, and Heddle with nvcc, on random kernels."""
+"""Compares Heddle's engines with each other, and Heddle with nvcc, on random kernels; and fuzzes the parsers."""
 
 from __future__ import annotations
 
 import argparse
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -100,6 +101,23 @@ def run_prebuilt(options: argparse.Namespace) -> int:
     return summarise(sum(map(len, programs.values())), findings)
 
 
+def run_parsers(options: argparse.Namespace) -> int:
+    from fuzz.parsers import PARSERS, outcomes
+
+    faults = 0
+    for name in options.names or PARSERS:
+        found, end = Counter[str](), time.monotonic() + options.seconds
+        for seed, outcome in enumerate(outcomes(name, options.first), options.first):
+            if outcome not in (*found, "read", "refused"):
+                print(f"{name}, seed {seed}: {outcome}", flush=True)
+                faults += 1
+            found[outcome] += 1
+            if time.monotonic() > end:
+                break
+        print(f"{name}: {found.total():,} inputs, {found['read']:,} read, {found['refused']:,} refused", flush=True)
+    return 1 if faults else 0
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
@@ -133,6 +151,10 @@ def parse_arguments() -> argparse.Namespace:
     run.add_argument("--no-explain", dest="explain", action="store_false", help="do not count engines")
     build.add_argument("--nvcc", required=True, help="NVIDIA's compiler; it is never taken from PATH")
     build.add_argument("--arch", default="sm_90", help="default: %(default)s")
+    parsers = command("parsers", run_parsers, "feed damaged input to the parsers")
+    parsers.add_argument("seconds", type=positive, help="for each parser")
+    parsers.add_argument("names", nargs="*", help="default: all")
+    parsers.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
     return parser.parse_args()
 
 

@@ -115,6 +115,8 @@ def test_a_response_file_stands_for_its_words(tmp_path, monkeypatch, text):
         (b"@absent", "cannot read the options file 'absent'"),
         (b'"', "unbalanced"),
         (b"-\0c\0", "not text"),
+        (b"@/dev/zero", "larger than 4 MiB"),
+        pytest.param(b"-c " * 100_000, "may have 100,000 words", id="many words"),
     ],
 )
 def test_a_bad_response_file_is_named(tmp_path, monkeypatch, content, message):
@@ -153,3 +155,11 @@ def test_the_manual_lists_every_flag():
     manual = (REPOSITORY / "docs" / "commands.md").read_text()
     flags = (*HONOURED, *WITHOUT_EFFECT, *REFUSED)
     assert [flag.short for flag in flags if f"`-{flag.short}" not in manual] == []
+
+
+def test_options_files_nest_only_so_deep(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number in range(40):
+        (tmp_path / str(number)).write_text(f"@{number + 1}")
+    with pytest.raises(HeddleError, match="'32' is nested more than 32 deep"):
+        parse("@0")

@@ -18,6 +18,7 @@ from heddle.errors import CompileError, Location
 
 # MLIR wants a point in `1e-6`. Strings are matched to be passed over.
 _WHOLE_MANTISSA = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|(?<![\w.%#^$])(\d++)(?=[eE][+-]?\d)')
+_STRAY_QUOTE = re.compile(r'//.*|"(?:[^"\\\n\v\f]++|\\["nt\\]|\\[0-9A-Fa-f]{2})*+"|(")')
 
 
 class _Parser(Parser):
@@ -45,6 +46,9 @@ def parse_module(text: str, file: str, dialect: Dialect) -> ModuleOp:
         column = position - text.rfind("\n", 0, position)
         return CompileError(message, Location(file, text.count("\n", 0, position) + 1, column))
 
+    # xDSL's lexer takes exponential time to find that a string is not one.
+    if stray := next((match for match in _STRAY_QUOTE.finditer(text) if match[1]), None):
+        raise error("this string is not closed, or has an unknown escape", stray.start())
     try:
         module = (parser := _Parser(context, text, file)).parse_module()
     except ParseError as failure:

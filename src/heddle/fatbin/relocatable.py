@@ -47,7 +47,10 @@ def encode_unit(unit: Unit) -> bytes:
 def decode_units(data: bytes) -> Iterator[Unit]:
     """`ld -r` puts the units of several objects end to end."""
     while data:
-        yield _decode_unit(list(unpack(data)))
+        try:
+            yield _decode_unit(list(unpack(data)))
+        except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
+            raise FatBinaryError.damaged("its relocatable code cannot be read") from None
         data = data[max(int.from_bytes(data[_SIZE_FIELD], "little"), _SIZE_FIELD.stop) :]
 
 

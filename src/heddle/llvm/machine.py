@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from llvmlite import binding
 
 from heddle.errors import InternalError
+from heddle.processes import result_of
+
+_LARGE_TEXT = 100_000
+_Result = TypeVar("_Result")
 
 
 @cache
@@ -49,10 +55,25 @@ def _target_machine(machine: Machine) -> Any:
     )
 
 
+def _wait_for(call: Callable[[], _Result]) -> _Result:
+    """Python handles no signal while it is inside LLVM, which may be for minutes. So another thread goes in."""
+    job: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            job.set_result(call())
+        except Exception as error:
+            job.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result_of(job)
+
+
 class LlvmModule:
     def __init__(self, text: str, machine: Machine) -> None:
         self._machine = _target_machine(machine)
         self._level = machine.level
+        self._is_large = len(text) > _LARGE_TEXT
         self._context = binding.create_context()
         self._module = self._parse(text)
         self._module.triple = machine.triple
@@ -63,6 +84,9 @@ class LlvmModule:
             return binding.parse_assembly(text, self._context)
         except RuntimeError as error:
             raise InternalError(str(error)) from None
+
+    def _run(self, call: Callable[..., _Result], *arguments: object) -> _Result:
+        return _wait_for(partial(call, self._module, *arguments)) if self._is_large else call(self._module, *arguments)
 
     def __str__(self) -> str:
         return str(self._module)
@@ -84,10 +108,10 @@ class LlvmModule:
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = True
         builder = binding.create_pass_builder(self._machine, tuning)
-        builder.getModulePassManager().run(self._module, builder)
+        self._run(builder.getModulePassManager().run, builder)
 
     def assembly(self) -> str:
-        return str(self._machine.emit_assembly(self._module))
+        return str(self._run(self._machine.emit_assembly))
 
     def object(self) -> bytes:
-        return bytes(self._machine.emit_object(self._module))
+        return bytes(self._run(self._machine.emit_object))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from heddle.errors import CompileError
 from heddle.ir.debug import Declared
@@ -48,7 +49,8 @@ class ModuleReader:
         self.constants = ConstantParser(self.symbol)
         self._library_text = library
         self._library = self if _user else None
-        self._unread: list[FunctionReader] = _user._unread if _user else []
+        self._unread: list[Callable[[], None]] = _user._unread if _user else []
+        """Bodies and initialisers wait here, so that a long chain of symbols does not recurse."""
         self._symbols: dict[str, Symbol] = {}
         self._variables: dict[str, str] = {}
         self._heads: dict[str, re.Match[str]] = {}
@@ -68,6 +70,12 @@ class ModuleReader:
         return [self._signature(head) for head in heads if head.startswith("define") and " ptx_kernel " in head]
 
     def read(self) -> Module:
+        with reading("the module", None):
+            self._declare_roots()
+            self._read_the_rest()
+        return self.module
+
+    def _declare_roots(self) -> None:
         for name, definition in self._variables.items():
             if " externally_initialized " in f" {definition}":
                 self.symbol(name)
@@ -76,9 +84,10 @@ class ModuleReader:
                 variable.flags.add("managed")
         for signature in self.kernel_signatures():
             self.symbol(signature.name)
+
+    def _read_the_rest(self) -> None:
         while self._unread:
-            self._unread.pop().read()
-        return self.module
+            self._unread.pop()()
 
     def symbol(self, name: str) -> Symbol:
         if name not in self._symbols:
@@ -104,8 +113,7 @@ class ModuleReader:
     def read_library_function(self, name: str) -> Function | None:
         """For a pass that needs one after `read`, whose module may have dropped it as unused."""
         function = self.library_function(name)
-        while self._unread:
-            self._unread.pop().read()
+        self._read_the_rest()
         return function
 
     def _own_name(self, name: str) -> str:
@@ -134,7 +142,11 @@ class ModuleReader:
                 if not any(param.type is PTR for param in params):
                     function.attrs["pure"] = True
             body = self.text[item.end() : self.text.index("\n}", item.end())]
-            self._unread.append(FunctionReader(self, function, signature, body))
+            self._unread.append(partial(self._read_body, function, signature, body))
+
+    def _read_body(self, function: Function, signature: Signature, body: str) -> None:
+        with reading(function.name, function.location):
+            FunctionReader(self, function, signature, body).read()
 
     def _read_variable(self, name: str) -> None:
         tokens = Tokens(self._variables[name], self.types)
@@ -157,7 +169,7 @@ class ModuleReader:
         if words & {"external", "extern_weak"}:
             variable.flags.add("external")
         else:
-            self._initialise(variable, tokens, type)
+            self._unread.append(partial(self._initialise, variable, tokens, type))
 
     def _describe(self, variable: Variable, type: LlvmType, definition: str) -> None:
         """clang says nothing of `extern __shared__` arrays, since it does not define them."""
@@ -172,7 +184,9 @@ class ModuleReader:
 
     def _initialise(self, variable: Variable, tokens: Tokens, type: LlvmType) -> None:
         data = bytearray()
-        for position, leaf in self.constants.placed(tokens, type, 0):
+        with reading(variable.name, variable.location):
+            leaves = list(self.constants.placed(tokens, type, 0))
+        for position, leaf in leaves:
             if isinstance(leaf, Expression) and leaf.op in ("ptrtoint", "inttoptr") and leaf.type.size == 8:
                 leaf = leaf.operands[0]
             if isinstance(leaf, Address):

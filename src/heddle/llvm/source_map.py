@@ -85,8 +85,8 @@ class SourceMap:
 
     def _find_file(self, scope: str) -> str:
         fields = self._fields(scope)
-        while "file" not in fields and "scope" in fields:
-            fields = self._fields(fields["scope"])
+        if "file" not in fields and "scope" in fields:
+            return self._file(fields["scope"])
         file = self._fields(fields.get("file", ""))
         name, folder = (os.fsdecode(unescape(file.get(key, '""'))) for key in ("filename", "directory"))
         return name if folder == os.getcwd() else os.path.join(folder, name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +25,9 @@ def reading(statement: str, location: Location | None) -> Iterator[None]:
         yield
     except CompileError as error:
         raise CompileError(error.message, error.location or location, error.remedy) from None
-    except (ValueError, KeyError, IndexError) as error:
+    except RecursionError:
+        raise CompileError("types or constants are nested too deeply; about 200 levels can be read", location) from None
+    except (ValueError, LookupError, AssertionError, StopIteration, struct.error) as error:
         raise InternalError(f"cannot read `{statement.strip()}`: {error!r}") from error
 
 
@@ -214,9 +217,9 @@ class Tokens:
         if token == "{":
             return self._struct(packed=False)
         if token == "<" and self.accept("{"):
-            struct = self._struct(packed=True)
+            packed = self._struct(packed=True)
             self.expect(">")
-            return struct
+            return packed
         if token in ("[", "<"):
             count = int(self.take())
             self.expect("x")

@@ -31,6 +31,7 @@ _ATOMICS = {
     "increment": "uinc_wrap",
     "decrement": "udec_wrap",
 }
+_LARGE_VARIABLE = 32 << 20
 _NEAREST_DATA_CACHE = (Const(I32, 3), Const(I32, 1))
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
@@ -104,8 +105,10 @@ def _constant(constant: Const) -> str:
 
 def _variable(variable: Variable) -> str:
     kind = "constant" if "read_only" in variable.flags else "global"
+    # All that x86 code reaches by 32 bits must fit in 2 GiB, and the host has a shadow of each variable.
+    placement = f"""{'code_model "large", ' * (variable.extent >= _LARGE_VARIABLE)}align {variable.align}"""
     if ELSEWHERE in variable.flags:
-        return f"{_symbol(variable)} = external dso_local {kind} [{variable.extent} x i8], align {variable.align}"
+        return f"{_symbol(variable)} = external dso_local {kind} [{variable.extent} x i8], {placement}"
     fields, position = [], 0
 
     def add_bytes(end: int) -> None:
@@ -121,7 +124,7 @@ def _variable(variable: Variable) -> str:
     add_bytes(max(variable.extent, 1))
     types, values = ", ".join(type for type, _ in fields), ", ".join(" ".join(field) for field in fields)
     linkage = "hidden" if "exported" in variable.flags else "internal"
-    return f"{_symbol(variable)} = {linkage} {kind} <{{{types}}}> <{{{values}}}>, align {variable.align}"
+    return f"{_symbol(variable)} = {linkage} {kind} <{{{types}}}> <{{{values}}}>, {placement}"
 
 
 class _Writer:

@@ -11,6 +11,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from heddle.compiler.options import DeviceOptions
@@ -27,11 +28,15 @@ _JOINED = re.compile(r"(-[IDULlOo])(.+)|(-[mt])(\d+)", re.DOTALL)
 # A comma does not end an item after a backslash, in quotes or in brackets.
 _LIST_ITEM = re.compile(r'(?:\\,|"[^"]*"|\([^()]*\)|[^,])+')
 
+_DEEPEST_OPTIONS_FILE, _MOST_WORDS, _MOST_MEBIBYTES = 32, 100_000, 4
+
 
 def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
+    if any("\0" in argument for argument in arguments):
+        raise HeddleError("an argument cannot hold a NUL character")
     invocation = Invocation(defaults)
     unknown = []
-    remaining = _expanded(arguments, ())
+    remaining = _expanded(arguments, (), count())
     for argument in remaining:
         if argument == "-" or not argument.startswith("-"):
             if argument:  # Makefiles pass empty variables in quotes.
@@ -51,10 +56,12 @@ def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
     return invocation
 
 
-def _expanded(arguments: Sequence[str], open_files: tuple[Path, ...]) -> Iterator[str]:
+def _expanded(arguments: Sequence[str], open_files: tuple[Path, ...], words: Iterator[int]) -> Iterator[str]:
     """With the words of each response file in place of its name."""
     remaining = iter(arguments)
     for argument in remaining:
+        if next(words) == _MOST_WORDS:
+            raise HeddleError(f"a command line may have {_MOST_WORDS:,} words, with its options files")
         name, _, value = argument.partition("=")
         if name in ("-optf", "--options-file"):
             if not (value := value or next(remaining, "")):
@@ -68,15 +75,20 @@ def _expanded(arguments: Sequence[str], open_files: tuple[Path, ...]) -> Iterato
         for file in files:
             if (path := Path(os.path.realpath(file))) in open_files:
                 raise HeddleError(f"the options file '{file}' includes itself")
-            yield from _expanded(_read_options(file), (*open_files, path))
+            if len(open_files) == _DEEPEST_OPTIONS_FILE:
+                raise HeddleError(f"the options file '{file}' is nested more than {_DEEPEST_OPTIONS_FILE} deep")
+            yield from _expanded(_read_options(file), (*open_files, path), words)
 
 
 def _read_options(file: str) -> list[str]:
     try:
-        text = os.fsdecode(Path(file).read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        with open(file, "rb") as opened:
+            data = opened.read((_MOST_MEBIBYTES << 20) + 1)
     except OSError as error:
         raise HeddleError(f"cannot read the options file '{file}': {error.strerror}") from None
-    if "\0" in text:
+    if len(data) > _MOST_MEBIBYTES << 20:
+        raise HeddleError(f"the options file '{file}' is larger than {_MOST_MEBIBYTES} MiB")
+    if "\0" in (text := os.fsdecode(data.removeprefix(b"\xef\xbb\xbf"))):
         raise HeddleError(f"the options file '{file}' is not text in UTF-8")
     return split_words(re.sub(r"\\\r?\n", "", text), f"the options file '{file}'")
 
