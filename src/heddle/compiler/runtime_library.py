@@ -19,6 +19,11 @@ from heddle.paths import INCLUDE, NATIVE, RUNTIME
 from heddle.processes import run_tool, tool_pool
 
 _FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-fsigned-char")
+SANITIZERS = {
+    "address": ("-g1", "-fsanitize=address"),
+    # Fibers leave functions in another order than they entered them, which would upset the record of calls.
+    "thread": ("-g1", "-fsanitize=thread", "-mllvm", "-tsan-instrument-func-entry-exit=0"),
+}
 _ARCHIVE = "libcudart_static.a"
 _OBJECT = "runtime.o"
 _SYMBOLS = RUNTIME / "entry_symbols.cpp"
@@ -66,16 +71,18 @@ def _compiled(key: str, command: Sequence[str]) -> Path:
     return folder / _OBJECT
 
 
-def runtime_library(toolchain: HostToolchain) -> Path:
+def runtime_library(toolchain: HostToolchain, sanitizer: str | None = None) -> Path:
+    flags = SANITIZERS[sanitizer] if sanitizer else ()
+
     def fill(folder: Path) -> None:
-        command, headers = compile_command(toolchain), folder / "headers.pch"
+        command, headers = [*compile_command(toolchain), *flags], folder / "headers.pch"
         run_tool([*command, "-x", "c++-header", _STANDARD_HEADERS, "-o", headers])
         command += ["-include-pch", str(headers)]
         with tool_pool() as pool:
             # Members are named after their sources, for the sake of the linker's messages.
             jobs = {
                 folder / f"{name}.o": pool.submit(
-                    _compiled, _key(sources, toolchain), [*command, *_as_one_source(sources)]
+                    _compiled, _key(sources, toolchain, *flags), [*command, *_as_one_source(sources)]
                 )
                 for name, sources in _units().items()
             }
@@ -88,7 +95,7 @@ def runtime_library(toolchain: HostToolchain) -> Path:
             path.unlink()
 
     # Every link asks, and the fingerprint is much quicker to find than the units' own keys.
-    return cache.entry("runtime", _key([], toolchain, fingerprints().runtime), fill) / _ARCHIVE
+    return cache.entry("runtime", _key([], toolchain, *flags, fingerprints().runtime), fill) / _ARCHIVE
 
 
 def exported_symbols(toolchain: HostToolchain) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heddle.compiler import cache, progress
-from heddle.compiler.runtime_library import runtime_library
+from heddle.compiler.runtime_library import SANITIZERS, runtime_library
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.platforms import host_platform
 from heddle.processes import run_tool
@@ -80,7 +80,13 @@ def _runtime(invocation: Invocation, toolchain: HostToolchain) -> list[str]:
     if invocation.verbose or invocation.dry_run:
         # CMake links by what it reads here, so it must be shown a path that lasts.
         return [f"-L{folder.toolkit_folder(toolchain) / 'lib64'}", "-lcudadevrt", "-lcudart_static"]
-    return [str(runtime_library(toolchain))]
+    return [str(runtime_library(toolchain, _sanitizer(invocation)))]
+
+
+def _sanitizer(invocation: Invocation) -> str | None:
+    """Unless it sees inside the runtime, ThreadSanitizer takes ordered copies for races."""
+    lists = (flag.removeprefix("-fsanitize=") for flag in invocation.host_flags if flag.startswith("-fsanitize="))
+    return next((name for names in lists for name in names.split(",") if name in SANITIZERS), None)
 
 
 def library_candidates(invocation: Invocation) -> list[str]:

@@ -326,7 +326,7 @@ CASE(streams_wait_for_values) {
   OK(cuStreamWriteValue32(second, mapped + 4, 9, 0));
   usleep(2000);
   EQUAL(cuStreamQuery(second), CUDA_ERROR_NOT_READY);
-  flags[0] = 6;
+  __atomic_store_n(flags, 6, __ATOMIC_RELEASE);
   OK(cuStreamSynchronize(second));
   EQUAL(flags[1], 9);
 }
