@@ -8,7 +8,7 @@ from support.sources import HELLO, write
 def test_the_wheel_works_outside_the_checkout(tmp_path):
     execute([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=REPOSITORY)
     [wheel] = tmp_path.glob("heddle_cuda-*.whl")
-    zipfile.ZipFile(wheel).extractall(site := tmp_path / "site packages")
+    zipfile.ZipFile(wheel).extractall(site := tmp_path / 'my "site" packages')
     write(tmp_path / "hello.cu", HELLO)
     command = [sys.executable, "-m", "heddle", "run", "hello.cu", "-v"]
     result = execute(command, cwd=tmp_path, env={"PYTHONPATH": site, "HEDDLE_DEVICE": "cpu"})

@@ -205,6 +205,9 @@ def test_builds_where_there_is_no_system_compiler(heddle, tmp_path):
     write(tmp_path / "other.cpp", '#include <iostream>\nauto& done = std::cout << "bare" << std::endl;')
     result = heddle("run", "hello.cu", "other.cpp", env={"PATH": str(tmp_path)})
     assert result.stdout == "bare\nhello 0\nhello 1\n"
+    heddle("new", "app")
+    bare = {"PATH": str(tmp_path), "HEDDLE_CACHE": str(tmp_path / "cache")}  # or the runtime of g++ would serve
+    assert "on Heddle CPU" in heddle("run", "app/main.py", env=bare).stdout
 
 
 def test_a_source_can_come_from_standard_input(heddle, tmp_path):

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from heddle.compiler import cache
-from heddle.frontend.cuda.arguments import PRELUDE, Preprocessing
+from heddle.frontend.cuda.arguments import PRELUDE, Preprocessing, include_first
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.tools import zig
 from heddle.processes import ToolError, run_tool
@@ -27,7 +27,7 @@ _MACRO_NAME = re.compile(r"-[DU]\s*(\w*)")
 
 # Without the last, each pass would instantiate <cmath>'s special functions, which is most of its time on a small file.
 _PRECOMPILE = ("-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates")
-_AS_TEXT = ["-include", str(PRELUDE)]
+_AS_TEXT = include_first(PRELUDE)
 
 
 def prelude_arguments(command: Sequence[str], preprocessing: Preprocessing) -> list[str]:

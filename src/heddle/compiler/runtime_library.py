@@ -14,6 +14,7 @@ from heddle.compiler import cache, progress
 from heddle.compiler.installation import fingerprints
 from heddle.compiler.linkers import archive
 from heddle.compiler.native_sources import source_digest
+from heddle.frontend.cuda.arguments import include_first
 from heddle.frontend.cuda.tools import HostToolchain
 from heddle.paths import INCLUDE, NATIVE, RUNTIME
 from heddle.processes import run_tool, tool_pool
@@ -49,7 +50,7 @@ def _units() -> dict[str, list[Path]]:
 
 
 def _as_one_source(sources: Sequence[Path]) -> list[str]:
-    return [*(word for source in sources[:-1] for word in ("-include", str(source))), str(sources[-1])]
+    return [*(word for source in sources[:-1] for word in include_first(source)), str(sources[-1])]
 
 
 def native_object(source: Path, toolchain: HostToolchain, *flags: str) -> Path:
@@ -114,7 +115,8 @@ def shared_runtime(toolchain: HostToolchain) -> Path:
         else:
             # With a version of their own, calls of these symbols cannot bind to NVIDIA's runtime.
             (versions := folder / "versions").write_text("HEDDLE_1 { global: *; };\n")
-            options = ["-Xlinker", f"--version-script={versions}", f"-Wl,-soname,{name},-Bsymbolic-functions"]
+            own_calls = "-Bsymbolic-functions" if toolchain.system_compiler else "-Bsymbolic"  # zig has only this
+            options = ["-Xlinker", f"--version-script={versions}", f"-Wl,-soname,{name},{own_calls}"]
         inputs = (native_object(_SYMBOLS, toolchain, "-DHEDDLE_SHARED_RUNTIME"), static)
         run_tool([*toolchain.driver(), "-shared", *options, *inputs, *toolchain.libraries, "-o", folder / name])
 

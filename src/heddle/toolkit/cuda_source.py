@@ -22,7 +22,7 @@ from heddle.compiler.prelude import prelude_arguments
 from heddle.errors import HeddleError
 from heddle.frontend.cuda import diagnostics
 from heddle.frontend.cuda.annotations import apply_marks
-from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list
+from heddle.frontend.cuda.arguments import PRELUDE, Dialect, architecture_list, include_first
 from heddle.frontend.cuda.constant_shadows import KEEP_CONSTANTS, fill_constant_shadows
 from heddle.frontend.cuda.dependencies import dependency_arguments, read_dependencies
 from heddle.frontend.cuda.device_lines import device_lines
@@ -85,7 +85,7 @@ class CudaSource:
         self._older_pass: Future[str] | None = None
 
     def commands(self) -> list[list[str]]:
-        return [self._with_source(side, ["-include", str(PRELUDE)], f"{side}.ll") for side in ("device", "host")]
+        return [self._with_source(side, include_first(PRELUDE), f"{side}.ll") for side in ("device", "host")]
 
     def preprocess(self, pool: Executor) -> bytes:
         """The text that the device pass sees, as under nvcc. The host pass runs for the sake of its dependencies."""
@@ -234,7 +234,7 @@ class CudaSource:
         return warnings
 
     def _run_preprocessor(self, side: str) -> str:
-        return run_tool(self._with_source(side, ["-E", "-include", str(PRELUDE)], f"{side}.ii"))
+        return run_tool(self._with_source(side, ["-E", *include_first(PRELUDE)], f"{side}.ii"))
 
     def _rule(self, side: str) -> Path:
         return self._scratch / f"{side}.d"

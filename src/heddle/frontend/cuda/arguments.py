@@ -53,6 +53,12 @@ class Preprocessing:
         return [*self.macros, *(word for flag, values in paths for path in values for word in (flag, path))]
 
 
+def include_first(path: Path) -> list[str]:
+    """clang puts the path between quotes as it is, so the part with quotes of its own becomes a folder to search."""
+    quoted = next((folder for folder in path.parents if '"' in folder.name), None)
+    return ["-iquote", str(quoted), "-include", str(path.relative_to(quoted))] if quoted else ["-include", str(path)]
+
+
 def architecture_list(*architectures: int) -> str:
     return f"-D__CUDA_ARCH_LIST__={','.join(f'{number}0' for number in sorted(set(architectures)))}"
 

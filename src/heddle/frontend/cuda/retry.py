@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heddle.frontend.cuda import diagnostics, texture_references
+from heddle.frontend.cuda.arguments import include_first
 from heddle.frontend.cuda.repairs import SUPPORT_HEADER, repair
 from heddle.frontend.cuda.sources import Sources
 from heddle.processes import ToolError, run_tool
@@ -51,4 +52,4 @@ def run_forgivingly(command: Sequence[str], scratch: Path, rule: Path) -> str:
 def _including(words: list[str], header: str) -> list[str]:
     """It goes ahead of the user's own `-include`, which may need it."""
     position = words.index("-include") if "-include" in words else len(words)
-    return [*words[:position], "-include", header, *words[position:]]
+    return [*words[:position], *include_first(Path(header)), *words[position:]]

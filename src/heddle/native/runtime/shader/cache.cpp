@@ -48,7 +48,7 @@ bool find_path(Path& path, const char* target, uint64_t key) {
 void make_parents(Path& path) {
   for (char* slash = path; (slash = strchr(slash + 1, '/'));) {
     *slash = 0;
-    mkdir(path, 0777);
+    mkdir(path, 0700);
     *slash = '/';
   }
 }
@@ -70,6 +70,7 @@ std::vector<unsigned char> read_cached(const char* target, uint64_t key) {
   Header header;
   struct stat status;
   if (file < 0 || fstat(file, &status) || read(file, &header, sizeof header) != sizeof header) return {};
+  if (status.st_uid != geteuid() && status.st_uid != 0) return {};  // Another user would choose the code.
   if (header.key != key || header.bytes != status.st_size - sizeof header) return {};
   std::vector<unsigned char> data(header.bytes);
   const bool is_whole = size_t(read(file, data.data(), data.size())) == data.size();
@@ -84,7 +85,7 @@ void write_cached(const char* target, uint64_t key, const void* data, size_t byt
   if (size_t(snprintf(draft, sizeof draft, "%s.%d.%u", path, int(getpid()), drafts++)) >= sizeof draft)
     return;
   make_parents(path);
-  const File file(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const File file(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (file < 0) return;
   const Header header = {key, bytes, hash(data, bytes)};
   const bool is_whole =
