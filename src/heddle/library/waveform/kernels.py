@@ -24,16 +24,23 @@ def fill_atoms(atoms: hd.Slice2D[f64], start: f64, dt: f64, psi: hd.DisjointSlic
 def combine_rows(factors: hd.Slice[f32], matrix: hd.Slice[f32], tile: i32, out: hd.DisjointSlice[f32]) -> None:
     """A block has `tile` columns, whose sums stay in the cache while it goes along eight rows at a time."""
     rows, columns, left = len(factors), len(out), hd.block.x() * tile
-    right = left + min(tile, columns - left)
+    right, lane, lanes = left + min(tile, columns - left), hd.thread.x(), hd.block.size_x()
+    ragged = right - (right - left) % lanes
     with hd.unsafe():
 
         def add_rows(top: int, count: int) -> None:
             own, first = tuple(factors.unchecked[top + n] for n in range(count)), matrix.pointer + i64(top) * columns
-            for at in range(left + hd.thread.x(), right, hd.block.size_x()):
-                total = out.unchecked[at] if top else f32(0)
+
+            def add_columns(start: int) -> None:
+                total = (out.pointer + start)[lane] if top else f32(0)
                 for n in hd.unroll(range(count)):
-                    total = hd.fma(own[n], (first + i64(n) * columns)[at], total)
-                out.unchecked[at] = total
+                    total = hd.fma(own[n], (first + i64(n) * columns + start)[lane], total)
+                (out.pointer + start)[lane] = total
+
+            for start in range(left, ragged, lanes):  # No lane is idle here, so the CPU needs no masks.
+                add_columns(start)
+            if lane < right - ragged:
+                add_columns(ragged)
 
         for top in range(0, rows - rows % _ROWS_AT_ONCE, _ROWS_AT_ONCE):
             add_rows(top, _ROWS_AT_ONCE)

@@ -91,6 +91,8 @@ class _Derivative:
     def _times(self, step: Value, factor: Value) -> Value | None:
         if self._loop and factor in self._dependent:
             return None
+        if self._loop and (size := is_op(factor, "special")) and size.attrs["name"] == "ntid.x":
+            return None  # The block reads on from where it stopped, which the hardware foresees.
         return self._builder.op("mul", step, self._builder.resize(factor, I64, signed=True))
 
     def _derive(self, instr: Instr) -> Value | None:
