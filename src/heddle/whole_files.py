@@ -1,4 +1,4 @@
-"""Reads a user's text as people save it, and writes a file wholly or not at all."""
+"""Reads a user's files as people save them, and writes a file wholly or not at all."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from heddle.errors import HeddleError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 def read_text(path: Path, most_mebibytes: int = 16) -> str:
@@ -20,6 +23,21 @@ def read_text(path: Path, most_mebibytes: int = 16) -> str:
     if b"\0" in data:
         raise HeddleError(f"'{path}' is not text")
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def read_array(path: Path) -> NDArray[Any]:
+    """A `.npy` file of real numbers. It is mapped, so that its size can be refused before it is read."""
+    import numpy as np
+
+    try:
+        array = np.lib.format.open_memmap(path, "r")
+    except OSError as error:
+        raise HeddleError(f"cannot read '{path}': {error.strerror}") from None
+    except (ValueError, EOFError) as error:
+        raise HeddleError(f"'{path}' is not an array of NumPy's: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise HeddleError(f"'{path}' holds {array.dtype}, and not real numbers")
+    return array
 
 
 def write_whole(

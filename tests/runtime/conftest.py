@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import pytest
-from support.programs import CPU, Cuda, Program, Target
+from support.programs import CPU, Cuda, Program, Target, parametrise_cases
 
 from heddle.paths import RUNTIME
 
@@ -16,11 +15,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    """A test that takes `case` runs for each case of its module's SOURCE that no test there names."""
-    if "case" in metafunc.fixturenames:
-        cases = re.findall(r"^CASE\((\w+)\)", (PROGRAMS / metafunc.module.SOURCE).read_text(), re.MULTILINE)
-        tests = metafunc.definition.path.read_text()
-        metafunc.parametrize("case", [case for case in cases if f'"{case}"' not in tests])
+    parametrise_cases(metafunc, PROGRAMS)
 
 
 @pytest.fixture(scope="session")

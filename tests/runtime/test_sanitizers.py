@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from fuzz.parsers import damaged, packed
-from support.programs import CPU
+from support.programs import CPU, cases_of
 
 PROGRAMS = Path(__file__).parent / "programs"
 SOURCES = "load streams graphs memory launches devices driver_api arrays textures services lifetime faults".split()
@@ -18,7 +18,7 @@ DEVICES = {"devices": "3", "two_devices": "2"}
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_sanitizer_finds_nothing(build, sanitizer, name):
     program = build(f"{name}.cu", CPU, "-Xcompiler", f"-fsanitize={sanitizer}")
-    for case in re.findall(r"^CASE\((\w+)\)", (PROGRAMS / f"{name}.cu").read_text(), re.MULTILINE):
+    for case in cases_of(PROGRAMS / f"{name}.cu"):
         if not UNFIT.search(case):
             variables = {"HEDDLE_THREADS": "4", "HEDDLE_LOGICAL_DEVICES": DEVICES.get(name, DEVICES.get(case, ""))}
             result = program.run(case, env=variables)

@@ -80,6 +80,18 @@ def execute(
     return result
 
 
+def cases_of(source: Path) -> list[str]:
+    return re.findall(r"^CASE\((\w+)\)", source.read_text(), re.MULTILINE)
+
+
+def parametrise_cases(metafunc: pytest.Metafunc, folder: Path) -> None:
+    """A test that takes `case` runs for each case of its module's SOURCE that no test there names."""
+    if "case" in metafunc.fixturenames:
+        tests = metafunc.definition.path.read_text()
+        cases = cases_of(folder / metafunc.module.SOURCE)
+        metafunc.parametrize("case", [case for case in cases if f'"{case}"' not in tests])
+
+
 @dataclass(frozen=True)
 class Program:
     path: Path

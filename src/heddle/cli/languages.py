@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from heddle.errors import HeddleError
-from heddle.whole_files import write_whole, write_whole_by
+from heddle.whole_files import read_array, write_whole, write_whole_by
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _MOST_LINES = 32
@@ -67,7 +67,7 @@ def fsl(
 
     machine = Machine.read(file)
     if tokens:
-        given = _array(tokens)
+        given = read_array(tokens)
         trace = machine.run(np.ascontiguousarray(given[None] if given.ndim == 2 else given, np.float32))
         if output:
             _write(output, {".npz": lambda: {"outputs": trace.outputs, "modes": trace.modes, "states": machine.states}})
@@ -120,16 +120,16 @@ def waveform(
     if (latent and fit) or (not latent and not fit and (output or weights)):
         raise HeddleError("give either --latent or --fit")
     psi = library.build_dictionary(sigma, a_min, a_max, b_min, b_max, atoms, t_min, t_max, dt)
-    psi, mixing = psi.orthonormalised() if orthonormal else psi, _array(weights) if weights else None
+    psi, mixing = psi.orthonormalised() if orthonormal else psi, read_array(weights) if weights else None
     figures: dict[str, Any] = {"atoms": len(psi.psi), "samples": len(psi.times), **psi.frame_bounds()._asdict()}
     if latent or fit:
-        z = library.waveform_to_latent(_array(fit), mixing, psi) if fit else _latent(str(latent))
+        z = library.waveform_to_latent(read_array(fit), mixing, psi) if fit else _latent(str(latent))
         if mixing is None and np.ndim(z) == 1:  # The atoms that are left out get 0.
             z = np.pad(z, (0, max(len(psi.psi) - len(z), 0)))
         x = library.latent_to_waveform(z, mixing, psi)
         figures["energy"] = float(np.square(x, dtype=np.float64).sum() * dt)
         if fit:
-            figures |= {"residual": float(np.square(x - _array(fit), dtype=np.float64).sum() * dt), "z": z.tolist()}
+            figures |= {"residual": float(np.square(x - read_array(fit), dtype=np.float64).sum() * dt), "z": z.tolist()}
         if output:
             library.write_waveform(output, x, psi.times, rate)
     lines = (
@@ -140,21 +140,9 @@ def waveform(
 
 def _latent(text: str) -> Any:
     try:
-        return _array(Path(text)) if text.endswith(".npy") else list(map(float, text.split(",")))
+        return read_array(Path(text)) if text.endswith(".npy") else list(map(float, text.split(",")))
     except ValueError:
         raise HeddleError(f"--latent: '{text}' is neither numbers with commas nor a .npy file") from None
-
-
-def _array(path: Path) -> Any:
-    import numpy as np
-
-    try:
-        array = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError) as error:
-        raise HeddleError(f"'{path}' is not an array of NumPy's: {error}") from None
-    if array.dtype.kind not in "fiub":
-        raise HeddleError(f"'{path}' holds {array.dtype}, and not real numbers")
-    return array
 
 
 def _write(path: Path, makers: Mapping[str, Callable[[], Any]], *other_suffixes: str) -> None:

@@ -17,7 +17,7 @@ from heddle.hardware.amd.processors import PROCESSORS
 from heddle.hardware.launch import DEFAULT_LIMIT, MOST_BYTES, Argument
 from heddle.hardware.report import MOST_SLICES, Report
 from heddle.hardware.source import unknown
-from heddle.whole_files import read_text, write_whole, write_whole_by
+from heddle.whole_files import read_array, read_text, write_whole, write_whole_by
 
 _SHIPPED_CARD = "h200"
 _TYPES = {f"{kind}{8 * size}": f"{kind}{size}" for kind in "fiu" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)}
@@ -113,7 +113,7 @@ def _numbers(option: str, text: str, model: str, fewest: int = 1) -> Any:
 def _argument(text: str) -> Argument:
     try:
         if text.endswith(".npy"):
-            return np.lib.format.open_memmap(text, "r")
+            return read_array(Path(text))
         if (match := re.fullmatch(r"(\w+)\[(\d+)\]", text)) and match[1] in _TYPES:
             if int(match[2]) > MOST_BYTES:
                 raise ValueError("it is too large")
@@ -121,7 +121,7 @@ def _argument(text: str) -> Argument:
         if (match := re.fullmatch(r"(\w+):(.+)", text)) and match[1] in _TYPES:
             return np.array(float(match[2]) if text[0] == "f" else int(match[2], 0), _TYPES[match[1]])[()]
         return int(text, 0) if re.fullmatch(r"-?(0x\w+|\d+)", text) else float(text)
-    except (ValueError, OverflowError, EOFError) as error:
+    except (ValueError, OverflowError) as error:
         note = "an argument is like 7, 2.5, i64:7, 'f32[1024]' or x.npy"
         raise HeddleError(f"cannot read the argument '{text}': {error}\nnote: {note}") from None
 

@@ -25,7 +25,8 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from heddle.dialects.fsl import ops
 from heddle.dialects.fsl.yaml_nodes import LARGEST_FLOAT, Node
-from heddle.errors import unknown_name
+from heddle.errors import HeddleError, unknown_name
+from heddle.whole_files import read_array
 
 SIZES = {"d_state": 16, "d_model": 512, "d_conv": 4, "d_output": 1}
 _KEYS = (*SIZES, "step", "seed", "weights", "tolerance", "initial", "states")
@@ -122,10 +123,10 @@ class _Builder:
         if not node.text().endswith(".npy"):
             return node.number()
         try:
-            array = np.lib.format.open_memmap(self.folder / node.text(), "r")
-        except (OSError, ValueError, EOFError) as error:
-            raise node.error(f"cannot read '{node.text()}': {getattr(error, 'strerror', error)}") from None
-        if array.shape != shape or array.dtype.kind not in "fiu":
+            array = read_array(self.folder / node.text())
+        except HeddleError as error:
+            raise node.error(str(error)) from None
+        if array.shape != shape:
             raise node.error(
                 f"the sizes do not match: {name} needs {shape} numbers, and has {array.shape} of {array.dtype}"
             )

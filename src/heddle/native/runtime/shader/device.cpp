@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "attributes.h"
 #include "cuda.h"
 #include "shader/features.h"
 #include "shader/kernels.h"
@@ -37,21 +38,13 @@ class ShaderDevice final : public Device {
   int attribute(cudaDeviceAttr attribute) override {
     using namespace capability;
     const int threads = engine_.most_threads(), maps_host = properties_.import_alignment != 0;
-    const struct {
-      int attribute;
-      int value;
-    } values[] = {
+    const std::initializer_list<AttributeRow> own = {
         {cudaDevAttrComputeCapabilityMajor, major_version},
         {cudaDevAttrComputeCapabilityMinor, minor_version},
         {cudaDevAttrMultiProcessorCount, int(properties_.multiprocessors)},
-        {cudaDevAttrWarpSize, 32},
         {cudaDevAttrMaxThreadsPerBlock, threads},
         {cudaDevAttrMaxBlockDimX, threads},
         {cudaDevAttrMaxBlockDimY, threads},
-        {cudaDevAttrMaxBlockDimZ, 64},
-        {cudaDevAttrMaxGridDimX, INT_MAX},
-        {cudaDevAttrMaxGridDimY, 65535},
-        {cudaDevAttrMaxGridDimZ, 65535},
         {cudaDevAttrMaxThreadsPerMultiProcessor, threads_per_multiprocessor},
         {cudaDevAttrMaxBlocksPerMultiprocessor, blocks_per_multiprocessor},
         {cudaDevAttrMaxRegistersPerBlock, registers},
@@ -60,36 +53,16 @@ class ShaderDevice final : public Device {
         {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_bytes_per_multiprocessor - reserved_shared_bytes},
         {cudaDevAttrMaxSharedMemoryPerMultiprocessor, shared_bytes_per_multiprocessor},
         {cudaDevAttrReservedSharedMemoryPerBlock, reserved_shared_bytes},
-        {cudaDevAttrTotalConstantMemory, 64 * KiB},
-        {cudaDevAttrMaxPitch, INT_MAX},
-        {cudaDevAttrTextureAlignment, 256},
-        {cudaDevAttrTexturePitchAlignment, 32},
-        {cudaDevAttrSurfaceAlignment, 256},
-        // Nominal, since drivers do not say. Programs divide by these.
-        {cudaDevAttrClockRate, 1'000'000},
-        {cudaDevAttrMemoryClockRate, 1'600'000},
-        {cudaDevAttrGlobalMemoryBusWidth, 128},
         {cudaDevAttrL2CacheSize, 4 * MiB},
-        {cudaDevAttrMaxAccessPolicyWindowSize, 128 * MiB},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 32},
-        // What it can do. All else reads as 0.
-        {cudaDevAttrMemoryPoolsSupported, 1},
-        {cudaDevAttrGlobalL1CacheSupported, 1},
-        {cudaDevAttrLocalL1CacheSupported, 1},
+        // What it can do.
         {cudaDevAttrIntegrated, properties_.is_integrated},
-        {cudaDevAttrUnifiedAddressing, 1},
         {cudaDevAttrCanMapHostMemory, maps_host},
-        {cudaDevAttrHostRegisterSupported, 1},
         {cudaDevAttrManagedMemory, maps_host},
         {cudaDevAttrConcurrentManagedAccess, maps_host},
         {cudaDevAttrDirectManagedMemAccessFromHost, maps_host},
-        {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 1},
-        {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
     };
-    for (const auto& row : values) {
-      if (row.attribute == attribute) return row.value;
-    }
-    return software::texture_limit(attribute);
+    return presented_attribute(attribute, own);
   }
 
   void identify(cudaDeviceProp& result) override {
