@@ -10,7 +10,17 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import BenchmarkError, compilers, language_model, libraries, overheads, recovery, tensor_cores, vulkan
+from benchmarks import (
+    BenchmarkError,
+    compilers,
+    language_model,
+    libraries,
+    overheads,
+    recovery,
+    scaling,
+    tensor_cores,
+    vulkan,
+)
 from benchmarks.race import race
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, opencl_contender
@@ -61,6 +71,21 @@ def fixed_costs(options: argparse.Namespace, folder: Path) -> None:
     if nvcc:
         print()
         overheads.print_build_times(compilers.heddle(), nvcc, folder)
+
+
+def speed_by_cores(options: argparse.Namespace, folder: Path) -> None:
+    def build(binaries: Path) -> None:
+        heddle = compilers.heddle(HEDDLE_CPU="native", HEDDLE_TARGETS="cpu")
+        compilers.run(["strip", compilers.build_worker(heddle, list(scaling.COMPUTE_BOUND), binaries)])
+
+    def run(binaries: Path, scratch: Path) -> None:
+        scaling.print_speed_by_cores(binaries / "worker-Heddle", scratch)
+
+    build_and_run(options, folder, build, run)
+
+
+def cost_by_size(_: argparse.Namespace, folder: Path) -> None:
+    scaling.print_cost_by_size(compilers.heddle(), folder)
 
 
 def emulated_tensor_cores(_: argparse.Namespace, folder: Path) -> None:
@@ -180,6 +205,9 @@ def parse_arguments() -> argparse.Namespace:
     tensor = commands.add_parser("tensor", help="mma.sync and wmma on the CPU, against OpenBLAS")
     for command, action in [(cpu, on_cpu), (gpu, on_gpu), (costs, fixed_costs), (tensor, emulated_tensor_cores)]:
         command.set_defaults(action=action)
+    cores = commands.add_parser("cores", help="how compute-bound kernels scale with the physical cores")
+    cores.set_defaults(action=speed_by_cores)
+    commands.add_parser("builds", help="how a build grows with the source").set_defaults(action=cost_by_size)
     recovered = commands.add_parser("recovery", help="recovered GEMMs against nvcc and cuBLAS, on a Hopper card")
     recovered.set_defaults(action=recovered_on_gpu)
     shaders = commands.add_parser("vulkan", help="the Vulkan device against the CUDA device, on an NVIDIA card")
@@ -235,7 +263,7 @@ def parse_arguments() -> argparse.Namespace:
     only.add_argument("--only-peers", action="store_true")
 
     gpu.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    for command in (gpu, recovered, shaders, findings, linked, qwen, simulator):
+    for command in (gpu, cores, recovered, shaders, findings, linked, qwen, simulator):
         step = command.add_mutually_exclusive_group()
         step.add_argument("--prebuild", type=Path, metavar="DIR", help="only build, into this folder")
         step.add_argument("--prebuilt", type=Path, metavar="DIR", help="only run, from this folder")

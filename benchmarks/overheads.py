@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import math
 import secrets
+import sys
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 from benchmarks.compilers import PROGRAMS, Compiler, run, worker_source
 from benchmarks.race import describe_host, print_row
@@ -22,9 +26,14 @@ def print_running_costs(heddle: Compiler, folder: Path) -> None:
     print_row("On the CPU", "Heddle")
     print_row("---", "--:")
     for blocks in (1, 64):
-        median, tail = map(float, run([latency, str(blocks)], HEDDLE_DEVICE="cpu").split())
-        print_row(f"Empty launch and synchronise, {blocks} x 256", f"{median:.2f} µs (99% under {tail:.2f})")
+        middle, tail = map(float, run([latency, str(blocks)], HEDDLE_DEVICE="cpu").split())
+        print_row(f"Empty launch and synchronise, {blocks} x 256", f"{middle:.2f} µs (99% under {tail:.2f})")
     print_row("Peak resident memory beyond allocations", f"{float(run([memory], HEDDLE_DEVICE='cpu')):.1f} MiB")
+    source = folder / "empty.cu"
+    source.write_text("__global__ void k() {}\nint main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n")
+    start = partial(run, [sys.executable, "-m", "heddle", "run", source], HEDDLE_DEVICE="cpu")
+    start()
+    print_row("A cached `heddle run`, to its exit", f"{median(repeat(start, number=1, repeat=9)):.2f} s")
 
 
 def time_build(compiler: Compiler, program: str, folder: Path) -> float:

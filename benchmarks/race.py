@@ -73,7 +73,7 @@ def race(kernels: Sequence[str], contenders: Sequence[Contender], device: str, f
         print_row("---", "---", *["--:"] * len(headings))
         speedups = {}
         for kernel in kernels:
-            problem = SUITE[kernel].problem(device)
+            problem = SUITE[kernel].problem(SUITE[kernel].sizes[device])
             load_and_check(kernel, problem, workers, folder)
             times = best_times(workers, CLOCKS[device])
             cells = [f"{time:.{3 if device == 'gpu' else 2}f}" for time in times.values()]

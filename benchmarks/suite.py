@@ -21,8 +21,8 @@ class Benchmark:
     describe: Describe
     sizes: dict[str, int]
 
-    def problem(self, device: str) -> Problem:
-        return self.describe(np.random.default_rng(0), self.sizes[device])
+    def problem(self, size: int) -> Problem:
+        return self.describe(np.random.default_rng(0), size)
 
 
 SUITE: dict[str, Benchmark] = {}
