@@ -20,6 +20,8 @@ Region linear(const void* begin, size_t bytes) { return pitched(begin, bytes, 1)
 Region placed(const cudaPitchedPtr& memory, const cudaPos& at, const Box& box, cudaError_t too_narrow) {
   require(saturating_multiply_add(at.x, 1, box.width) <= memory.pitch || box.height * box.depth <= 1,
           too_narrow);
+  require(box.height <= memory.ysize || (box.depth <= 1 && !memory.ysize),
+          box.depth > 1 ? too_narrow : cudaErrorInvalidValue);
   require(saturating_multiply_add(at.y, 1, box.height) <= memory.ysize || (box.depth <= 1 && at.z == 0));
   const size_t pitch =
       box.height * box.depth <= 1 && !at.y && !at.z ? greater(memory.pitch, box.width) : memory.pitch;
@@ -95,6 +97,7 @@ void copy_between_devices(const cudaMemcpy3DPeerParms& p, Ordering ordering) {
 }
 
 Region part_of_variable(const void* symbol, size_t offset, size_t bytes) {
+  if (!bytes) return {};
   const Allocation variable = find_variable(active_context(), symbol);
   require(offset <= variable.bytes && bytes <= variable.bytes - offset);
   return linear(variable.begin + offset, bytes);
@@ -137,9 +140,9 @@ Region pitched(const void* begin, size_t row_pitch, size_t rows) {
 }
 
 void copy(const Region& to, const Region& from, const Box& box, cudaMemcpyKind kind, Ordering ordering) {
-  require(unsigned(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   const auto handle = find_stream(ordering.stream);
   if (is_empty(box)) return;
+  require(unsigned(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
   const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
   require(kind == cudaMemcpyDefault || ((to_device || !to.array) && (from_device || !from.array)),

@@ -81,6 +81,7 @@ void api::cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 
 void api::cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   require(unsigned(limit) <= cudaLimitPersistingL2CacheSize);
+  require(limit != cudaLimitMaxL2FetchGranularity || value <= 128);
   active_context().device.set_limit(limit, value);
 }
 

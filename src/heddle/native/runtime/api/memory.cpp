@@ -253,7 +253,9 @@ void api::cudaMemAdvise(const void* address, size_t bytes, cudaMemoryAdvise advi
 void api::cudaStreamAttachMemAsync(cudaStream_t stream, void* address, size_t bytes, unsigned flags) {
   require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle);
   require_managed(address, bytes);
-  require_not_capturing(*find_stream(stream));
+  const auto handle = find_stream(stream);
+  require_not_capturing(*handle);
+  require(flags != cudaMemAttachSingle || handle->kind != StreamKind::legacy);
 }
 
 }  // namespace heddle
