@@ -2,13 +2,44 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
 from heddle.hardware.amd.program import Instruction
-from heddle.hardware.launch import Words, require_aligned, require_inside
+from heddle.hardware.banks import bank_patterns, shared_conflicts
+from heddle.hardware.launch import ONES, Mask, Words, require_aligned, require_inside
 from heddle.hardware.source import SimulationError
+from heddle.layout.banks import WORD
 
 _NOBODY, _SEVERAL = -1, -2
+
+
+class Reach(NamedTuple):
+    """What one access touches, and what the banks make of that."""
+
+    places: list[Words]
+    """For each of its addresses, the bytes of every active lane."""
+    cells: Words
+    wavefronts: int
+    conflicts: int
+
+
+@lru_cache(1024)  # A loop comes back to the same places.
+def _reach(
+    is_store: bool, size: int, offsets: tuple[int, ...], base: bytes, lanes: bytes, limit: int, cell: int
+) -> Reach:
+    name, active = f"ds_{'write' if is_store else 'read'}_b{8 * max(size, WORD)}", np.frombuffer(lanes, bool)
+    places, wavefronts, phases = [], 0, 0
+    for offset in offsets:
+        addresses = np.frombuffer(base, np.int64) + offset & ONES
+        require_inside(addresses[active], size, limit, "the kernel's LDS")
+        require_aligned(addresses[active], size)
+        places.append(np.add.outer(addresses[active], np.arange(size)))
+        cost = shared_conflicts(name, bank_patterns(addresses & -WORD, active).tobytes())
+        wavefronts, phases = wavefronts + cost.wavefronts, phases + cost.phases
+    return Reach(places, np.concatenate(places).ravel()[::cell] // cell, wavefronts, wavefronts - phases)
 
 
 class Lds:
@@ -19,14 +50,15 @@ class Lds:
         self._read_at, self._written_at = np.zeros((2, cells), np.int32)
         self._missed_barrier = np.zeros(cells, bool)
 
-    def bytes_of(self, addresses: Words, size: int) -> Words:
-        require_inside(addresses, size, len(self.memory), "the kernel's LDS")
-        require_aligned(addresses, size)
-        return np.add.outer(addresses, np.arange(size))
+    def reach(self, instruction: Instruction, base: Words, active: Mask) -> Reach:
+        operation = instruction.operation
+        size, is_store = operation.size, not instruction.results
+        unit = 1 if "offset" in operation.options else size * (64 if "st64" in instruction.opcode else 1)
+        offsets = tuple(unit * instruction.options.get(option, 0) for option in operation.options)
+        return _reach(is_store, size, offsets, base.tobytes(), active.tobytes(), len(self.memory), self._cell_bytes)
 
-    def note(self, wave: int, instruction: Instruction, byte_places: Words) -> Words:
-        """Refuses an access that races with another wave's, and gives its cells."""
-        places = byte_places.ravel()[:: self._cell_bytes] // self._cell_bytes
+    def note(self, wave: int, instruction: Instruction, places: Words) -> None:
+        """Refuses an access to those cells that races with another wave's."""
         writers, readers, line = self._writer.take(places), self._reader.take(places), instruction.line.number
         is_shared = (readers != _NOBODY) & (readers != wave)
         if np.count_nonzero(is_early := (writers != _NOBODY) & (writers != wave)):
@@ -45,7 +77,6 @@ class Lds:
             )
         else:
             self._writer[places], self._written_at[places] = wave, line
-        return places
 
     def pass_barrier(self, reading: list[Words], writing: list[Words]) -> None:
         """The barrier itself waits for no access, so those that are unfinished still count after it."""

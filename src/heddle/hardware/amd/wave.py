@@ -70,7 +70,7 @@ class Wave:
             return _lanes_in(pair) if type == "m" else pair
         return words[0] | signed(words[1]) << 32 if names else number
 
-    def write(self, operand: Operand, value: Any, ignores_exec: bool = False) -> None:
+    def write(self, operand: Operand, value: Any) -> None:
         type, names, registers = operand.type, operand.names, self.registers
         if type == "w":
             words = [value]
@@ -84,7 +84,7 @@ class Wave:
         if operand.has_lanes:
             for n, name in enumerate(names):
                 word = words[n] & ONES
-                if not (self.is_whole or ignores_exec) or isinstance(word, np.generic):
+                if not self.is_whole or isinstance(word, np.generic):
                     word = np.where(self.active, word, registers.get(name, _NO_LANES))
                 registers[name] = word  # One that is the same in all lanes may stay a number.
             return
@@ -93,6 +93,10 @@ class Wave:
         if names[0].startswith("exec"):
             lanes = registers["exec_lo"] | registers["exec_hi"] << 32
             self.active, self.is_whole = _lanes_in(lanes), lanes == (1 << LANES) - 1
+
+    def write_words(self, operand: Operand, words: Any) -> None:
+        """Rows of 32 bits, to every lane."""
+        self.registers.update(zip(operand.names, words, strict=True))
 
     def issue(self, counter: str, request: Request) -> None:
         if len(self.requests[counter]) >= _COUNTER_LIMITS[counter]:  # The hardware then waits of itself.
@@ -112,7 +116,7 @@ class Wave:
 
     def check_waits(self, instruction: Instruction) -> None:
         unit = instruction.operation.unit
-        for name in instruction.used if self.awaited else ():
+        for name in () if self.awaited.keys().isdisjoint(instruction.used) else instruction.used:
             if name not in self.awaited:
                 continue
             counter, (load, *_) = self.awaited[name]

@@ -15,8 +15,7 @@ from heddle.hardware.amd.lds import Lds
 from heddle.hardware.amd.processors import LANES, PASS_CYCLES, SIMDS
 from heddle.hardware.amd.program import Instruction, Operand, Program
 from heddle.hardware.amd.wave import Request, Wave
-from heddle.hardware.banks import bank_patterns, shared_conflicts
-from heddle.hardware.launch import DEFAULT_LIMIT, ONES, Argument, Launch, Words, coordinates, never_ends, side_by_side
+from heddle.hardware.launch import DEFAULT_LIMIT, Argument, Launch, Words, coordinates, never_ends, side_by_side
 from heddle.hardware.report import Report, Slice, Tally
 from heddle.hardware.source import SimulationError
 from heddle.layout.banks import WORD
@@ -159,8 +158,10 @@ class WorkGroup:
             if type(values) is tuple:
                 for n, result in enumerate(instruction.results):
                     wave.write(result, values[n])
+            elif unit == "matrix":  # which ignores exec
+                wave.write_words(instruction.results[0], values)
             else:
-                wave.write(instruction.results[0], values, ignores_exec=unit == "matrix")
+                wave.write(instruction.results[0], values)
         wave.states += states
         if unit in ("vector", "matrix"):
             passes = self.processor.passes * instruction.operation.size // 16
@@ -198,17 +199,10 @@ class WorkGroup:
             self._access_lds(wave, instruction, _NO_LANES + address, rest)
 
     def _access_lds(self, wave: Wave, instruction: Instruction, base: Words, stored: list[Any]) -> None:
-        size, options, counts = instruction.operation.size, instruction.options, self.tally.counts
-        unit = 1 if "offset" in instruction.operation.options else size * (64 if "st64" in instruction.opcode else 1)
-        name, places, wavefronts = f"ds_{'write' if stored else 'read'}_b{8 * max(size, WORD)}", [], 0
-        for option in instruction.operation.options:
-            addresses = base + unit * options.get(option, 0) & ONES
-            places.append(self.lds.bytes_of(addresses[wave.active], size))
-            cost = shared_conflicts(name, bank_patterns(addresses & -WORD, wave.active).tobytes())
-            wavefronts += cost.wavefronts
-            counts["conflicts"] += cost.wavefronts - cost.phases
-        counts["wavefronts"] += wavefronts
-        cells = self.lds.note(wave.number, instruction, np.concatenate(places))
+        places, cells, wavefronts, conflicts = self.lds.reach(instruction, base, wave.active)
+        self.tally.counts["conflicts"] += conflicts
+        self.tally.counts["wavefronts"] += wavefronts
+        self.lds.note(wave.number, instruction, cells)
         self._move(wave, instruction, self.lds.memory, places, stored)
         done = self._occupy(wave, instruction, wavefronts) + processors.LDS_LATENCY
         wave.issue("lgkmcnt", Request(instruction, done, cells))
@@ -219,23 +213,30 @@ class WorkGroup:
             memory[part] = side_by_side(words, (LANES,))[wave.active].view(np.uint8)[:, : part.shape[1]]
         for result in instruction.results:
             kind = "i" if instruction.opcode.endswith(("sbyte", "sshort")) else "u"
-            loaded, found = (
-                np.zeros((LANES, result.words), np.int64),
-                memory.take(np.hstack(places) if places[1:] else places[0]),
-            )
-            loaded[wave.active] = found.view(f"{kind}{min(instruction.operation.size, WORD)}")
-            wave.write(result, list(loaded.T))
+            found = memory.take(np.hstack(places) if places[1:] else places[0])
+            found = found.view(f"{kind}{min(instruction.operation.size, WORD)}").T
+            if wave.is_whole and kind == "u":
+                wave.write_words(result, found.astype(np.int64, order="C"))
+            else:
+                loaded = np.zeros((result.words, LANES), np.int64)
+                loaded[:, wave.active] = found
+                wave.write(result, loaded)
 
     def _through_cache(self, wave: Wave, instruction: Instruction, offsets: Words) -> float:
         lines = set((offsets // self.processor.line_bytes).tolist())
         cycles = max(len(lines), len(offsets) * instruction.operation.size // processors.L1_BYTES_A_CYCLE)
         sent = self._occupy(wave, instruction, cycles)
         done = sent + processors.L1_LATENCY
-        for line in lines if instruction.results else ():
-            self.tally.counts["L1"] += 1
-            self.tally.counts["L1 hits"] += line in self.cached
-            self.cached[line] = self.cached.pop(line, sent + processors.MISS_LATENCY)
-            done = max(done, self.cached[line])
-            if len(self.cached) * self.processor.line_bytes > self.processor.l1_bytes:
-                del self.cached[next(iter(self.cached))]
+        if not instruction.results:
+            return done
+        cached, room, hits = self.cached, self.processor.l1_bytes // self.processor.line_bytes, 0
+        for line in lines:
+            hits += line in cached
+            arrives = cached[line] = cached.pop(line, sent + processors.MISS_LATENCY)
+            if arrives > done:
+                done = arrives
+            if len(cached) > room:
+                del cached[next(iter(cached))]
+        self.tally.counts["L1"] += len(lines)
+        self.tally.counts["L1 hits"] += hits
         return done

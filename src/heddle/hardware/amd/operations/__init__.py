@@ -21,7 +21,7 @@ def _matrix_product(orders: list[Packing], *sources: Any) -> Any:
     """AMD does not say how it rounds. This sums in float64, and rounds once."""
     pairs = zip(orders, sources, strict=False)
     a, b, c = (packing.matrices(side_by_side(words, (1, 64)))[0].astype(np.float64) for packing, words in pairs)
-    return list(orders[3].registers((a @ b + c).astype(np.float32)[None])[0].T.astype(np.int64))
+    return orders[3].registers((a @ b + c).astype(np.float32)[None])[0].T.astype(np.int64, order="C")
 
 
 def _matrix_row(mma: Mma) -> Operation:
