@@ -115,8 +115,13 @@ def test_a_grid_beyond_the_limits_is_split(run_oddly):
     assert run_oddly("one_grid", "small_grids") == ("", "")
 
 
-def test_timestamps_are_scaled_and_may_wrap(run_oddly):
-    assert run_oddly("times", "slow_clock")[0].split() == [str(i) for i in range(70)]
+def test_large_grids_are_not_timed_together_by_a_watchdog(run_oddly):
+    assert run_oddly("large_grids_in_a_row", "watchdog") == ("", "")
+
+
+@pytest.mark.parametrize("oddity", ["slow_clock", "long_gaps"])
+def test_timestamps_are_scaled_and_may_wrap(run_oddly, oddity):
+    assert run_oddly("times", oddity)[0].split() == [str(i) for i in range(70)]
 
 
 def test_pipelines_are_kept_on_disk_and_damage_is_ignored(run_oddly, tmp_path):
@@ -138,6 +143,7 @@ def test_features_follow_the_device_and_may_be_withheld(run_oddly):
 
     usual, on_gpu = features("none"), features("gpu")
     assert (on_gpu - usual, usual - on_gpu) == ({"warps", "fused_32", "fused_64"}, {"division_32", "matrices"})
+    assert on_gpu - features("old_amd") == {"fused_32"}
     assert usual - features("none", "float64, clock,matrices") == {"float64", "clock", "matrices"}
 
 

@@ -247,6 +247,14 @@ CASE(threads_share_the_queue) {
 }
 
 // Prints the time from the first event to each of the others.
+CASE(large_grids_in_a_row) {
+  int *const number = zeros<int>(1), is_watched;
+  OK(cudaDeviceGetAttribute(&is_watched, cudaDevAttrKernelExecTimeout, 0));
+  EXPECT(is_watched);
+  for (int i = 0; i < 50; i++) add<<<1500, 1>>>(number, 0);
+  OK(cudaDeviceSynchronize());
+}
+
 CASE(times) {
   int* const number = new_number();
   std::vector<cudaEvent_t> events(70);

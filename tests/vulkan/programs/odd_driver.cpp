@@ -23,6 +23,9 @@ Structure* find(void* chain, VkStructureType type) {
   Result name(__VA_ARGS__)
 
 constexpr uint32_t most_groups = 3, timestamp_bits = 36;
+constexpr uint64_t long_gap = 3ull << (timestamp_bits - 2);
+
+bool has_odd_clock() { return is("slow_clock") || is("long_gaps"); }
 
 ODD(void, GetPhysicalDeviceProperties2, VkPhysicalDevice device, VkPhysicalDeviceProperties2* all) {
   real_GetPhysicalDeviceProperties2(device, all);
@@ -30,9 +33,11 @@ ODD(void, GetPhysicalDeviceProperties2, VkPhysicalDevice device, VkPhysicalDevic
   strcpy(core.deviceName, "Odd");
   if (is("old")) core.apiVersion = VK_API_VERSION_1_2;
   if (is("slow_clock")) core.limits.timestampPeriod = 2.5;
+  if (is("long_gaps")) core.limits.timestampPeriod = 1e6 / long_gap;
   for (uint32_t& count : core.limits.maxComputeWorkGroupCount)
     count = is("small_grids") ? most_groups : count;
-  if (!is("gpu")) return;
+  if (is("old_amd") || is("watchdog")) core.vendorID = 0x1002;
+  if (!is("gpu") && !is("old_amd")) return;
   core.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   if (auto* driver =
           find<VkPhysicalDeviceDriverProperties>(all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES))
@@ -44,6 +49,9 @@ ODD(void, GetPhysicalDeviceProperties2, VkPhysicalDevice device, VkPhysicalDevic
 
 ODD(void, GetPhysicalDeviceFeatures2, VkPhysicalDevice device, VkPhysicalDeviceFeatures2* all) {
   real_GetPhysicalDeviceFeatures2(device, all);
+  // By its number, since older headers lack VkPhysicalDeviceCooperativeMatrixFeaturesKHR.
+  if (auto* matrices = find<VkBaseOutStructure>(all, VkStructureType(1000506000)); matrices && is("old_amd"))
+    *reinterpret_cast<VkBool32*>(matrices + 1) = false;
   if (!is("no_short_integers")) return;
   all->features.shaderInt16 = false;
   find<VkPhysicalDeviceVulkan12Features>(all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)
@@ -53,7 +61,7 @@ ODD(void, GetPhysicalDeviceFeatures2, VkPhysicalDevice device, VkPhysicalDeviceF
 ODD(void, GetPhysicalDeviceQueueFamilyProperties, VkPhysicalDevice device, uint32_t* count,
     VkQueueFamilyProperties* families) {
   real_GetPhysicalDeviceQueueFamilyProperties(device, count, families);
-  if (families && is("slow_clock")) families->timestampValidBits = timestamp_bits;
+  if (families && has_odd_clock()) families->timestampValidBits = timestamp_bits;
 }
 
 ODD(VkResult, CreateDevice, VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
@@ -79,12 +87,20 @@ ODD(VkResult, CreatePipelineCache, VkDevice device, const VkPipelineCacheCreateI
   return real_CreatePipelineCache(device, info, allocator, cache);
 }
 
-// A grid of 13 blocks loses the device, until it is destroyed.
+// A grid of 13 blocks loses the device, until it is destroyed. So does too much work for a watchdog.
 bool is_lost = false;
+uint64_t groups_in_buffer = 0;
+
+ODD(VkResult, EndCommandBuffer, VkCommandBuffer commands) {
+  is_lost |= is("watchdog") && groups_in_buffer > 2000;
+  groups_in_buffer = 0;
+  return real_EndCommandBuffer(commands);
+}
 
 ODD(void, CmdDispatch, VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
   if (is("small_grids") && (x > most_groups || y > most_groups || z > most_groups)) abort();
   is_lost |= is("fragile") && x == 13;
+  groups_in_buffer += x * y * z;
   real_CmdDispatch(commands, x, y, z);
 }
 
@@ -106,11 +122,11 @@ PFN_vkCmdUpdateBuffer update_buffer;
 
 ODD(void, CmdCopyQueryPoolResults, VkCommandBuffer commands, VkQueryPool pool, uint32_t first, uint32_t count,
     VkBuffer to, VkDeviceSize offset, VkDeviceSize stride, VkQueryResultFlags flags) {
-  if (!is("slow_clock"))
+  if (!has_odd_clock())
     return real_CmdCopyQueryPoolResults(commands, pool, first, count, to, offset, stride, flags);
   static uint64_t ticks = -1'000'000;
   for (uint32_t i = 0; i < count; i++) {
-    const uint64_t wrapped = (ticks += 400'000) % (1ull << timestamp_bits);
+    const uint64_t wrapped = (ticks += is("long_gaps") ? long_gap : 400'000) % (1ull << timestamp_bits);
     update_buffer(commands, to, offset + i * stride, sizeof wrapped, &wrapped);
   }
 }
@@ -134,6 +150,7 @@ PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction real) {
   INTERCEPT(GetMemoryHostPointerPropertiesEXT);
   INTERCEPT(CreatePipelineCache);
   INTERCEPT(CmdDispatch);
+  INTERCEPT(EndCommandBuffer);
   INTERCEPT(WaitForFences);
   INTERCEPT(DestroyDevice);
   INTERCEPT(CmdCopyQueryPoolResults);

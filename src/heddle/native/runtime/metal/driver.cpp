@@ -32,7 +32,7 @@ shader::Properties properties_of(Id device) {
   // Table 8.1 of the language's specification: without fast math, fma, / and sqrt are correctly rounded.
   properties.features = HEDDLE_WARPS | HEDDLE_FUSED_32 | HEDDLE_DIVISION_32 | HEDDLE_SIMD_MATRICES;
   if (has_metal_4) properties.features |= HEDDLE_MATRICES;
-  properties.is_integrated = true;
+  properties.is_integrated = properties.has_watchdog = true;
   // Metal does not tell how many cores there are. These are typical of each size of chip.
   const auto is = [&](const char* size) { return strstr(properties.name, size) != nullptr; };
   properties.multiprocessors = is("Ultra") ? 64 : is("Max") ? 32 : is("Pro") ? 16 : 8;

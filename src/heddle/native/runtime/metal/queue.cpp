@@ -11,6 +11,9 @@ namespace {
 constexpr uint64_t most_command_buffers = 1024;
 static_assert(most_command_buffers > shader::Commands::most_timestamps);
 
+// Copies and fills of 4 GiB or more are reported to be cut short with no error.
+constexpr uint64_t largest_blit = 1024 * MiB;
+
 // A command buffer that fails may never signal its event, so a waiter looks at its status this often.
 constexpr uint64_t patience_ms = 50;
 
@@ -66,16 +69,20 @@ class Queue::Commands final : public shader::Commands {
   void copy(shader::Buffer& to, shader::Buffer& from, const shader::Span* spans, size_t count) override {
     const Pool pool;
     begin_pass(Pass::blit);
-    for (const shader::Span* span = spans; span != spans + count; span++)
-      MTLBlitCommandEncoder::copyFromBuffer(encoder_, handle_of(from), span->from, handle_of(to), span->to,
-                                            span->bytes);
+    for (const shader::Span* span = spans; span != spans + count; span++) {
+      for (uint64_t done = 0; done < span->bytes; done += largest_blit)
+        MTLBlitCommandEncoder::copyFromBuffer(encoder_, handle_of(from), span->from + done, handle_of(to),
+                                              span->to + done, lesser(span->bytes - done, largest_blit));
+    }
   }
 
   void fill(shader::Buffer& buffer, uint64_t offset, uint64_t bytes, uint8_t value) override {
     if (!bytes) return;
     const Pool pool;
     begin_pass(Pass::blit);
-    MTLBlitCommandEncoder::fillBuffer(encoder_, handle_of(buffer), {offset, bytes}, value);
+    for (uint64_t done = 0; done < bytes; done += largest_blit)
+      MTLBlitCommandEncoder::fillBuffer(encoder_, handle_of(buffer),
+                                        {offset + done, lesser(bytes - done, largest_blit)}, value);
   }
 
   void timestamp(unsigned) override {

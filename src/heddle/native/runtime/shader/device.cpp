@@ -56,6 +56,7 @@ class ShaderDevice final : public Device {
         {cudaDevAttrL2CacheSize, 4 * MiB},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 32},
         // What it can do.
+        {cudaDevAttrKernelExecTimeout, properties_.has_watchdog},
         {cudaDevAttrIntegrated, properties_.is_integrated},
         {cudaDevAttrCanMapHostMemory, maps_host},
         {cudaDevAttrManagedMemory, maps_host},

@@ -19,6 +19,7 @@ struct Properties {
   unsigned char uuid[16];
   uint32_t features;  // of HeddleShaderFeature. make_device() takes out those that are withheld.
   bool is_integrated;
+  bool has_watchdog;         // The system ends a command buffer that runs for some seconds.
   uint32_t multiprocessors;  // an estimate will do
   uint32_t group_threads;    // the most in a workgroup
   uint32_t group_bytes;      // the most workgroup memory

@@ -6,6 +6,8 @@ namespace heddle::shader {
 namespace {
 
 constexpr unsigned commands_in_a_full_buffer = 64;
+// A watchdog times a whole buffer, so large grids do not share one.
+constexpr uint64_t groups_in_a_watched_buffer = 1024;
 
 class ReadTimestamp final : public Sequel {
  public:
@@ -42,6 +44,7 @@ Commands& Queue::next_command() {
 void Queue::dispatch(const std::shared_ptr<Pipeline>& pipeline, const HeddleShaderLaunch& launch,
                      dim3 groups) {
   next_command().dispatch(*pipeline, launch, groups);
+  open_->groups += uint64_t(groups.x) * groups.y * groups.z;
   keep(pipeline);
 }
 
@@ -91,7 +94,11 @@ void Queue::keep(std::shared_ptr<void> object) {
   if (open_ || !submitted_.empty()) (open_ ? open_ : submitted_.back())->kept.push_back(std::move(object));
 }
 
-bool Queue::is_full() const { return open_ && open_->length >= commands_in_a_full_buffer; }
+bool Queue::is_full() const {
+  if (!open_) return false;
+  return open_->length >= commands_in_a_full_buffer ||
+         (driver_.properties.has_watchdog && open_->groups >= groups_in_a_watched_buffer);
+}
 
 void Queue::flush() { submit(unwritten_.size()); }
 

@@ -65,6 +65,7 @@ class Queue {
     std::unique_ptr<Commands> commands;
     uint64_t number;
     unsigned length = 0, timestamps = 0;
+    uint64_t groups = 0;
     bool has_failed = false;
     std::vector<std::shared_ptr<void>> kept = {};
     std::vector<std::unique_ptr<Sequel>> sequels = {};

@@ -7,6 +7,8 @@
 #include "support/arithmetic.h"
 
 namespace heddle::vulkan {
+
+constexpr uint32_t amd_vendor = 0x1002, intel_vendor = 0x8086;
 namespace {
 
 constexpr char host_memory_extension[] = "VK_EXT_external_memory_host";
@@ -142,6 +144,8 @@ void Adapter::choose_features(const Limits& limits) {
                          (limits.v11.subgroupSupportedOperations & operations) == operations;
   const bool has_matrices = ENABLE(matrices, cooperativeMatrix) && ENABLE(v12, shaderFloat16);
   const bool is_narrow = subgroups.minSubgroupSize == 8 && subgroups.maxSubgroupSize == 8;
+  // Mesa splits them on AMD's older GPUs. Those with a matrix unit are known to be newer.
+  const bool may_split_fma = core.vendorID == amd_vendor && !has_matrices;
   const bool is_llvmpipe = limits.driver.driverID == vk::DRIVER_ID_MESA_LLVMPIPE;
   const struct {
     uint32_t bits;
@@ -150,7 +154,8 @@ void Adapter::choose_features(const Limits& limits) {
       {HEDDLE_WARPS, has_warps},
       {HEDDLE_FLOAT64, ENABLE(head.features, shaderFloat64) && floats.shaderSignedZeroInfNanPreserveFloat64},
       // Vulkan promises neither a fused multiply-add nor exact division, so these go by what drivers do.
-      {HEDDLE_FUSED_32 | HEDDLE_FUSED_64, is_gpu},
+      {HEDDLE_FUSED_32, is_gpu && !may_split_fma},
+      {HEDDLE_FUSED_64, is_gpu},
       {HEDDLE_DIVISION_32 | HEDDLE_SHORT_CUTS, is_llvmpipe},
       {HEDDLE_DIVISION_64, is_llvmpipe || limits.driver.driverID == vk::DRIVER_ID_NVIDIA_PROPRIETARY},
       {HEDDLE_ATOMIC_64, ENABLE(v12, shaderBufferInt64Atomics) && ENABLE(v12, shaderSharedInt64Atomics)},
@@ -196,6 +201,7 @@ void Adapter::describe(const Limits& limits) {
            limits.driver.driverName, limits.driver.driverInfo, core.apiVersion >> 22,
            core.apiVersion >> 12 & 0x3ff, core.apiVersion & 0xfff);
   memcpy(properties.uuid, limits.v11.deviceUUID, sizeof properties.uuid);
+  properties.has_watchdog = core.vendorID == amd_vendor || core.vendorID == intel_vendor;
   properties.is_integrated = core.deviceType != vk::PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
 
   const auto& amd = limits.amd;

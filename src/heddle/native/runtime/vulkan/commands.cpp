@@ -191,7 +191,10 @@ std::unique_ptr<Queue::Kit> Queue::take_kit() {
 uint64_t Queue::nanoseconds_at(uint64_t ticks) {
   const unsigned spare_bits = 64 - adapter_.timestamp_bits;
   Lock lock(mutex_);
-  if (has_ticked_) elapsed_ticks_ += int64_t((ticks - last_ticks_) << spare_bits) >> spare_bits;
+  // Timestamps are read in order, so only a short step can be backwards. A counter of 36 bits wraps in an
+  // hour.
+  const uint64_t step = (ticks - last_ticks_) << spare_bits;
+  if (has_ticked_) elapsed_ticks_ += step >> 56 == 0xff ? int64_t(step) >> spare_bits : step >> spare_bits;
   has_ticked_ = true;
   last_ticks_ = ticks;
   return int64_t(elapsed_ticks_ * double(adapter_.core.limits.timestampPeriod));
