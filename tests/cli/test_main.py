@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from support.programs import HEDDLE, execute
@@ -65,3 +66,27 @@ def test_an_interrupt_stops_the_tools_and_leaves_no_file(tmp_path, command, numb
             header.write(b"nobody is left to read this")
     assert process.returncode == -number
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["endless.h", "scratch", "slow.cu"]
+
+
+@pytest.mark.parametrize("command", ["", "run", "check", "debug", "explain", "fsl", "layout show"])
+def test_every_command_takes_dash_h(heddle, command):
+    assert heddle(*command.split(), "-h").stdout.startswith(f"Usage: heddle {command}")
+
+
+@pytest.mark.parametrize("command", ["run", "cc", "check", "debug"])
+def test_a_command_with_no_file_fails(heddle, command):
+    result = heddle(command, check=False)
+    assert (result.returncode, "no input files" in result.stderr) == (1, True)
+
+
+def test_a_build_works_where_ended_children_are_ignored(tmp_path):
+    write(tmp_path / "hello.cu", HELLO)
+    ignore = partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN)
+    assert subprocess.run([*HEDDLE, "cc", "-c", "hello.cu"], cwd=tmp_path, preexec_fn=ignore).returncode == 0
+
+
+@pytest.mark.parametrize("source", ["__global__ void größe() {}", "__device__ int größe;"])
+def test_a_name_that_ptx_cannot_spell_is_refused(heddle, tmp_path, source):
+    write(tmp_path / "named.cu", source)
+    result = heddle("cc", "-c", "named.cu", check=False)
+    assert result.returncode == 1 and "größe" in result.stderr and "is not in ASCII" in result.stderr

@@ -97,6 +97,7 @@ DAMAGE = {
     "a changed byte": lambda folder: (folder / "bin/file").write_text("whale"),
     "a cut file": lambda folder: (folder / "bin/file").write_text(""),
     "a lost file": lambda folder: (folder / "bin/file").unlink(),
+    "a changed mode": lambda folder: (folder / "bin/file").chmod(0o755),
     "a lost link": lambda folder: (folder / "link").unlink(),
     "a lost seal": lambda folder: (folder / ".seal").unlink(),
     "an empty seal": lambda folder: (folder / ".seal").write_text(""),
@@ -114,6 +115,18 @@ def test_a_damaged_entry_is_built_again(damage):
     DAMAGE[damage](cache.entry("kind", "key", fill))
     assert cache.find("kind", "key") is None
     assert (cache.entry("kind", "key", fill) / "link").read_text() == "whole"
+
+
+def test_a_repair_keeps_what_was_added_to_an_entry():
+    def fill(folder):
+        (folder / "lib").mkdir()
+        (folder / "file").write_text("whole")
+
+    folder = cache.entry("kind", "key", fill)
+    (folder / "lib/added").write_text("later")
+    (folder / "file").unlink()
+    cache.entry("kind", "key", fill)
+    assert [(folder / name).read_text() for name in ("file", "lib/added")] == ["whole", "later"]
 
 
 def test_a_copy_of_the_cache_serves_elsewhere(tmp_path, monkeypatch):

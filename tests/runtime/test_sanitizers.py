@@ -44,6 +44,26 @@ def test_a_sanitizer_finds_a_faulty_copy(cuda, sanitizer, size, finding):
     assert finding in cuda.run(source, flags=["-Xcompiler", f"-fsanitize={sanitizer}"], check=False).stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["-v"]])
+def test_a_sanitizer_passes_over_kernels(cuda, flags):
+    source = """
+    __device__ unsigned done;
+    __global__ void last_block_reads(char* rows, char* out, int bytes) {
+      memset(rows + blockIdx.x * bytes, 1, bytes);
+      __nanosleep(200000);
+      __threadfence();
+      if (atomicInc(&done, gridDim.x) == gridDim.x - 1) memcpy(out, rows, gridDim.x * bytes);
+    }
+    int main() {
+      char* rows;
+      cudaMalloc(&rows, 128 << 12);
+      last_block_reads<<<64, 1>>>(rows, rows + (64 << 12), 1 << 12);
+      return cudaDeviceSynchronize();
+    }"""
+    result = cuda.run(source, flags=["-Xcompiler", "-fsanitize=thread", *flags], env={"HEDDLE_THREADS": "4"})
+    assert result.stderr == ""
+
+
 def test_a_sanitizer_finds_no_stray_read_of_a_damaged_fat_binary(build, tmp_path):
     binaries = [packed(damaged("fat-binary", seed)) for seed in range(20_000)]
     (tmp_path / "all").write_bytes(b"".join(len(each).to_bytes(4, "little") + each for each in binaries))

@@ -117,6 +117,7 @@ def test_a_response_file_stands_for_its_words(tmp_path, monkeypatch, text):
         (b"-\0c\0", "not text"),
         (b"@/dev/zero", "larger than 4 MiB"),
         pytest.param(b"-c " * 100_000, "may have 100,000 words", id="many words"),
+        pytest.param(b"'" + b"long " * 600_000, "longer than 100,000 characters", id="a long word"),
     ],
 )
 def test_a_bad_response_file_is_named(tmp_path, monkeypatch, content, message):

@@ -18,13 +18,14 @@ app = typer.Typer(
     help="A CUDA toolchain that needs no NVIDIA toolkit and no NVIDIA card.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"terminal_width": 120, "max_content_width": 120},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
 app.add_typer(layout.app, name="layout")
 
-# Flags that Typer does not know are nvcc's. It must not know `-h`, or it would find one in `-arch`.
+# Flags that Typer does not know are nvcc's.
 _WITH_NVCC_FLAGS = {"ignore_unknown_options": True}
 CommandLine = Annotated[list[str], typer.Argument(metavar="FILE [NVCC FLAGS]", show_default=False)]
 

@@ -16,8 +16,8 @@ Runs a CUDA or Python program on the CPU, and reports its races, faulty accesses
 The exit status is 1 if there are any, and otherwise the program's.
 
 Options:
-  --format text|json|sarif  The form of the report
-  --output FILE             Write the report there, and text to stderr
+  --format text|json|sarif  The form of the report; --json is short for one
+  -o, --output FILE         Write the report there, and text to stderr
   --suppress FILE           Leave out the findings that it lists, one a line: race scan.cu:12"""
 
 _VARIABLES = {f"--{name}": f"HEDDLE_CHECK_{name.upper()}" for name in ("format", "output", "suppress")}
@@ -25,8 +25,12 @@ _FORMATS = ("text", "json", "sarif")
 
 
 def main(arguments: Sequence[str]) -> None:
-    options, rest = take_options(arguments, _VARIABLES)
-    if not rest or rest[0] in ("-h", "--help"):
+    options, rest = take_options(arguments, (*_VARIABLES, "-o"), ("--json",))
+    if options.pop("--json", None) is not None:
+        options["--format"] = ["json"]
+    if "-o" in options:
+        options["--output"] = options.pop("-o")
+    if rest[:1] in (["-h"], ["--help"]):
         print(_HELP)
         return
     if options.get("--format", ["text"])[-1] not in _FORMATS:

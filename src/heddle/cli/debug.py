@@ -34,7 +34,7 @@ def main(arguments: Sequence[str]) -> None:
     options, rest = take_options(
         arguments, ("--break", "--block", "--thread", "--debugger", "--command"), ("--tui", "--batch")
     )
-    if not rest or rest[0] in ("-h", "--help"):
+    if rest[:1] in (["-h"], ["--help"]):
         print(_HELP)
         return
     split = rest.index("--") if "--" in rest else len(rest)

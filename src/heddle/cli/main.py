@@ -30,6 +30,7 @@ def main() -> NoReturn:
     for number in _STOPPING_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If the parent ignores it, no tool's status could be read.
     try:
         status = _guarded(sys.argv[1:])
         sys.stdout.flush()
@@ -65,7 +66,7 @@ def _guarded(arguments: Sequence[str]) -> int:
         print(f"{prefix}{error}", file=sys.stderr)
         return 1
     except OSError as error:
-        subject = f"'{error.filename}': " if error.filename else ""
+        subject = f"cannot open '{error.filename}': " if error.filename else ""
         print(f"heddle: error: {subject}{error.strerror or error}", file=sys.stderr)
         return 1
     except Exception as error:
@@ -79,7 +80,9 @@ def _dispatch(arguments: Sequence[str]) -> None:
     else:
         from heddle.cli.app import app
 
-        app(list(arguments), prog_name="heddle")
+        # Typer must not know `-h`, or it would find one in `-arch`.
+        own = arguments.index("--") if "--" in arguments else len(arguments)
+        app([*({"-h": "--help"}.get(word, word) for word in arguments[:own]), *arguments[own:]], prog_name="heddle")
 
 
 def _internal_error(report: InternalError, cause: Exception) -> int:

@@ -54,7 +54,7 @@ def find(kind: str, key: str) -> Path | None:
     return _used(folder)
 
 
-def make_root() -> Path:
+def _make_root() -> Path:
     root().mkdir(0o700, parents=True, exist_ok=True)
     return _trusted(root())
 
@@ -98,6 +98,11 @@ def tracked_entry(kind: str, key: str, fill: Callable[[Path], Iterable[str]]) ->
             return _publish(draft, digest(full_key, draft.name))
         listing.replace(draft.with_name(f"{key}.inputs"))
         return find(kind, full_key) or _publish(draft, full_key)
+
+
+def check_trust() -> None:
+    for shelf in _make_root().iterdir():
+        _trusted(shelf)
 
 
 def _shelf(kind: str) -> Path:
@@ -153,7 +158,7 @@ def _draft(kind: str, key: str) -> Iterator[Path]:
     shelf = _shelf(kind)
     lock = FileLock(shelf / f"{key}.lock")
     try:
-        (make_root() / kind).mkdir(0o700, exist_ok=True)
+        (_make_root() / kind).mkdir(0o700, exist_ok=True)
         lock.acquire()
         for litter in shelf.glob(f"{key}.draft-*"):
             shutil.rmtree(litter, ignore_errors=True)
@@ -172,11 +177,21 @@ def _publish(draft: Path, key: str) -> Path:
     seal(draft)
     draft.chmod(0o755)
     if os.path.lexists(folder := draft.with_name(key)):  # It is damaged.
+        _keep_additions(folder, draft)
         _remove(str(folder))
     draft.rename(folder)
     with suppress(OSError):  # Another build may be trimming too.
         _trim(folder.parent)
     return folder
+
+
+def _keep_additions(damaged: Path, draft: Path) -> None:
+    """Programs may depend on what was put into the toolkit folder after it was made."""
+    for item in damaged.iterdir() if damaged.is_dir() else ():
+        if not os.path.lexists(twin := draft / item.name):
+            item.rename(twin)
+        elif twin.is_dir() and not twin.is_symlink() and not item.is_symlink():
+            _keep_additions(item, twin)
 
 
 def _trim(shelf: Path) -> None:

@@ -54,8 +54,8 @@ def _seeing(command: Sequence[str], macros: Sequence[str]) -> Path:
     while True:
         folder = _precompiled([*command, *visible])
         # A macro may bring in more files, and so more words.
-        words = (folder / "words").read_text()
-        mentioned = [macro for macro in macros if macro in visible or _names(macro, words)]
+        words = set((folder / "words").read_text().split())
+        mentioned = [macro for macro in macros if _names(macro, words) or macro in visible]
         if mentioned == visible:
             return folder
         visible = mentioned
@@ -71,9 +71,9 @@ def _collides(command: Sequence[str], macro: str) -> bool:
     return False
 
 
-def _names(macro: str, words: str) -> bool:
+def _names(macro: str, words: set[str]) -> bool:
     name = _MACRO_NAME.match(macro)
-    return name is None or f"\n{name[1]}\n" in words
+    return name is None or name[1] in words
 
 
 def _names_in(folder: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import zlib
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def _checksum(path: bytes) -> int:
     if os.path.isdir(path):
         return 0
     with open(path, "rb", buffering=0) as file:
-        checksum = 1
+        checksum = 1 + (os.fstat(file.fileno()).st_mode & stat.S_IXUSR)
         while piece := file.read(1 << 18):
             checksum = zlib.crc32(piece, checksum)
         return checksum

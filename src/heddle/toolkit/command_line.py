@@ -28,7 +28,10 @@ _JOINED = re.compile(r"(-[IDULlOo])(.+)|(-[mt])(\d+)", re.DOTALL)
 # A comma does not end an item after a backslash, in quotes or in brackets.
 _LIST_ITEM = re.compile(r'(?:\\,|"[^"]*"|\([^()]*\)|[^,])+')
 
-_DEEPEST_OPTIONS_FILE, _MOST_WORDS, _MOST_MEBIBYTES = 32, 100_000, 4
+_WORD = re.compile(r"""(?:[^ \t\r\n'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++""", re.DOTALL)
+
+_DEEPEST_OPTIONS_FILE, _MOST_MEBIBYTES = 32, 4
+_MOST_WORDS, _LONGEST_WORD = 100_000, 100_000
 
 
 def parse(arguments: Sequence[str], defaults: DeviceOptions) -> Invocation:
@@ -94,6 +97,8 @@ def _read_options(file: str) -> list[str]:
 
 
 def split_words(text: str, origin: str) -> list[str]:
+    if any(len(word) > _LONGEST_WORD for word in _WORD.findall(text)):  # shlex takes quadratic time over one.
+        raise HeddleError(f"a word of {origin} is longer than {_LONGEST_WORD:,} characters")
     try:
         return shlex.split(text)
     except ValueError:

@@ -122,7 +122,8 @@ def _settings() -> Finding:
 
 
 def _cache() -> Finding:
-    with TemporaryDirectory(dir=cache.make_root()):
+    cache.check_trust()
+    with TemporaryDirectory(dir=cache.root()):
         return Finding("ok", str(cache.root()))
 
 

@@ -87,6 +87,15 @@ def installed_shared_runtime(toolchain: HostToolchain) -> Path:
     return installed
 
 
+def sanitized_libraries(toolchain: HostToolchain, sanitizer: str) -> Path:
+    """A folder to search ahead of the toolkit's own, whose static runtime is built with the sanitizer."""
+    (folder := toolkit_folder(toolchain) / f"lib64-{sanitizer}").mkdir(exist_ok=True)
+    _update(folder / _ARCHIVE, runtime_library(toolchain, sanitizer).read_bytes())
+    script = f'GROUP("{folder.resolve() / _ARCHIVE}" {" ".join(toolchain.libraries)})\n'
+    _update(folder / "libcudart_static.a", os.fsencode(script))
+    return folder
+
+
 def shell_exports(folder: Path) -> str:
     """For `eval` in a POSIX shell. Evaluating it again changes nothing."""
     variables = {

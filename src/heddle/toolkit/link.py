@@ -77,10 +77,12 @@ def _runtime(invocation: Invocation, toolchain: HostToolchain) -> list[str]:
         # The driver API is always static, so that it can never stand in for NVIDIA's driver.
         driver_api = [str(runtime_library(toolchain))] if "cuda" in invocation.libraries else []
         return [f"-L{library.parent}", str(library), *driver_api, "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
+    sanitizer = None if toolchain.platform.is_macos else _sanitizer(invocation)
     if invocation.verbose or invocation.dry_run:
         # CMake links by what it reads here, so it must be shown a path that lasts.
-        return [f"-L{folder.toolkit_folder(toolchain) / 'lib64'}", "-lcudadevrt", "-lcudart_static"]
-    return [str(runtime_library(toolchain, _sanitizer(invocation)))]
+        first = [f"-L{folder.sanitized_libraries(toolchain, sanitizer)}"] if sanitizer else []
+        return [*first, f"-L{folder.toolkit_folder(toolchain) / 'lib64'}", "-lcudadevrt", "-lcudart_static"]
+    return [str(runtime_library(toolchain, sanitizer))]
 
 
 def _sanitizer(invocation: Invocation) -> str | None:

@@ -22,7 +22,7 @@ def cached_program(invocation: Invocation) -> Path:
     """The executable for a command line, built unless it, Heddle and every file it read are as before."""
     elsewhere = (invocation.shared, invocation.output, invocation.device_link_only, invocation.dry_run)
     if invocation.phase != Phase.LINK or any(elsewhere) or invocation.rules != RuleOptions():
-        raise HeddleError("-c, -o, -shared and the like do not go with 'heddle run'; use 'heddle cc'")
+        raise HeddleError("-c, -o, -shared and the like do not go with running a program; use 'heddle cc'")
     if not invocation.inputs:
         raise HeddleError("no input files")
     require_native_build("'heddle run' starts the program")

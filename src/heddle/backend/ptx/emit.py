@@ -12,6 +12,7 @@ from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
 from heddle.backend.ptx.strided_loops import unroll_strided_loops
+from heddle.backend.ptx.symbols import check_names
 from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
 from heddle.errors import CompileError
 from heddle.llvm.intrinsics import LIBRARY_MATH
@@ -43,6 +44,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     text = _call_library(without_variables(llvm_ir) if options.line_info else without_debug_info(llvm_ir))
     if options.architecture < 52 and _GROWING_STACK.search(text):
         raise CompileError("an `alloca` whose size is only known at run time needs sm_52", remedy="raise -arch")
+    check_names(text)
     needs_library = "@__heddle_" in text
     machine = nvptx_machine(options.architecture, specific=options.specific)
     module = LlvmModule(guard_doubtful_copies(free_own_statements(text)), machine)

@@ -5,12 +5,25 @@ from __future__ import annotations
 import re
 
 from heddle.errors import CompileError
+from heddle.llvm.syntax import symbol_name
 from heddle.names import demangle
 
 _FUNCTION = re.compile(r"^\.extern \.func\s+(?:\([^)]*\)\s*)?([\w$]+)", re.MULTILINE)
 _VARIABLE = re.compile(r"^\.extern \.(?:global|const) (?:\.\w+ |\d+ )*([\w$]+)", re.MULTILINE)
 _DEFINITION = re.compile(r"^\.visible \.(?:global|const) (?:\.\w+ |\d+ )*([\w$]+)", re.MULTILINE)
 _FROM_THE_DRIVER = ("vprintf", "malloc", "free", "__assertfail")
+_FOREIGN_NAME = re.compile(
+    r'^(?:define (?!internal|private)[^@\n]*)?@("[^"]*\\[89A-F][^"]*")(?! = (?:internal|private))', re.MULTILINE
+)
+
+
+def check_names(llvm_ir: str) -> None:
+    """LLVM renames private symbols to suit PTX, and gives up on others."""
+    if match := _FOREIGN_NAME.search(llvm_ir):
+        raise CompileError(
+            f"the name `{demangle(symbol_name('@' + match[1]))}` is not in ASCII, as those of a card's code must be",
+            remedy="rename it, or leave cuda out of HEDDLE_TARGETS",
+        )
 
 
 def check_symbols_are_defined(ptx: str) -> None:

@@ -4,6 +4,7 @@
 
 #include "cpu/signals.h"
 #include "entry_points.h"
+#include "support/sanitizers.h"
 
 namespace heddle::cpu {
 namespace {
@@ -84,6 +85,8 @@ bool Worker::run(const Grid& launch, void (*body)(void*), void* argument) {
     return body.worker.thread_stack_;
   };
   Body closure = {*this, body, argument};
+  [[maybe_unused]] const Unwatched
+      unwatched;  // It would see a kernel's memcpy, and not the atomics round it.
   __heddle_run_on_stack(&thread_stack_, block_.stack_top(), enter, &closure);
   return fault_.code == cudaSuccess;
 }
