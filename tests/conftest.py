@@ -20,6 +20,7 @@ A test of Python kernels runs on the CPU instead, and what it needed of clang go
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from pathlib import Path
@@ -52,6 +53,7 @@ def pytest_configure(config: pytest.Config) -> None:
     for name in [name for name in os.environ if name.startswith("HEDDLE_")]:
         del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each build would compile the compiler.
+    sys.dont_write_bytecode = False
     os.environ.update(HEDDLE_CACHE=cache, HEDDLE_TRACEBACK="1", HEDDLE_VERIFY="1")
     if folder := config.getoption("--prebuild"):
         folder.mkdir(parents=True, exist_ok=True)

@@ -4,9 +4,9 @@ from fuzz.compare import compare, vectorised
 from fuzz.kernel import generate
 
 
-@pytest.mark.parametrize("first", [0, 12, 24])
-def test_engines_agree_on_random_kernels(first: int) -> None:
-    findings = compare([generate(seed) for seed in range(first, first + 12)])
+@pytest.mark.parametrize("seeds", [range(6), range(6, 36)], ids=["few", "more"])
+def test_engines_agree_on_random_kernels(seeds) -> None:
+    findings = compare([generate(seed) for seed in seeds])
     assert not findings, "\n".join([*map(str, findings), "Next: PYTHONPATH=tests python -m fuzz shrink SEED"])
 
 

@@ -20,8 +20,9 @@ def exported(tmp_path_factory):
 
 
 @pytest.mark.long
-def test_the_rtl_and_the_c_equal_the_specification_under_back_pressure(exported):
-    found = verify(exported, 10_000)
+@pytest.mark.parametrize("tiles", [1000, 10_000])
+def test_the_rtl_and_the_c_equal_the_specification_under_back_pressure(exported, tiles):
+    found = verify(exported, tiles)
     assert (found.wrong_in_rtl, found.wrong_in_c) == (0, 0)
     assert min(found.kinds.values()) > 1000
     assert found.cycles_a_tile < 16.1
