@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from heddle.compiler.options import DEVICE_KINDS
 from heddle.errors import HeddleError
 
 _VERSION = "1"
@@ -20,7 +21,7 @@ def main(arguments: Sequence[str]) -> None:
     match arguments:
         case [version, *_] if version != _VERSION and version.isdigit():
             raise HeddleError("this program was built by a release of Heddle that this one cannot serve; rebuild it")
-        case [_, "module", name, "cpu" | "cuda" | "vulkan" | "metal" | "check" as device]:
+        case [_, "module", name, device] if device in (*DEVICE_KINDS, "check"):
             answer = _module(name, device)
         case [_, "source"]:
             from heddle.toolkit.libraries import run_time_source

@@ -8,11 +8,9 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from heddle.backend.cpu.target import resolve
-from heddle.compiler.options import DeviceOptions, Engine
+from heddle.compiler.options import DEVICE_KINDS, DeviceOptions, Engine
 from heddle.errors import HeddleError
 from heddle.platforms import host_platform
-
-_DEVICES = ("cpu", "cuda", "vulkan", "metal")
 
 
 def options_from_environment(default_cpu: str) -> DeviceOptions:
@@ -29,9 +27,9 @@ def options_from_environment(default_cpu: str) -> DeviceOptions:
         raise HeddleError(f"HEDDLE_CPU: {error}") from None
     chosen = set(options.targets)
     if device := os.environ.get("HEDDLE_DEVICE"):
-        chosen.add(_choice("HEDDLE_DEVICE", device, _DEVICES))
+        chosen.add(_choice("HEDDLE_DEVICE", device, DEVICE_KINDS))
     if targets := os.environ.get("HEDDLE_TARGETS"):
-        chosen = {_choice("HEDDLE_TARGETS", name.strip(), _DEVICES) for name in targets.split(",")}
+        chosen = {_choice("HEDDLE_TARGETS", name.strip(), DEVICE_KINDS) for name in targets.split(",")}
     options = replace(options, targets=tuple(sorted(chosen)), debug=_is_set("HEDDLE_DEBUG"))
     if _is_set("HEDDLE_CHECK"):
         return replace(options.checked(), trace=bool(os.environ.get("HEDDLE_CHECK_TRACE")))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 Engine = Literal["auto", "vector", "fiber"]
+DeviceKind = Literal["cpu", "cuda", "vulkan", "metal"]
 
+DEVICE_KINDS: tuple[str, ...] = get_args(DeviceKind)
 SHADER_TARGETS = ("metal", "vulkan")
 
 SPECIFIC_ARCHITECTURES = (90, 100, 101, 120)

@@ -9,18 +9,16 @@ import sys
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, cast
+from typing import cast
 
 from heddle.compiler.environment import options_from_environment
 from heddle.compiler.locks import ForkSafeLock
-from heddle.compiler.options import SPECIFIC_ARCHITECTURES, DeviceOptions
+from heddle.compiler.options import DEVICE_KINDS, SPECIFIC_ARCHITECTURES, DeviceKind, DeviceOptions
 from heddle.errors import HeddleError, KernelError
 from heddle.host import runtime
 from heddle.host.faults import FaultLog
 
-Kind = Literal["cpu", "cuda", "vulkan", "metal"]
-
-_NAME = re.compile(r"(cpu|cuda|vulkan|metal)(?::(\d{1,9}))?")
+_NAME = re.compile(rf"({'|'.join(DEVICE_KINDS)})(?::(\d{{1,9}}))?")
 _MULTIPROCESSORS, _MAJOR, _MINOR, _MOST_SHARED_BYTES = 16, 75, 76, 97  # cudaDeviceAttr
 _RELEASE_THRESHOLD = 4  # cudaMemPoolAttr
 _POOLED_BYTES = 256 << 20
@@ -39,7 +37,7 @@ class Context:
     There is one object for each device. `with context:` makes it the current one, in this thread or task.
     """
 
-    kind: Kind
+    kind: DeviceKind
     index: int
     ordinal: int
     """The runtime's number for it."""
@@ -145,7 +143,7 @@ class Context:
 def _open(name: str | None) -> Context:
     match = _NAME.fullmatch(name or "")
     if name is not None and not match:
-        choices = "'cpu', 'cuda', 'vulkan', 'metal', or one of several such as 'cuda:1'"
+        choices = f"{', '.join(map(repr, DEVICE_KINDS))}, or one of several such as 'cuda:1'"
         raise HeddleError(f"there is no device '{name}'; choose {choices}")
     _choose_devices()
     index = int(match[2] or 0) if match else 0
@@ -157,7 +155,7 @@ def _open(name: str | None) -> Context:
         raise HeddleError(f"cannot open the device '{name}': {error}") from None
     context = object.__new__(Context)
     kind_name = ctypes.string_at(runtime.create(runtime.NO_DEVICE, "__heddle_device_kind", ordinal.value))
-    context.kind, context.index, context.ordinal = cast("Kind", kind_name.decode()), index, ordinal.value
+    context.kind, context.index, context.ordinal = cast("DeviceKind", kind_name.decode()), index, ordinal.value
     context.faults = FaultLog(ordinal.value)
     return _by_ordinal.setdefault(ordinal.value, context)
 
