@@ -27,7 +27,7 @@ def reading(statement: str, location: Location | None) -> Iterator[None]:
         raise CompileError(error.message, error.location or location, error.remedy) from None
     except RecursionError:
         raise CompileError("types or constants are nested too deeply; about 200 levels can be read", location) from None
-    except (ValueError, LookupError, AssertionError, StopIteration, struct.error) as error:
+    except (ValueError, ArithmeticError, LookupError, AssertionError, StopIteration, struct.error) as error:
         raise InternalError(f"cannot read `{statement.strip()}`: {error!r}") from error
 
 

@@ -110,7 +110,7 @@ def _tool_options(invocation: Invocation, value: str) -> None:
 
 
 def _optimise(invocation: Invocation, level: str) -> None:
-    if not (level.isdecimal() or level in ("s", "g")):
+    if not re.fullmatch("[0-9]{1,9}|s|g", level):
         raise HeddleError(f"unknown level '{level}'; choose from 0, 1, 2, 3")
     invocation.host_flags.append(f"-O{min(int(level), 3) if level.isdecimal() else level}")
 
