@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from heddle.compiler.options import DEVICE_KINDS
+from heddle.compiler.options import DEVICE_KINDS, DeviceOptions
 from heddle.errors import HeddleError
 
 _VERSION = "1"
@@ -39,7 +39,6 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _module(name: str, device: str) -> bytes:
-    from heddle.compiler.options import DeviceOptions
     from heddle.toolkit.libraries.modules import built_modules, library_options
 
     asked = DeviceOptions((device,), cpu=os.environ.get("HEDDLE_CPU") or "native", check=device == "check")
