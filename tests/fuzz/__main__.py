@@ -83,7 +83,7 @@ def shrink_seed(options: argparse.Namespace) -> int:
 
 
 def prebuild(options: argparse.Namespace) -> int:
-    sides = [gpu.nvcc(options.nvcc, options.arch), gpu.heddle(options.arch)]
+    sides = [gpu.nvcc(options.nvcc, options.arch), gpu.heddle(options.arch, options.devices)]
     options.folder.mkdir(parents=True, exist_ok=True)
     programs = list(each_program(options, lambda kernels: gpu.prebuild(kernels, sides, options.folder)))
     print(f"{options.count} kernels in {len(programs)} programs, in {options.folder}")
@@ -94,10 +94,11 @@ def run_prebuilt(options: argparse.Namespace) -> int:
     if not (programs := gpu.prebuilt(options.folder)):
         sys.exit(f"{options.folder} holds no programs; fill it with `prebuild`")
     findings = []
-    for path, seeds in programs.items():
-        for finding in gpu.compare_prebuilt(path, seeds):
-            print(finding, flush=True)
-            findings.append(finding)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for found in pool.map(lambda path: [*gpu.compare_prebuilt(path, programs[path], options.devices)], programs):
+            for finding in found:
+                print(finding, flush=True)
+            findings += found
     return summarise(sum(map(len, programs.values())), findings)
 
 
@@ -145,9 +146,14 @@ def parse_arguments() -> argparse.Namespace:
         each.add_argument("count", type=positive, help="how many kernels")
         each.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
         each.add_argument("--batch", type=positive, default=20, help="kernels a program (default: %(default)s)")
+    for each in (run, build, on_gpu):
         each.add_argument("--jobs", type=positive, default=1, help="programs at a time (default: %(default)s)")
     for each in (build, on_gpu):
         each.add_argument("folder", type=Path)
+        each.set_defaults(devices=("cuda", "cpu"))
+        each.add_argument(
+            "--vulkan", dest="devices", action="store_const", const=("cuda", "cpu", "vulkan"), help="that device too"
+        )
     run.add_argument("--no-explain", dest="explain", action="store_false", help="do not count engines")
     build.add_argument("--nvcc", required=True, help="NVIDIA's compiler; it is never taken from PATH")
     build.add_argument("--arch", default="sm_90", help="default: %(default)s")

@@ -17,9 +17,9 @@ def nvcc(path: str, architecture: str) -> Side:
     return Side("nvcc", (path, f"-arch={architecture}"), {})
 
 
-def heddle(architecture: str) -> Side:
+def heddle(architecture: str, devices: Sequence[str]) -> Side:
     # The portable CPU level, because the binary runs on another machine.
-    variables = {"HEDDLE_TARGETS": "cpu,cuda", "HEDDLE_CPU": "portable"}
+    variables = {"HEDDLE_TARGETS": ",".join(devices), "HEDDLE_CPU": "portable"}
     return Side("heddle", (*HEDDLE, "cc", f"-arch={architecture}"), variables)
 
 
@@ -36,17 +36,17 @@ def prebuilt(folder: Path) -> dict[Path, list[int]]:
     return {path: json.loads(path.read_text()) for path in sorted(folder.glob("seeds_*.json"))}
 
 
-def compare_prebuilt(path: Path, seeds: Sequence[int]) -> Iterator[Finding]:
-    """nvcc's binary on the card, against Heddle's on the card and on the CPU."""
+def compare_prebuilt(path: Path, seeds: Sequence[int], devices: Sequence[str]) -> Iterator[Finding]:
+    """nvcc's binary on the card, against Heddle's on each of `devices`."""
     try:
         expected = Side("nvcc", (), {}).run(path.with_suffix(".nvcc"), seeds)
         results = {
             device: Side(f"Heddle {device}", (), {"HEDDLE_DEVICE": device}).run(path.with_suffix(".heddle"), seeds)
-            for device in ("cuda", "cpu")
+            for device in devices
         }
     except CommandFailed as failure:
         # An error is sticky, so it hides the kernels after it.
-        alone = [it for seed in seeds for it in compare_prebuilt(path, [seed])] if len(seeds) > 1 else []
+        alone = [it for seed in seeds for it in compare_prebuilt(path, [seed], devices)] if len(seeds) > 1 else []
         yield from alone or [Finding(seeds[0], failure.summary, failure.detail)]
         return
     for device, hashes in results.items():
