@@ -7,12 +7,14 @@ import secrets
 import subprocess
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
+from statistics import harmonic_mean
 
 from benchmarks import BenchmarkError
 from benchmarks.compilers import Compiler
-from benchmarks.race import best_times, describe_host, load_and_check, print_row
+from benchmarks.race import ROUNDS, best_times, describe_host, load_and_check, print_row
 from benchmarks.suite import SUITE
 from benchmarks.worker import Contender, Worker
 
@@ -31,17 +33,32 @@ def print_speed_by_cores(worker: Path, folder: Path) -> None:
     cores = physical_cores()
     counts = sorted({len(cores), *(1 << power for power in range(len(cores).bit_length()))})
     print(f"Host: {describe_host()}, of which {len(cores)} are physical\n")
-    print_row("Kernel", "One core (ms)", *(f"{count} cores" for count in counts[1:]))
-    print_row("---", *["--:"] * len(counts))
+    print_row("Kernel", "One core (ms)", *(f"{count} cores" for count in counts[1:]), f"{len(cores)} processes")
+    print_row("---", *["--:"] * (len(counts) + 1))
     with ExitStack() as stack:
-        contenders = (_on_cores(worker, cores[:count]) for count in counts)
-        workers = [stack.enter_context(closing(Worker(contender, folder))) for contender in contenders]
+
+        def start(chosen: Sequence[int]) -> Worker:
+            return stack.enter_context(closing(Worker(_on_cores(worker, chosen), folder)))
+
+        workers, copies = [start(cores[:count]) for count in counts], [start([core]) for core in cores]
         for kernel, size in COMPUTE_BOUND.items():
-            load_and_check(kernel, SUITE[kernel].problem(size), workers, folder)
+            load_and_check(kernel, SUITE[kernel].problem(size), workers + copies, folder)
             alone, *others = best_times(workers, "wall").values()
-            shares = (alone / time / count for time, count in zip(others, counts[1:], strict=True))
+            shares = [alone / time / count for time, count in zip(others, counts[1:], strict=True)]
+            shares.append(alone / _time_side_by_side(copies))
             print_row(kernel, f"{alone:.0f}", *(f"{share:.2f}" for share in shares))
-    print("\nEach figure is a share of linear scaling.")
+    print("\nEach figure is a share of linear scaling. The last is the machine's own, with a process on each core.")
+
+
+def _time_side_by_side(copies: Sequence[Worker]) -> float:
+    """What one takes while all run. They share nothing, so any loss is the hardware's."""
+
+    def middle_launch(copy: Worker) -> float:
+        with copy.turn():  # The first and the last may overlap idle cores.
+            return [float(copy.ask("time wall")) for _ in range(3)][1]
+
+    with ThreadPoolExecutor(len(copies)) as pool:
+        return min(harmonic_mean(list(pool.map(middle_launch, copies))) for _ in range(ROUNDS))
 
 
 def _on_cores(worker: Path, cores: Sequence[int]) -> Contender:

@@ -126,6 +126,48 @@ def test_forced_lockstep_stops_rather_than_miss_such_a_meeting(cuda):
     assert "HEDDLE_ENGINE=fiber" in result.stderr
 
 
+LATER_SHUFFLES = r"""
+#include <cstdio>
+#include <cstdlib>
+// The lanes from n on miss the first shuffle, which names them. Those below m come to the second.
+__global__ void twice(int* out, int n, int m) {
+  int t = threadIdx.x, x = t;
+  if (t < n) x = __shfl_xor_sync(~0u, x, 1);
+  if (t < m) x = 100 + __shfl_xor_sync(~0u, x, 2);
+  out[t] = x;
+}
+// A lane that runs out of rounds exits, or goes on to a last shuffle.
+__global__ void rounds(int* out, int n, int m) {
+  int t = threadIdx.x, x = t;
+  __syncthreads();
+  for (int round = 0; round < n - t / 32 * 2 - t % 32 / 16; round++) x += __shfl_xor_sync(~0u, x, 1);
+  if (t < m) x = __shfl_xor_sync(~0u, x, 2);
+  out[t] = x;
+}
+int main(int, char** words) {
+  int* out;
+  cudaMallocManaged(&out, 256);
+  (*words[1] == 't' ? twice : rounds)<<<1, 64>>>(out, atoi(words[2]), atoi(words[3]));
+  if (cudaDeviceSynchronize()) return 1;
+  printf("%d %d %d", out[0], out[32], out[63]);
+}
+"""
+
+
+def test_a_shuffle_may_name_lanes_that_pass_by_a_later_one_and_exit(cuda, target):
+    program = cuda.build(LATER_SHUFFLES, target)
+    assert program.run("twice", "36", "32").stdout == "103 33 63"
+    assert program.run("twice", "4", "4").stdout == "103 32 63"
+    assert program.run("rounds", "3", "0").stdout == "4 65 63"
+
+
+@pytest.mark.parametrize("arguments", ["twice 4 32", "twice 36 64", "rounds 3 32"])
+def test_lockstep_stops_when_such_lanes_do_come_to_the_later_one(cuda, arguments):
+    result = cuda.build(LATER_SHUFFLES, VECTOR).run(*arguments.split(), check=False)
+    assert result.returncode == 1
+    assert "met at different warp operations" in result.stderr
+
+
 TWINS = r"""
 #include <cstdio>
 __global__ void add(int* x) { x[threadIdx.x] += 5; }

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from heddle.backend.cpu.vector.instructions import Instructions, is_cheap
-from heddle.backend.cpu.vector.meetings import check_lanes_are_here, names_lanes
+from heddle.backend.cpu.vector.meetings import MissedMeetings, names_lanes
 from heddle.ir.cfg import Loop
 from heddle.ir.nodes import Block, Instr, Undef, Value, undef, unsigned
 from heddle.ir.ops import BARRIERS
@@ -43,6 +43,7 @@ class Lineariser:
         self._entered: dict[Block, _Waiting] = {}
         self._headers: dict[Block, tuple[Block, _State]] = {}
         self._done = self.builder.function.new_block()
+        self._meetings = MissedMeetings(self.gang)
 
     def emit(self, mask: Value) -> None:
         self._go({self.schedule.order[0]: _Waiting(mask, (), True)})
@@ -193,10 +194,15 @@ class Lineariser:
         for phi in block.phis:
             shape = self.uniformity.shape(phi)
             gang.define(phi, *(next(values) for _ in (shape.leaders if shape else [0])))
+        elsewhere = {other: waiting.mask for other, waiting in state.items()}
         for instr in block.body:
             if names_lanes(instr):
-                check_lanes_are_here(gang, instr, {other: waiting.mask for other, waiting in state.items()})
+                self._meetings.at_warp_op(instr, elsewhere)
+            if instr.op in BARRIERS:
+                self._meetings.at_barrier(elsewhere)
             self.instructions.emit(instr)
+            if instr.op in BARRIERS:
+                self._meetings.forget()
         builder.location = block.terminator.location
         return self._emit_terminator(block, state, here.is_occupied)
 

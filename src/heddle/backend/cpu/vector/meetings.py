@@ -2,12 +2,14 @@
 
 Since Volta, lanes may meet at two like ops in different arms of a branch, or at one op in different rounds of a
 loop. Lockstep can do neither, and must not pretend to. Where the code is plainly written that way the kernel goes
-to fibers; wherever else it could happen, a run-time test stops the launch.
+to fibers; wherever else it could happen, a run-time test stops the launch when it does.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import takewhile
 
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.warp import reduce_active_lanes
@@ -18,6 +20,8 @@ from heddle.ir.types import I32
 from heddle.ir.warp import shuffle_source
 from heddle.passes.schedule import Schedule, live_targets
 from heddle.passes.uniformity import Uniformity
+
+_Kind = tuple[str, frozenset[tuple[str, object]]]
 
 
 def names_lanes(instr: Instr) -> bool:
@@ -38,25 +42,63 @@ def find_meeting_across_arms(uniformity: Uniformity) -> Instr | None:
     return None
 
 
-def check_lanes_are_here(gang: Gang, instr: Instr, waiting: Mapping[Block, Value]) -> None:
-    """`waiting` has the mask of the lanes at each other block. A named lane on its way to no twin is harmless."""
-    builder, members = gang.builder, instr.args[0]
-    astray: Value = gang.no_lanes
-    for block, mask in waiting.items():
-        # A `__syncwarp` with too wide a mask is common, and pairing it with a later one does no good.
+class MissedMeetings:
+    """Remembers the lanes that an op named in vain. They do no harm if they exit, but must not come to its twin."""
+
+    def __init__(self, gang: Gang) -> None:
+        self.gang = gang
+        self._ahead = cache(lambda block: {_kind(op) for op in _ops_until_barrier(reachable([block], _until_barrier))})
+        self._missed: dict[_Kind, Value] = {}
+        for block, waiting in gang.uniformity.divergence.waiting.items():
+            for instr in filter(names_lanes, block.body):
+                if instr.op != "sync_warp" and _kind(instr) not in self._missed and self._may_come(instr, waiting):
+                    self._missed[_kind(instr)] = gang.builder.alloca(gang.no_lanes.type.size, 4)
+        self.forget()
+
+    def forget(self) -> None:
+        """The gangs share the record, so each starts afresh, and again after a barrier."""
+        for lanes in self._missed.values():
+            self.gang.builder.store(lanes, self.gang.no_lanes)
+
+    def at_barrier(self, waiting: Mapping[Block, Value]) -> None:
+        """A gang that gives way in a loop has lanes elsewhere, which might yet come."""
+        for lanes in self._missed.values():
+            self._stop_for(self._union(waiting.values()), self.gang.builder.load(self.gang.no_lanes.type, lanes))
+
+    def at_warp_op(self, instr: Instr, waiting: Mapping[Block, Value]) -> None:
+        """`waiting` has the mask of the lanes at each other block."""
+        gang, builder = self.gang, self.gang.builder
         if instr.op == "sync_warp":
-            may_meet = _twins_in_other_arms(instr, [block], gang.uniformity.schedule)
-        else:
-            may_meet = _twins(instr, reachable([block], _until_barrier))
-        if may_meet:
-            astray = builder.op("or", astray, mask)
-    if astray != gang.no_lanes:
-        named = (
-            gang.scalar(members) if gang.uniformity.is_uniform(members) else reduce_active_lanes(gang, "or", members)
-        )
-        with builder.when(builder.compare("ne", builder.op("and", astray, named), 0), likely=1):
-            needed = builder.op("and", builder.op("and", astray, named), _within_reach(gang, instr))
-            with builder.when(builder.compare("ne", needed, 0)):
+            # Too wide a mask is common here, and pairing it with a later one does no good.
+            arms = [block for block in waiting if _twins_in_other_arms(instr, [block], gang.uniformity.schedule)]
+            if arms:
+                self._stop_for(self._union(waiting[block] for block in arms), self._named(instr))
+        elif lanes := self._missed.get(_kind(instr)):
+            before = builder.load(gang.no_lanes.type, lanes)
+            self._stop_for(before, gang.mask)
+            astray = self._union(waiting[block] for block in self._may_come(instr, waiting))
+            if astray != gang.no_lanes:
+                absent = builder.op("and", astray, self._named(instr))
+                with builder.when(builder.compare("ne", absent, 0), likely=1):
+                    builder.store(lanes, self._union([before, builder.op("and", absent, _within_reach(gang, instr))]))
+
+    def _may_come(self, instr: Instr, waiting: Iterable[Block]) -> list[Block]:
+        return [block for block in waiting if _kind(instr) in self._ahead(block)]
+
+    def _named(self, instr: Instr) -> Value:
+        gang, members = self.gang, instr.args[0]
+        return gang.scalar(members) if gang.uniformity.is_uniform(members) else reduce_active_lanes(gang, "or", members)
+
+    def _union(self, masks: Iterable[Value]) -> Value:
+        lanes: Value = self.gang.no_lanes
+        for mask in masks:
+            lanes = self.gang.builder.op("or", lanes, mask)
+        return lanes
+
+    def _stop_for(self, lanes: Value, among: Value) -> None:
+        builder = self.gang.builder
+        if lanes != self.gang.no_lanes:
+            with builder.when(builder.compare("ne", builder.op("and", lanes, among), 0), likely=1):
                 builder.end("trap", reason="split_warp")
 
 
@@ -77,22 +119,22 @@ def _until_barrier(block: Block) -> list[Block]:
     return [] if any(instr.op in BARRIERS for instr in block.body) else live_targets(block)
 
 
-def _twins(instr: Instr, blocks: Iterable[Block]) -> list[Instr]:
-    twins = []
+def _kind(instr: Instr) -> _Kind:
+    """Ops of one kind are twins."""
+    return instr.op, frozenset(instr.attrs.items())
+
+
+def _ops_until_barrier(blocks: Iterable[Block]) -> Iterator[Instr]:
     for block in blocks:
-        for other in block.body:
-            if other.op in BARRIERS:
-                break
-            if other.op == instr.op and other.attrs == instr.attrs:
-                twins.append(other)
-    return twins
+        yield from filter(names_lanes, takewhile(lambda instr: instr.op not in BARRIERS, block.body))
 
 
 def _twins_in_other_arms(instr: Instr, waiting: Iterable[Block], schedule: Schedule) -> list[Instr]:
     def onward(block: Block) -> list[Block]:
         return [target for target in live_targets(block) if schedule.position[target] > schedule.position[block]]
 
-    return _twins(instr, reachable(waiting, onward) - reachable([instr.block], onward))
+    arms = reachable(waiting, onward) - reachable([instr.block], onward)
+    return [other for other in _ops_until_barrier(arms) if _kind(other) == _kind(instr)]
 
 
 def _comes_from_vote(members: Value, depth: int = 4) -> bool:
