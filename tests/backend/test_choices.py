@@ -27,6 +27,18 @@ __global__ void lock(int* m, int* x) { while (atomicCAS(m, 0, 1)) {} ++*x; atomi
 __global__ void flag(volatile int* f) { while (!*f) {} f[1] = 1; }
 __global__ void lane_flags(volatile int* f) { while (!f[threadIdx.x]) {} f[threadIdx.x + 1] = 1; }
 __global__ void polled(int* f) { while (atomicAdd(f, 0) < 3) {} atomicAdd(f, 1); }
+__device__ void relay(int* f) { while (!atomicAdd(f, 0)) {} atomicAdd(f + 1, 1); }
+__global__ void first_relays(int* f) { if (threadIdx.x == 0) relay(f); }
+__global__ void any_one_relays(int* f, int n) { if (blockIdx.x * blockDim.x + threadIdx.x != n) return; relay(f); }
+__global__ void corner_relays(int* f) { if (threadIdx.x == 0 && threadIdx.y == 0) relay(f); }
+__global__ void two_relay(int* f) { if (threadIdx.x % 16 == 0) relay(f); }
+__global__ void column_relays(int* f) { if (threadIdx.x == 0) relay(f + threadIdx.y); }
+__global__ void others_relay(int* f) { if (threadIdx.x != 0) relay(f); }
+__global__ void chosen_relay(int* f) { if (threadIdx.x == f[threadIdx.x]) relay(f); }
+__global__ void one_by_one_relay(int* f) {
+  for (int i = 0; f[i + 2]; ++i) if (threadIdx.x == f[i + 2]) { relay(f + i); break; }
+}
+__global__ void first_waits_for_rest(int* f) { if (threadIdx.x == 0) relay(f); atomicAdd(f, 1); }
 __global__ void lock_with_flag(int* m, int* x) {
   for (bool done = false; !done;) if (!atomicExch(m, 1)) { ++*x; done = true; atomicExch(m, 0); }
 }
@@ -131,6 +143,7 @@ def test_fibers_run_only_what_lockstep_cannot(explain):
     on_fibers = {name for name, kernel in explain(LOOPS).items() if kernel["engine"] == "fiber"}
     assert on_fibers == {
         *("lock", "lane_flags", "polled", "lock_with_flag", "gives_up", "any_slot", "semaphore"),
+        *("two_relay", "column_relays", "others_relay", "chosen_relay", "one_by_one_relay", "first_waits_for_rest"),
         *("fenced", "twin_syncs", "part_of_block"),
     }
 

@@ -27,18 +27,18 @@ __device__ void block_votes(int* state, int round) {
   __threadfence();
 }
 
-// Lanes wait for the first of their own warp, which lockstep cannot do.
+// Two lanes of a warp wait for each other, which lockstep cannot do.
 __device__ void leader_relays(int* state, int round) {
   __shared__ volatile int opened;
   if (threadIdx.x == 0) opened = 0;
   __threadfence();
   __syncthreads();
   if (threadIdx.x == 0) {
-    atomicAdd(state, 1);
     while (atomicAdd(state, 0) < round * gridDim.x) {
     }
     opened = 1;
   } else {
+    if (threadIdx.x == 1) atomicAdd(state, 1);
     while (!opened) {
     }
   }
@@ -104,6 +104,27 @@ CASE(every_block_waits_for_a_later_one) {
   vector_chain<<<blocks, 64>>>(zeros<int>(blocks), 1, out);
   const std::vector<int> got = download(out, blocks * 64);
   for (int i = 0; i < blocks * 64; i++) EQUAL(got[i], (blocks - 1 - i / 64) * 2);
+}
+
+// An atomic may give each lane another value, but only one lane polls here. The data moves up in place.
+__global__ void vector_relay(int* flags, int* data) {
+  const int own = data[me() + 1];
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    while (blockIdx.x + 1 < gridDim.x && !atomicAdd(flags + blockIdx.x + 1, 0)) {
+    }
+    atomicAdd(flags + blockIdx.x, 1);
+  }
+  __syncthreads();
+  data[me() + 2] = own + me();
+}
+
+CASE(one_lane_polls_and_passes_the_word_on) {
+  const int blocks = 300, count = blocks * 64;
+  int* data = zeros<int>(count + 2);
+  vector_relay<<<blocks, 64>>>(zeros<int>(blocks), data);
+  const std::vector<int> got = download(data, count + 2);
+  for (int i = 0; i < count; i++) EQUAL(got[i + 2], i);
 }
 
 // Warps go in reverse order, and some leave while others still wait. No warp may pass a barrier early.

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.nodes import FALSE, TRUE, Block, Function, Instr, Value, signed
 from heddle.ir.ops import BARRIERS, OPS, WARP_OPS, Effect
+from heddle.passes.lone_lanes import blocks_of_one_lane
 from heddle.passes.pointers import Spaces
 from heddle.passes.schedule import live_targets
 from heddle.passes.uniformity import Uniformity
@@ -26,7 +27,8 @@ def find_wait_for_own_gang(kernel: Function, uniformity: Uniformity) -> Instr | 
     """The `spin` of a loop that holds up lanes which, left to run, would write something."""
     spaces = Spaces(kernel)
     for spin in filter(holds_up_lanes, kernel.instructions()):
-        if _may_write_unaided(uniformity.divergence.waiting[spin.block], spaces):
+        held_up = uniformity.divergence.waiting[spin.block] - blocks_of_one_lane(spin.block, uniformity)
+        if _may_write_unaided(held_up, spaces):
             return spin
     return None
 
