@@ -49,9 +49,11 @@ def launch_microseconds(*arrays: object) -> float:
 
 def print_latencies(device: str, folder: Path) -> None:
     samples = []
+    # An installed Heddle has its bytecode, whatever this shell says.
+    variables = {"HEDDLE_DEVICE": device, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
     for _ in range(PROCESSES):
         (script := folder / "first.py").write_text(PROGRAM.format(factor=secrets.randbits(23)))
-        cold, warm = (run([sys.executable, script], HEDDLE_DEVICE=device).split() for _ in range(2))
+        cold, warm = (run([sys.executable, script], **variables).split() for _ in range(2))
         samples.append([float(warm[0]), float(cold[1]), float(warm[1])])
     titles = "Importing Heddle and defining a kernel", "Its first launch, with a compile", "The same, from the cache"
     print_row(f"On {device}", "Median")
