@@ -144,10 +144,21 @@ __global__ void rounds(int* out, int n, int m) {
   if (t < m) x = __shfl_xor_sync(~0u, x, 2);
   out[t] = x;
 }
+// Between the two shuffles, the first warp waits for the second.
+__global__ void paused(int* out, int n, int m) {
+  int t = threadIdx.x, x = t;
+  volatile int* flag = out + 63;
+  if (t >= 32) { *flag = 1; return; }
+  if (t < n) x = __shfl_xor_sync(~0u, x, 1);
+  while (!*flag) {}
+  if (t < m) x = __shfl_xor_sync(~0u, x, 2);
+  out[t] = x;
+}
 int main(int, char** words) {
   int* out;
   cudaMallocManaged(&out, 256);
-  (*words[1] == 't' ? twice : rounds)<<<1, 64>>>(out, atoi(words[2]), atoi(words[3]));
+  cudaMemset(out, 0, 256);
+  (*words[1] == 't' ? twice : *words[1] == 'r' ? rounds : paused)<<<1, 64>>>(out, atoi(words[2]), atoi(words[3]));
   if (cudaDeviceSynchronize()) return 1;
   printf("%d %d %d", out[0], out[32], out[63]);
 }
@@ -159,9 +170,10 @@ def test_a_shuffle_may_name_lanes_that_pass_by_a_later_one_and_exit(cuda, target
     assert program.run("twice", "36", "32").stdout == "103 33 63"
     assert program.run("twice", "4", "4").stdout == "103 32 63"
     assert program.run("rounds", "3", "0").stdout == "4 65 63"
+    assert program.run("pause", "4", "4").stdout == "3 0 1"
 
 
-@pytest.mark.parametrize("arguments", ["twice 4 32", "twice 36 64", "rounds 3 32"])
+@pytest.mark.parametrize("arguments", ["twice 4 32", "twice 36 64", "rounds 3 32", "pause 4 32"])
 def test_lockstep_stops_when_such_lanes_do_come_to_the_later_one(cuda, arguments):
     result = cuda.build(LATER_SHUFFLES, VECTOR).run(*arguments.split(), check=False)
     assert result.returncode == 1

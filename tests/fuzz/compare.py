@@ -16,6 +16,7 @@ from fuzz.kernel import Kernel
 from fuzz.program import program
 
 HEDDLE = (sys.executable, "-m", "heddle")
+WAITING_LOOP = "the vector engine cannot run a loop that may wait"
 BUILD_SECONDS = 600
 RUN_SECONDS = 300  # A shader device compiles each kernel for each shape of block.
 
@@ -124,10 +125,14 @@ def compare(kernels: Sequence[Kernel], sides: Sequence[Side] = ENGINES) -> list[
             source = write_program(kernels, Path(folder))
             first, second = (side.run(side.build(source), seeds) for side in sides)
     except CommandFailed as failure:
+        if len(kernels) == 1 and WAITING_LOOP in failure.detail:
+            return []  # The vector engine may decline a wait, when lanes that are on their way out would write.
         if len(kernels) == 1:
             return [Finding(seeds[0], failure.summary, failure.detail)]
         half = len(kernels) // 2
         alone = compare(kernels[:half], sides) + compare(kernels[half:], sides)
+        if WAITING_LOOP in failure.detail:
+            return alone
         return alone or [Finding(seeds[0], f"{failure.summary}, only together with {seeds[1:]}", failure.detail)]
     return list(differences(first, second, f"{sides[0].name} and {sides[1].name} differ"))
 

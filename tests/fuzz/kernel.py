@@ -120,6 +120,8 @@ def choose_rules(rng: Random, uses_warps: bool) -> dict[Rule, int]:
     rules = BASIC_RULES | {rule: weight for rule, weight in features.items() if rng.random() < 0.5}
     if uses_warps:
         rules[warp.shuffle] = 8
+    if rng.random() < (0.5 if uses_warps else 0.15):
+        rules[warp.wait] = 6
     if memory.private_store in rules and rng.random() < 0.4:
         rules[memory.private_escape] = 2
     return rules

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fuzz.context import FULL_MASK, MAX_BLOCK, Context, Index, Level
-from fuzz.control import MAX_TRIPS, farewell, keep, rarely
+from fuzz.context import FULL_MASK, MAX_BLOCK, MAX_THREADS, Context, Index, Level
+from fuzz.control import MAX_TRIPS, barrier, farewell, keep, rarely
 from fuzz.expressions import bounded, condition, value
 from fuzz.scalars import F32, F64, I32, I64, U32, U64, storable
 from fuzz.tree import Statement
@@ -68,6 +68,23 @@ def warp_exchange(context: Context) -> Statement | None:
         f"__syncwarp({mask});",
         keep(context, f"{cells}[has_lane({mask}, source) ? tid - lane + source : tid]", U32),
         f"__syncwarp({mask});",
+        "}",
+    )
+
+
+def wait(context: Context) -> Statement | None:
+    """A loop that seems to wait for another thread, and ends by its second round. Lockstep can mostly
+    run it, since all lanes meet again before any writes."""
+    if context.control != Level.BLOCK:
+        return None
+    meetings = [shuffle, collective, barrier] if context.mask == FULL_MASK else [barrier]
+    flag = f"{context.scope.allocate(U32, MAX_THREADS)} + gid"
+    return Statement(
+        "{",
+        f"if {context.pick('(lane == 0)', '(threadIdx.x == 1)', condition(context, context.level()))} {{",
+        f"while (!(atomicXor({flag}, 1) & 1)) observe(hash, {value(context, U32, depth=1)});",
+        "}",
+        [context.pick(*meetings)(context)],
         "}",
     )
 

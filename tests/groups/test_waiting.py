@@ -16,5 +16,5 @@ def test_any_number_of_workers_will_do(build, case, threads):
 
 def test_only_lanes_that_wait_for_their_own_warp_need_fibers(engines):
     chosen = engines(SOURCE)
-    assert len(chosen) == 10
+    assert len(chosen) == 11
     assert chosen == {name: name.partition("_")[0] for name in chosen}

@@ -16,10 +16,15 @@ from heddle.ir.types import VOID
 from heddle.passes.simplify import remove_unreachable_blocks
 
 
+def gathers_block(instr: Instr) -> bool:
+    """A barrier at which a waiting gang only gives way does not: it waits for nobody."""
+    return instr.op in BARRIERS and "gives_way" not in instr.attrs
+
+
 def retire_early_exits(function: Function, may_part: Container[Block]) -> bool:
     """`may_part` holds the blocks that not all of a gang's lanes may leave by one edge. Returns whether any did."""
     sources = predecessors(function.blocks)
-    with_barrier = [block for block in function.blocks if any(instr.op in BARRIERS for instr in block.body)]
+    with_barrier = [block for block in function.blocks if any(map(gathers_block, block.body))]
     before_barrier = reachable(with_barrier, sources.__getitem__)
     changed = False
     for block in list(function.blocks):

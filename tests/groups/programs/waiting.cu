@@ -127,6 +127,26 @@ CASE(one_lane_polls_and_passes_the_word_on) {
   for (int i = 0; i < count; i++) EQUAL(got[i + 2], i);
 }
 
+// The rest of a warp stays for the lane that waits, though no barrier lies ahead.
+__global__ void vector_broadcast(int* flags, int* out) {
+  const int warp = threadIdx.x / 32;
+  int seen = 0;
+  if (threadIdx.x % 32 == 0) {
+    while (warp < 3 && !(seen = atomicAdd(flags + warp + 1, 0))) {
+    }
+    atomicExch(flags + warp, seen + 10);
+  }
+  __syncwarp();
+  out[threadIdx.x] = __shfl_sync(~0u, seen, 0) + __any_sync(~0u, seen);
+}
+
+CASE(a_warp_hears_what_its_first_lane_waited_for) {
+  int* out = zeros<int>(128);
+  vector_broadcast<<<1, 128>>>(zeros<int>(4), out);
+  const std::vector<int> got = download(out, 128);
+  for (int i = 0; i < 128; i++) EQUAL(got[i], i < 96 ? 31 - i / 32 * 10 : 0);
+}
+
 // Warps go in reverse order, and some leave while others still wait. No warp may pass a barrier early.
 __global__ void vector_warps_take_turns(int* out) {
   __shared__ volatile int turn, order[8];

@@ -8,6 +8,7 @@ waiting block. Where jumps meet, the masks and values meet in phis, so SSA form 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from heddle.backend.cpu.vector.instructions import Instructions, is_cheap
@@ -198,11 +199,8 @@ class Lineariser:
         for instr in block.body:
             if names_lanes(instr):
                 self._meetings.at_warp_op(instr, elsewhere)
-            if instr.op in BARRIERS:
-                self._meetings.at_barrier(elsewhere)
-            self.instructions.emit(instr)
-            if instr.op in BARRIERS:
-                self._meetings.forget()
+            with self._meetings.across(instr) if instr.op in BARRIERS else nullcontext():
+                self.instructions.emit(instr)
         builder.location = block.terminator.location
         return self._emit_terminator(block, state, here.is_occupied)
 

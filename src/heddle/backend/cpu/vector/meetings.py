@@ -8,6 +8,7 @@ to fibers; wherever else it could happen, a run-time test stops the launch when 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from itertools import takewhile
 
@@ -15,9 +16,10 @@ from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.warp import reduce_active_lanes
 from heddle.ir.cfg import reachable
 from heddle.ir.nodes import Block, Const, Instr, Value, unsigned
-from heddle.ir.ops import BARRIERS, MATRIX_OPS, WARP_OPS
+from heddle.ir.ops import MATRIX_OPS, WARP_OPS
 from heddle.ir.types import I32
 from heddle.ir.warp import shuffle_source
+from heddle.passes.early_exits import gathers_block
 from heddle.passes.schedule import Schedule, live_targets
 from heddle.passes.uniformity import Uniformity
 
@@ -53,17 +55,17 @@ class MissedMeetings:
             for instr in filter(names_lanes, block.body):
                 if instr.op != "sync_warp" and _kind(instr) not in self._missed and self._may_come(instr, waiting):
                     self._missed[_kind(instr)] = gang.builder.alloca(gang.no_lanes.type.size, 4)
-        self.forget()
-
-    def forget(self) -> None:
-        """The gangs share the record, so each starts afresh, and again after a barrier."""
         for lanes in self._missed.values():
-            self.gang.builder.store(lanes, self.gang.no_lanes)
+            gang.builder.store(lanes, gang.no_lanes)
 
-    def at_barrier(self, waiting: Mapping[Block, Value]) -> None:
-        """A gang that gives way in a loop has lanes elsewhere, which might yet come."""
-        for lanes in self._missed.values():
-            self._stop_for(self._union(waiting.values()), self.gang.builder.load(self.gang.no_lanes.type, lanes))
+    @contextmanager
+    def across(self, barrier: Instr) -> Iterator[None]:
+        """Other gangs use the record meanwhile. It starts afresh only once the whole block has met."""
+        builder, nobody = self.gang.builder, self.gang.no_lanes
+        kept = [nobody if gathers_block(barrier) else builder.load(nobody.type, each) for each in self._missed.values()]
+        yield
+        for lanes, value in zip(self._missed.values(), kept, strict=True):
+            builder.store(lanes, value)
 
     def at_warp_op(self, instr: Instr, waiting: Mapping[Block, Value]) -> None:
         """`waiting` has the mask of the lanes at each other block."""
@@ -116,7 +118,7 @@ def _within_reach(gang: Gang, instr: Instr) -> Value:
 
 
 def _until_barrier(block: Block) -> list[Block]:
-    return [] if any(instr.op in BARRIERS for instr in block.body) else live_targets(block)
+    return [] if any(map(gathers_block, block.body)) else live_targets(block)
 
 
 def _kind(instr: Instr) -> _Kind:
@@ -126,7 +128,7 @@ def _kind(instr: Instr) -> _Kind:
 
 def _ops_until_barrier(blocks: Iterable[Block]) -> Iterator[Instr]:
     for block in blocks:
-        yield from filter(names_lanes, takewhile(lambda instr: instr.op not in BARRIERS, block.body))
+        yield from filter(names_lanes, takewhile(lambda instr: not gathers_block(instr), block.body))
 
 
 def _twins_in_other_arms(instr: Instr, waiting: Iterable[Block], schedule: Schedule) -> list[Instr]:

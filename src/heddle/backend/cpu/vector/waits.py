@@ -69,7 +69,7 @@ def give_way_in_waits(kernel: Function) -> None:
             return builder.compare("ne", builder.op("barrier_count", 0, 0, FALSE), 0), []
 
         if holds_up_lanes(instr):
-            builder.op("barrier_count", 0, 0, TRUE)
+            builder.op("barrier_count", 0, 0, TRUE, gives_way=True)
         elif instr.op in BARRIERS:
             builder.loop([], sit_out_phase)
             # All are here now, so a barrier that counts votes of its own can follow.
