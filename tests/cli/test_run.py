@@ -57,10 +57,27 @@ def test_whatever_the_program_depends_on_rebuilds_it(heddle, tmp_path):
     assert status("-DVALUE=14") == 34
 
 
+def test_a_header_that_was_asked_for_in_vain_rebuilds_it_when_it_appears(heddle, tmp_path):
+    questions = '#if __has_include ("near.h")\n+ 1\n#endif\n#if __has_include(<sub/far.h>)\n+ 2\n#endif\n'
+    write(tmp_path / "lib" / "ask.h", questions)
+    write(tmp_path / "main.cu", 'int main() { return 0\n#include "lib/ask.h"\n; }')
+    statuses = []
+    for header in ("other.h", "lib/near.h", "include/sub/far.h"):
+        write(tmp_path / header, "")
+        statuses.append(heddle("run", "main.cu", "-Iinclude", check=False).returncode)
+    assert statuses == [0, 1, 3]
+
+
 def test_a_variable_of_the_build_rebuilds_it(heddle, tmp_path):
     write(tmp_path / "hello.cu", HELLO)
     heddle("run", "hello.cu")
     assert "#$" in heddle("run", "hello.cu", "-v", env={"HEDDLE_ENGINE": "fiber"}).stderr
+
+
+def test_every_command_that_compiles_asks_for_a_file_alike(heddle):
+    for command in ("run", "cc", "check", "debug", "explain", "pipeline"):
+        result = heddle(command, check=False)
+        assert (result.returncode, result.stderr) == (1, "heddle: error: no input files\n")
 
 
 def test_flags_for_other_outputs_are_refused(heddle):

@@ -27,7 +27,9 @@ app.add_typer(layout.app, name="layout")
 
 # Flags that Typer does not know are nvcc's.
 _WITH_NVCC_FLAGS = {"ignore_unknown_options": True}
-CommandLine = Annotated[list[str], typer.Argument(metavar="FILE [NVCC FLAGS]", show_default=False)]
+CommandLine = Annotated[
+    list[str], typer.Argument(metavar="FILE [NVCC FLAGS]", default_factory=list, show_default=False)
+]
 
 
 def _show_version(wanted: bool) -> None:

@@ -16,6 +16,7 @@ from heddle.toolkit.invocation import Invocation, Phase, RuleOptions
 from heddle.toolkit.libraries import GEMMS_VARIABLE
 
 _VARIABLES = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", cccl.VARIABLE, GEMMS_VARIABLE)
+_SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
 
 
 def cached_program(invocation: Invocation) -> Path:
@@ -46,14 +47,28 @@ def cached_program(invocation: Invocation) -> Path:
 
 
 def _shadows(invocation: Invocation, read: list[str]) -> list[str]:
-    """Where a new file would be found ahead of one that the build read."""
+    """Where a new file would be found ahead of one that the build read, or by a `__has_include`."""
     from heddle.toolkit.search_paths import preprocessing
 
     searched = [os.path.join(folder, "") for folder in preprocessing(invocation).include_folders]
     names = {os.path.basename(path) for path in read}
     names.update(path.removeprefix(folder) for folder in searched for path in read if path.startswith(folder))
     folders = {*searched, *map(os.path.dirname, invocation.inputs)}
-    return [os.path.join(folder, name) for folder in folders for name in names]
+    places = [os.path.join(folder, name) for folder in folders for name in names]
+    for path in read:
+        for name in _asked_for(path):
+            places += [os.path.join(folder, name) for folder in (os.path.dirname(path), *searched, *_SYSTEM_FOLDERS)]
+    return list(dict.fromkeys(places))
+
+
+def _asked_for(path: str) -> list[str]:
+    import re
+
+    try:
+        text = Path(path).read_bytes()
+    except OSError:
+        return []
+    return [os.fsdecode(name) for name in re.findall(rb'__has_include(?:_next)?\s*\(\s*["<]([^">\n\0]+)[">]', text)]
 
 
 def _installation(folder: str) -> list[str]:
