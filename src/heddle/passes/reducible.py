@@ -29,17 +29,27 @@ def make_reducible(function: Function) -> None:
     if is_reducible(function):
         return
     demote(function)
-    regions = [list(function.blocks)]
+    for entries, sources in tangles(function):
+        _add_header(function, entries, sources)
+    promote(function)
+    simplify(function)
+
+
+def tangles(function: Function) -> Iterator[tuple[list[Block], dict[Block, list[Block]]]]:
+    """The entries of each cycle that has several, outermost first, and every block's predecessors.
+
+    The caller gives each a header before it asks for the next.
+    """
+    live = reachable(function.blocks[:1])
+    regions = [[block for block in function.blocks if block in live]]
     while regions:
         for cycle in list(_cycles(regions.pop())):
             sources = predecessors(function.blocks)
             members = set(cycle)
             entries = [block for block in cycle if not members.issuperset(sources[block])]
             if len(entries) > 1:
-                _add_header(function, entries, sources)
+                yield entries, sources
             regions.append(cycle if len(entries) > 1 else [block for block in cycle if block is not entries[0]])
-    promote(function)
-    simplify(function)
 
 
 def _cycles(region: Sequence[Block]) -> Iterator[list[Block]]:

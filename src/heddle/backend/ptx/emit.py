@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.convergence import free_own_statements
+from heddle.backend.ptx.loop_entries import merge_loop_entries
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
@@ -75,7 +76,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     # clang gives every atomic the system's scope, and LLVM spells that out for this one alone, which is slower.
     text = _RELAXED_SWAP.sub(r'\1 syncscope("device")\2', text) if options.architecture >= 60 else text
     ptx = name_matrix_spaces(declare_ahead(LlvmModule(break_circles(text), machine).assembly()))
-    return narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx)
+    return merge_loop_entries(narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx))
 
 
 def _call_library(text: str) -> str:
