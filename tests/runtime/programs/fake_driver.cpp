@@ -33,6 +33,10 @@ Result cuDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int card) {
 
 Result cuModuleLoadDataEx(int** module, const char* ptx, unsigned count, const JitOption* options,
                           void** values) {
+  // A compiler folds constants, and expects no signal for it.
+  volatile float zero = 0;
+  volatile long double wide_zero = 0;
+  zero = 1 / zero, wide_zero = 1 / wide_zero;
   printf("sm_%d loads %s\n", *current, ptx);
   if (strcmp(ptx, "nonsense")) return answer(module, current);
   for (unsigned i = 0; i < count; i++) {

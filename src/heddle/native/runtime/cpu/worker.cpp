@@ -4,6 +4,7 @@
 
 #include "cpu/signals.h"
 #include "entry_points.h"
+#include "support/float_mode.h"
 #include "support/sanitizers.h"
 
 namespace heddle::cpu {
@@ -11,35 +12,6 @@ namespace {
 
 // A key rather than thread_local, whose first use in a shared library may call malloc.
 pthread_key_t current_worker;
-
-// Kernels round to nearest with exceptions masked, whatever the host thread that runs them has set.
-class FloatMode {
- public:
-  explicit FloatMode(bool flush_denormals) : saved_(read()) {
-    const uint64_t wanted = flush_denormals ? flushing : standard;
-    if ((saved_ & ~status_flags) != wanted) write(wanted);
-  }
-  ~FloatMode() {
-    if (read() != saved_) write(saved_);
-  }
-
- private:
-#ifdef __x86_64__
-  static constexpr uint64_t standard = 0x1f80, flushing = 0x9fc0, status_flags = 0x3f;
-  static uint64_t read() { return __builtin_ia32_stmxcsr(); }
-  static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
-#else
-  static constexpr uint64_t standard = 0, flushing = 1 << 24, status_flags = 0;
-  static uint64_t read() {
-    uint64_t mode;
-    asm volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-  }
-  static void write(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
-#endif
-
-  const uint64_t saved_;
-};
 
 }  // namespace
 
