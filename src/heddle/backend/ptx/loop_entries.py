@@ -18,7 +18,7 @@ _FUNCTION_START = re.compile(r"^(?=(?:\.\w+ )?\.(?:entry|func)\b)", re.MULTILINE
 _LABEL = re.compile(r"\$L__BB\w+")
 _BLOCK_START = re.compile(rf"^({_LABEL.pattern}):", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
-_LAST_JUMP = re.compile(r"^\s*(bra\.uni\s+\$L__BB|brx\.|ret\b|exit\b)[^;]*;(\s|\$L__\w+:|\.loc.*)*\Z", re.MULTILINE)
+_LAST_JUMP = re.compile(r"^\s*(bra\.uni\s+\$L__BB|brx\.|ret\b|exit\b)[^;]*;(\s|\$L__\w+:|\.loc.*)*+\Z", re.MULTILINE)
 _FIRST = "$L__BB_first"
 
 
