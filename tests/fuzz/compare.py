@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 from fuzz.kernel import Kernel
 from fuzz.program import program
+from fuzz.warp import POLL
 
 HEDDLE = (sys.executable, "-m", "heddle")
 WAITING_LOOP = "the vector engine cannot run a loop that may wait"
@@ -125,15 +126,15 @@ def compare(kernels: Sequence[Kernel], sides: Sequence[Side] = ENGINES) -> list[
             source = write_program(kernels, Path(folder))
             first, second = (side.run(side.build(source), seeds) for side in sides)
     except CommandFailed as failure:
-        if len(kernels) == 1 and WAITING_LOOP in failure.detail:
-            return []  # The vector engine may decline a wait, when lanes that are on their way out would write.
+        # The vector engine may decline a wait, when lanes that are on their way out would write.
+        is_excused = WAITING_LOOP in failure.detail and any(POLL in kernel.source() for kernel in kernels)
         if len(kernels) == 1:
-            return [Finding(seeds[0], failure.summary, failure.detail)]
+            return [] if is_excused else [Finding(seeds[0], failure.summary, failure.detail)]
         half = len(kernels) // 2
         alone = compare(kernels[:half], sides) + compare(kernels[half:], sides)
-        if WAITING_LOOP in failure.detail:
+        if alone or is_excused:
             return alone
-        return alone or [Finding(seeds[0], f"{failure.summary}, only together with {seeds[1:]}", failure.detail)]
+        return [Finding(seeds[0], f"{failure.summary}, only together with {seeds[1:]}", failure.detail)]
     return list(differences(first, second, f"{sides[0].name} and {sides[1].name} differ"))
 
 

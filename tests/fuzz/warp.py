@@ -10,6 +10,9 @@ from fuzz.expressions import bounded, condition, value
 from fuzz.scalars import F32, F64, I32, I64, U32, U64, storable
 from fuzz.tree import Statement
 
+POLL = "while (!(atomicXor"
+"""How a generated wait begins."""
+
 
 def shuffle(context: Context) -> Statement | None:
     if not (mask := context.mask):
@@ -82,7 +85,7 @@ def wait(context: Context) -> Statement | None:
     return Statement(
         "{",
         f"if {context.pick('(lane == 0)', '(threadIdx.x == 1)', condition(context, context.level()))} {{",
-        f"while (!(atomicXor({flag}, 1) & 1)) observe(hash, {value(context, U32, depth=1)});",
+        f"{POLL}({flag}, 1) & 1)) observe(hash, {value(context, U32, depth=1)});",
         "}",
         [context.pick(*meetings)(context)],
         "}",

@@ -33,3 +33,12 @@ def build(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config)
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request: pytest.FixtureRequest) -> Target:
     return Target(request.param)
+
+
+@pytest.fixture
+def fake_driver(cuda: Cuda, tmp_path: Path) -> Path:
+    """A folder with the libcuda.so.1 of `fake_driver.cpp`."""
+    sources = sorted(PROGRAMS.glob("fake_driver*.cpp"))
+    driver = cuda.build(sources, flags=["-shared", "-Xcompiler", "-fPIC", f"-I{RUNTIME}"])
+    (tmp_path / "libcuda.so.1").symlink_to(driver.path)
+    return tmp_path

@@ -1,11 +1,7 @@
 """A program may ask for a signal at floating-point exceptions, which a driver's compiler then must not get."""
 
-from pathlib import Path
-
 import pytest
 from support.programs import CPU, GPU, VULKAN
-
-from heddle.paths import PACKAGE
 
 TRAPS = r"""
 #include <cfenv>
@@ -30,11 +26,8 @@ def test_a_kernel_raises_no_signal_and_the_host_keeps_its_mode(cuda, where):
     assert cuda.run(TRAPS, where).stdout == "1 1 1\n"
 
 
-def test_nor_does_the_compiler_in_a_cards_driver(cuda, tmp_path):
-    sources = sorted((Path(__file__).parent / "programs").glob("fake_driver*.cpp"))
-    driver = cuda.build(sources, flags=["-shared", "-Xcompiler", "-fPIC", f"-I{PACKAGE / 'native' / 'runtime'}"])
-    (tmp_path / "libcuda.so.1").symlink_to(driver.path)
+def test_nor_does_the_compiler_in_a_cards_driver(cuda, fake_driver):
     source = TRAPS.replace("cudaMalloc(&out, 128);", "").replace("cudaMemcpy(&got", "if (0) cudaMemcpy(&got")
     program = cuda.build(source, flags=["-arch=sm_75"], env={"HEDDLE_TARGETS": "cuda"})
-    result = program.run(env={"LD_LIBRARY_PATH": str(tmp_path), "HEDDLE_DEVICE": "cuda"})
+    result = program.run(env={"LD_LIBRARY_PATH": str(fake_driver), "HEDDLE_DEVICE": "cuda"})
     assert result.stdout.endswith("launches\n0 1 1\n")

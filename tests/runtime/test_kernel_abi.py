@@ -1,7 +1,5 @@
 """The runtime's side of abi.h and of the fat binary, driven by modules written by hand."""
 
-from pathlib import Path
-
 import pytest
 
 from heddle.fatbin import (
@@ -15,7 +13,6 @@ from heddle.fatbin import (
     decode,
     encode,
 )
-from heddle.paths import RUNTIME
 
 SOURCE = "handmade.cpp"
 KERNELS = (KernelInfo("_Z6kernelPi", (Parameter(0, 8),)),)
@@ -78,15 +75,12 @@ def test_a_bad_fat_binary_is_explained_once_in_the_same_words_as_in_python(run, 
 
 
 @pytest.fixture
-def run_on_fake_cards(run, cuda, tmp_path):
+def run_on_fake_cards(run, fake_driver):
     """Runs with the given PTX on an sm_75 card and an sm_90 card."""
-    sources = sorted((Path(__file__).parent / "programs").glob("fake_driver*.cpp"))
-    driver = cuda.build(sources, flags=["-shared", "-Xcompiler", "-fPIC", f"-I{RUNTIME}"])
-    (tmp_path / "libcuda.so.1").symlink_to(driver.path)
 
     def run_with(images, device=""):
         binary = encode(FatBinary(KERNELS, tuple(PtxImage(*image) for image in images.items())))
-        return run("launch_on_each_device_twice", binary, LD_LIBRARY_PATH=tmp_path, HEDDLE_DEVICE=device)
+        return run("launch_on_each_device_twice", binary, LD_LIBRARY_PATH=fake_driver, HEDDLE_DEVICE=device)
 
     return run_with
 

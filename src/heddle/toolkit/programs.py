@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,8 +63,6 @@ def _shadows(invocation: Invocation, read: list[str]) -> list[str]:
 
 
 def _asked_for(path: str) -> list[str]:
-    import re
-
     try:
         text = Path(path).read_bytes()
     except OSError:
