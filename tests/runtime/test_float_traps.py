@@ -1,4 +1,4 @@
-"""A program may ask for a signal at floating-point exceptions, which a driver's compiler then must not get."""
+"""A program's floating-point traps and rounding mode reach no kernel, no driver and no thread of the runtime."""
 
 import pytest
 from support.programs import CPU, GPU, VULKAN
@@ -20,8 +20,47 @@ int main() {
 }
 """
 
+OTHER_CALLS = r"""
+#include <cfenv>
+#include <cstdio>
+__global__ void show(cudaTextureObject_t texture, float third) {
+  printf("%a %.2f\n", tex1D<float>(texture, 0), 2 * third);
+}
+int main() {
+  fesetround(FE_DOWNWARD);
+  feenableexcept(FE_ALL_EXCEPT);
+  const unsigned char texel = 200;
+  const auto format = cudaCreateChannelDesc<unsigned char>();
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  cudaMallocArray(&resource.res.array.array, &format, 1);
+  cudaMemcpy2DToArray(resource.res.array.array, 0, 0, &texel, 1, 1, 1, cudaMemcpyHostToDevice);
+  cudaTextureDesc sampling = {};
+  sampling.readMode = cudaReadModeNormalizedFloat;
+  sampling.sRGB = 1;
+  cudaTextureObject_t texture;
+  cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+  cudaEvent_t start, end;
+  cudaEventCreate(&start), cudaEventCreate(&end), cudaEventRecord(start);
+  show<<<1, 1>>>(texture, 0x1.555556p-2f);
+  cudaEventRecord(end), cudaDeviceSynchronize();
+  cudaLaunchHostFunc(0, [](void*) { printf("%d %d\n", fegetexcept(), fegetround() == FE_TONEAREST); }, nullptr);
+  cudaDeviceSynchronize();
+  float elapsed;
+  const cudaError_t error = cudaEventElapsedTime(&elapsed, start, end);
+  printf("%d %d\n", error, fetestexcept(FE_ALL_EXCEPT));
+}
+"""
+everywhere = pytest.mark.parametrize(
+    "where", [CPU, VULKAN, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "vulkan", "gpu"]
+)
 
-@pytest.mark.parametrize("where", [CPU, VULKAN, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "vulkan", "gpu"])
+
+@everywhere
+def test_textures_printf_events_and_callbacks_have_the_standard_mode(cuda, where):
+    assert cuda.run(OTHER_CALLS, where).stdout == "0x1.28p-1 0.67\n0 1\n0 0\n"
+
+
+@everywhere
 def test_a_kernel_raises_no_signal_and_the_host_keeps_its_mode(cuda, where):
     assert cuda.run(TRAPS, where).stdout == "1 1 1\n"
 

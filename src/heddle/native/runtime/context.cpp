@@ -5,7 +5,6 @@
 
 #include "logical_device.h"
 #include "modules.h"
-#include "support/float_mode.h"
 #include "support/threads.h"
 
 namespace heddle {
@@ -24,11 +23,6 @@ const Kind* find_kind(const char* name) {
   return nullptr;
 }
 
-Discovery discover(const Kind& kind) {
-  const DriverFloatMode mode;
-  return kind.discover();
-}
-
 struct Choice {
   const char* kind;
   Discovery found;
@@ -44,7 +38,7 @@ Choice choose_devices() {
   }
   if (!wanted || !*wanted) {
     if (!some_module_is_only_for_cpu()) {
-      Discovery cards = discover(*find_kind("cuda"));
+      Discovery cards = find_kind("cuda")->discover();
       if (!cards.devices.empty()) return {"cuda", cards};
     }
     return {"cpu", discover_cpu()};
@@ -54,7 +48,7 @@ Choice choose_devices() {
     fail(cudaErrorNoDevice,
          "HEDDLE_DEVICE is '%s', but this runtime's devices are 'cpu', 'cuda', 'vulkan' and 'metal'", wanted);
   }
-  Discovery found = discover(*kind);
+  Discovery found = kind->discover();
   if (found.devices.empty()) {
     fail(cudaErrorNoDevice, "HEDDLE_DEVICE is '%s', but %s%s to run on the CPU", wanted, found.why_none,
          strchr(found.why_none, ';') ? ", or unset the variable" : "; unset it");
@@ -128,7 +122,7 @@ const std::vector<Context*>& contexts() {
 struct UncountedContexts {
   static constexpr size_t ordinals_of_a_kind = 64;
 
-  explicit UncountedContexts(const Kind& kind) : found(discover(kind)) {
+  explicit UncountedContexts(const Kind& kind) : found(kind.discover()) {
     const size_t first = (&kind - kinds + 1) * ordinals_of_a_kind;
     for (Device* device : found.devices)
       all.push_back(new Context(first + all.size(), kind.name, *device, false));

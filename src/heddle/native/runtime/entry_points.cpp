@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "context.h"
+#include "support/float_mode.h"
 #include "support/images.h"
 
 using AnyFunction = void (*)();
@@ -74,6 +75,7 @@ struct Entry<row, body, catches, Result(Parameters...)> {
     if (AnyFunction first = adopted[row].load(std::memory_order_relaxed)) {
       return reinterpret_cast<Result (*)(Parameters...)>(first)(arguments...);
     }
+    const FloatMode standard;
     if constexpr (std::is_same_v<Result, CUresult>) {
       const DriverCall inside;
       try {

@@ -1,14 +1,13 @@
 #include "cpu/scheduler.h"
 
 #include <sched.h>
-#include <signal.h>
-#include <string.h>
 
 #include <deque>
 #include <new>
 
 #include "cpu/services.h"
 #include "cpu/worker.h"
+#include "support/background_thread.h"
 
 namespace heddle::cpu {
 namespace {
@@ -372,25 +371,9 @@ void Scheduler::start_pool() {
   }
 }
 
-// The threads are never joined. What they use is never destroyed either, so the process may exit under them.
 template <void (Scheduler::*body)()>
 void Scheduler::start_thread() {
-  auto run = [](void* scheduler) -> void* {
-    // Signals meant for the program are for its own threads to take.
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF, Worker::interrupt_signal})
-      sigdelset(&blocked, signal);
-    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-    (static_cast<Scheduler*>(scheduler)->*body)();
-    return nullptr;
-  };
-  pthread_t thread;
-  if (const int error = pthread_create(&thread, nullptr, run, this)) {
-    fail(cudaErrorOperatingSystem, "could not start a thread (%s); try a lower HEDDLE_THREADS",
-         strerror(error));
-  }
-  pthread_detach(thread);
+  start_background_thread<body, Worker::interrupt_signal>(this, "; try a lower HEDDLE_THREADS");
 }
 
 void Scheduler::pool_thread() {

@@ -7,7 +7,6 @@
 #include "cuda/primary_context.h"
 #include "cuda/textures.h"
 #include "device.h"
-#include "support/float_mode.h"
 #include "virtual_memory.h"
 
 namespace heddle::cuda {
@@ -114,7 +113,6 @@ class CudaKernel final : public Kernel {
 class CudaProgram final : public Program {
  public:
   CudaProgram(PrimaryContext& context, const void* image, const char* what) : context_(context) {
-    const DriverFloatMode mode;
     char log[8192] = "";
     const JitOption options[] = {jit_error_log, jit_error_log_bytes};
     void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
@@ -126,7 +124,6 @@ class CudaProgram final : public Program {
   ~CudaProgram() override { context_.quietly().cuModuleUnload(handle_); }
 
   std::unique_ptr<Kernel> kernel(const KernelInfo& info) override {
-    const DriverFloatMode mode;
     FunctionHandle function;
     if (!found(context_->cuModuleGetFunction(&function, handle_, info.name))) return nullptr;
     return std::make_unique<CudaKernel>(context_, function);
@@ -139,7 +136,6 @@ class CudaProgram final : public Program {
   }
 
   KernelInfo describe(const char* name) override {
-    const DriverFloatMode mode;
     FunctionHandle function;
     check(context_->cuModuleGetFunction(&function, handle_, name));
     if (!driver.cuFuncGetParamInfo)

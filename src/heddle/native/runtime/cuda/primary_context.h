@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "cuda/driver.h"
-#include "support/float_mode.h"
 #include "support/threads.h"
 
 namespace heddle::cuda {
@@ -19,7 +18,6 @@ class PrimaryContext {
     if (ContextHandle retained = handle_) return retained;
     Lock lock(mutex_);
     if (!handle_) {
-      const DriverFloatMode mode;
       ContextHandle retained;
       check(driver.cuDevicePrimaryCtxRetain(&retained, card_));
       handle_ = retained;

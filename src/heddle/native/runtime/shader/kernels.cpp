@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "support/float_mode.h"
-
 namespace heddle::shader {
 namespace {
 
@@ -119,7 +117,6 @@ class ShaderKernel final : public Kernel {
     source.constants[HEDDLE_BLOCK_BYTES] = block_bytes;
     source.constants[HEDDLE_GROUP_BYTES] = is_spilled || !block_bytes ? 16 : block_bytes;
     engine_.scheduler.require_driver();
-    const DriverFloatMode mode;
     return {shape, engine_.driver.compile(source), is_spilled ? block_bytes : 0};
   }
 

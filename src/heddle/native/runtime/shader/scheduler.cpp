@@ -1,12 +1,12 @@
 #include "shader/scheduler.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/syscall.h>
 #endif
+
+#include "support/background_thread.h"
 
 namespace heddle::shader {
 namespace {
@@ -70,7 +70,7 @@ void Scheduler::submit(Lane& lane, std::unique_ptr<HostWork> work) {
 
 void Scheduler::call(Lane& lane, HostCall call) {
   Lock lock(mutex_);
-  if (!has_host_call_thread_) start_thread<&Scheduler::host_call_thread>();
+  if (!has_host_call_thread_) start_background_thread<&Scheduler::host_call_thread>(this);
   has_host_call_thread_ = true;
   submit(lane, {Step::call, {}, {}, {}, call});
 }
@@ -374,26 +374,9 @@ void Scheduler::wind_down(bool is_final) {
 void Scheduler::start() {
   if (process_) return;
   has_service_thread_ = true;
-  start_thread<&Scheduler::service_thread>();
+  start_background_thread<&Scheduler::service_thread>(this);
   process_ = getpid();
   Exit::watch(*this);
-}
-
-// The threads are never joined. What they use is never destroyed either, so the process may exit under them.
-template <void (Scheduler::*body)()>
-void Scheduler::start_thread() {
-  auto run = [](void* scheduler) -> void* {
-    sigset_t blocked;  // Signals meant for the program are for its own threads to take.
-    sigfillset(&blocked);
-    for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, signal);
-    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-    (static_cast<Scheduler*>(scheduler)->*body)();
-    return nullptr;
-  };
-  pthread_t thread;
-  if (const int error = pthread_create(&thread, nullptr, run, this))
-    fail(cudaErrorOperatingSystem, "could not start a thread (%s)", strerror(error));
-  pthread_detach(thread);
 }
 
 void Scheduler::alert_service_thread() {

@@ -104,8 +104,6 @@ class Scheduler {
   void wait_for_buffer(uint64_t number);
   void alert_service_thread();
 
-  template <void (Scheduler::*body)()>
-  void start_thread();
   void service_thread();
   void host_call_thread();
   void wind_down(bool is_final);

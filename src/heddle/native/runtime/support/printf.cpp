@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/arithmetic.h"
+#include "support/float_mode.h"
 
 namespace heddle {
 namespace {
@@ -100,6 +101,7 @@ const char* append_conversion(std::vector<char>& text, const char* at, Arguments
 
 int format_packed(std::vector<char>& text, const char* format, const void* buffer, size_t bytes,
                   Strings* strings) {
+  const FloatMode standard;  // A kernel may flush denormals, and the last text is printed at exit.
   Arguments arguments(buffer, bytes, strings);
   for (const char* at = format; *at;) {
     const char character = *at++;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "support/arithmetic.h"
-#include "support/float_mode.h"
 
 namespace heddle::vulkan {
 
@@ -242,7 +241,6 @@ vk::Result Adapter::create_device(vk::Device* device, uint32_t features) const {
   info.pQueueCreateInfos = &queue;
   info.enabledExtensionCount = extensions.size();
   info.ppEnabledExtensionNames = extensions.data();
-  const DriverFloatMode mode;
   return vk::CreateDevice(handle, &info, nullptr, device);
 }
 
