@@ -55,6 +55,34 @@ def test_its_ptx_has_one_entry(heddle, tmp_path, flags):
     assert collapses(ptx)
 
 
+@pytest.mark.parametrize(
+    "inline",
+    [
+        r"$L__BB9_1:\nsetp.gt.u32 p, 1, 9;\n@p bra $L__BB9_1;",
+        r"setp.eq.u32 p, 1, 9;\n@p\nexit;",
+    ],
+    ids=["label", "exit"],
+)
+def test_inline_ptx_is_not_taken_for_the_compilers_own_blocks(heddle, tmp_path, inline):
+    statement = f'asm volatile("{{ .reg .pred p;\\n{inline}\\n}}" : "+r"(sum));'
+    source = TWO_ENTRIES.replace("  middle:", f"{statement}\nmiddle: {statement}")
+    (tmp_path / "k.cu").write_text(source)
+    heddle("cc", "-ptx", "k.cu", "-o", "k.ptx")
+    ptx = (tmp_path / "k.ptx").read_text()
+    assert ptx.count(inline.replace(r"\n", "\n")) == 2
+    assert "%is_entry" in ptx
+    assert collapses(re.sub(r"(?s)// begin inline asm.*?// end inline asm", "", ptx))
+
+
+def test_a_round_of_duffs_device_passes_the_header_once():
+    entries = range(1, 9)
+    lines = [".visible .entry k()", "{", *(f"\t@%p bra $L__BB0_{entry};" for entry in entries[1:])]
+    lines += [f"$L__BB0_{entry}:\n\tvisit {entry};" for entry in entries]
+    after = merge_loop_entries("\n".join([*lines, "\t@%p bra $L__BB0_1;", "\tret;", "}\n"]))
+    assert collapses(after)
+    assert after.count("mov.b32") == len(entries) + 1
+
+
 def random_function(rng):
     count = rng.randint(2, 12)
 

@@ -1,7 +1,8 @@
 """Makes every loop have one entry.
 
 A cycle that can be entered at several blocks gets a new header, which jumps to the block that the thread was
-going to. Unlike node splitting, this cannot blow the code up.
+going to. Edges that go forward within the cycle stay, so a round of Duff's device passes the header once. Unlike
+node splitting, this copies no code.
 """
 
 from __future__ import annotations
@@ -15,31 +16,27 @@ from heddle.ir.types import I32
 from heddle.passes.promote import demote, promote
 from heddle.passes.simplify import simplify
 
+# A cycle's entries, each with the blocks that must reach it through the new header.
+Tangle = dict[Block, list[Block]]
+
 
 def is_reducible(function: Function) -> bool:
     dominators = Dominators(function.blocks[0])
-    return all(
-        dominators.rank[target] > dominators.rank[block] or dominators.dominates(target, block)
-        for block in dominators.order
-        for target in block.successors
-    )
+    return not any(_breaks_order(dominators, b, target) for b in dominators.order for target in b.successors)
 
 
 def make_reducible(function: Function) -> None:
     if is_reducible(function):
         return
     demote(function)
-    for entries, sources in tangles(function):
-        _add_header(function, entries, sources)
+    for tangle in tangles(function):
+        _add_header(function, tangle)
     promote(function)
     simplify(function)
 
 
-def tangles(function: Function) -> Iterator[tuple[list[Block], dict[Block, list[Block]]]]:
-    """The entries of each cycle that has several, outermost first, and every block's predecessors.
-
-    The caller gives each a header before it asks for the next.
-    """
+def tangles(function: Function) -> Iterator[Tangle]:
+    """Each cycle that has several entries, outermost first. The caller gives it a header before asking for the next."""
     live = reachable(function.blocks[:1])
     regions = [[block for block in function.blocks if block in live]]
     while regions:
@@ -48,8 +45,17 @@ def tangles(function: Function) -> Iterator[tuple[list[Block], dict[Block, list[
             members = set(cycle)
             entries = [block for block in cycle if not members.issuperset(sources[block])]
             if len(entries) > 1:
-                yield entries, sources
+                dominators = Dominators(function.blocks[0])
+                yield {
+                    entry: [s for s in sources[entry] if s not in members or _breaks_order(dominators, s, entry)]
+                    for entry in sorted(entries, key=dominators.rank.__getitem__)
+                }
             regions.append(cycle if len(entries) > 1 else [block for block in cycle if block is not entries[0]])
+
+
+def _breaks_order(dominators: Dominators, source: Block, target: Block) -> bool:
+    """Whether an edge goes back, but not to the header of a loop with one entry."""
+    return dominators.rank[target] <= dominators.rank[source] and not dominators.dominates(target, source)
 
 
 def _cycles(region: Sequence[Block]) -> Iterator[list[Block]]:
@@ -69,12 +75,12 @@ def _cycles(region: Sequence[Block]) -> Iterator[list[Block]]:
                 yield [member for member in region if member in component]
 
 
-def _add_header(function: Function, entries: Sequence[Block], sources: dict[Block, list[Block]]) -> None:
+def _add_header(function: Function, tangle: Tangle) -> None:
     header = Builder(function)
     wanted = header.alloca(4, 4)
-    header.end("switch", header.load(I32, wanted), targets=entries, cases=tuple(range(1, len(entries))))
-    for number, entry in enumerate(entries):
-        for source in sources[entry]:
+    header.end("switch", header.load(I32, wanted), targets=list(tangle), cases=tuple(range(1, len(tangle))))
+    for number, (entry, sources) in enumerate(tangle.items()):
+        for source in sources:
             edge = Builder(function)
             edge.store(wanted, Const(I32, number))
             edge.jump(header.block)

@@ -7,13 +7,14 @@ registers that a warp shares, and lanes that run ahead overwrite them.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from heddle.ir.nodes import Block, Function, Instr
 from heddle.ir.types import VOID
-from heddle.passes.reducible import is_reducible, tangles
+from heddle.passes.reducible import Tangle, is_reducible, tangles
 
-# Inline PTX has braces too, so a function is taken to last until the next one starts.
+_INLINE = re.compile(r"// begin inline asm\n.*?// end inline asm\n", re.DOTALL)
+_SET_ASIDE = "\0;\n"
 _FUNCTION_START = re.compile(r"^(?=(?:\.\w+ )?\.(?:entry|func)\b)", re.MULTILINE)
 _LABEL = re.compile(r"\$L__BB\w+")
 _BLOCK_START = re.compile(rf"^({_LABEL.pattern}):", re.MULTILINE)
@@ -23,8 +24,11 @@ _FIRST = "$L__BB_first"
 
 
 def merge_loop_entries(ptx: str) -> str:
-    functions = (function.partition("\n{\n") for function in _FUNCTION_START.split(ptx))
-    return "".join(head + brace + _Graph(body).untangled() for head, brace, body in functions)
+    # Inline PTX may hold any label or jump. LLVM took it for one plain instruction, and so does this.
+    inline = iter(_INLINE.findall(ptx))
+    functions = (function.partition("\n{\n") for function in _FUNCTION_START.split(_INLINE.sub(_SET_ASIDE, ptx)))
+    merged = "".join(head + brace + _Graph(body).untangled() for head, brace, body in functions)
+    return re.sub(_SET_ASIDE, lambda _: next(inline), merged)
 
 
 class _Graph:
@@ -52,8 +56,8 @@ class _Graph:
         if is_reducible(self.function):
             return self.body
         first, *others = self.function.blocks
-        for entries, sources in tangles(self.function):
-            self._add_header(entries, sources)
+        for tangle in tangles(self.function):
+            self._add_header(tangle)
         return self.declarations + self.texts[first] + "".join(map(self._text_of, others))
 
     def _text_of(self, block: Block) -> str:
@@ -69,12 +73,13 @@ class _Graph:
         self.texts[block] = text
         block.add(Instr("switch", VOID, targets=list(targets)))
 
-    def _add_header(self, entries: Sequence[Block], sources: Mapping[Block, list[Block]]) -> None:
+    def _add_header(self, tangle: Tangle) -> None:
+        entries = list(tangle)
         wanted = f"%entry{len(self.labels)}"
         self.declarations += f"\t.reg .b32 {wanted};\n"
         header, edges = self._new_block(), []
         for number, entry in enumerate(entries):
-            for source in sources[entry]:
+            for source in tangle[entry]:
                 edges.append(edge := self._new_block())
                 self._fill(edge, f"\n\tmov.b32 {wanted}, {number};\n\tbra.uni {self.labels[header]};\n", [header])
                 source.retarget(entry, edge)
