@@ -121,3 +121,9 @@ def test_a_grid_stride_loop_keeps_four_loads_in_flight(ptx, qualifier, pragma, a
     )
     runs = ("".join(re.findall(r"([ls])[dt]\.global", run)) for run in re.split(r"\$L__BB", text))
     assert sorted(filter(None, runs), key=len) == accesses.split()
+
+
+def test_a_quote_in_a_files_name_is_spelled_by_its_number(heddle, tmp_path):
+    (tmp_path / 'a"b.cu').write_text("__global__ void k(int* out) { *out = 1; }")
+    heddle("cc", "-lineinfo", "-ptx", 'a"b.cu', "-o", "k.ptx")
+    assert 'a\\042b.cu"' in (tmp_path / "k.ptx").read_text()

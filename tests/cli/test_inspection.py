@@ -49,6 +49,7 @@ def test_pipeline_lists_the_stages_when_given_another(heddle):
 def test_doctor_runs_a_kernel(heddle):
     report = heddle("doctor").stdout
     assert "built, and ran on" in report and "Vulkan device" in report and "not asked" not in report
+    assert "unset" not in report
 
 
 def test_doctor_gives_a_remedy_and_fails(heddle, tmp_path):

@@ -30,3 +30,12 @@ def test_a_process_that_ends_itself_is_an_internal_error_with_its_last_words():
 
     with pytest.raises(InternalError, match="cannot select"):
         outcome(give_up)
+
+
+def test_the_traceback_of_a_fault_is_shown_on_request(monkeypatch):
+    def faulty_pass():
+        return {}["block"]
+
+    monkeypatch.setenv("HEDDLE_TRACEBACK", "1")
+    with pytest.raises(InternalError, match="in faulty_pass"):
+        outcome(faulty_pass)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import pickle
 import signal
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -63,7 +64,10 @@ def _serve(work: Callable[[], object], outcome: IO[bytes], said: IO[bytes]) -> N
         outcome.flush()
         status = 0
     except Exception as error:
-        os.write(2, repr(error).encode())
+        if os.environ.get("HEDDLE_TRACEBACK"):
+            os.write(2, traceback.format_exc().encode(errors="replace"))
+        else:
+            os.write(2, repr(error).encode())
     finally:
         os._exit(status)
 

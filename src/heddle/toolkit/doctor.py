@@ -30,7 +30,7 @@ from heddle.toolkit.programs import cached_program
 _PROBE = Path(__file__).with_name("probe.cu")
 _PROBE_SECONDS = 60
 _SELF_TEST = Path(__file__).with_name("self_test") / "self_test.cu"
-_WHY_NONE = re.compile(r"HEDDLE_DEVICE is '\w+', but (.*?)(; unset it.*)?$", re.MULTILINE)
+_WHY_NONE = re.compile(r"HEDDLE_DEVICE is '\w+', but (.*?)(; unset it.*|, or unset the variable.*)?$", re.MULTILINE)
 _FAILURES = (HeddleError, OSError, ImportError)
 _REINSTALL = "reinstall Heddle with its dependencies: pip install --force-reinstall heddle-cuda"
 

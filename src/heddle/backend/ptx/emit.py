@@ -27,6 +27,7 @@ _SATURATING_CAST = re.compile(
 )
 _GROWING_STACK = re.compile(r" = alloca [^,\n]+, i\d+ %")
 _RELAXED_SWAP = re.compile(r"( = cmpxchg (?:(?!syncscope).)*)( monotonic monotonic)")
+_FILE_NAME = re.compile(r"(?<=^\t\.file\t).*", re.MULTILINE)
 _LIBRARY_FUNCTION = re.compile(r"^define (?!internal|private|linkonce|weak)(?:dso_local )?", re.MULTILINE)
 
 
@@ -76,6 +77,8 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     # clang gives every atomic the system's scope, and LLVM spells that out for this one alone, which is slower.
     text = _RELAXED_SWAP.sub(r'\1 syncscope("device")\2', text) if options.architecture >= 60 else text
     ptx = name_matrix_spaces(declare_ahead(LlvmModule(break_circles(text), machine).assembly()))
+    if options.line_info:  # PTX has no escape for a quote but its number.
+        ptx = _FILE_NAME.sub(lambda name: name[0].replace('\\"', "\\042"), ptx)
     return merge_loop_entries(narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx))
 
 
