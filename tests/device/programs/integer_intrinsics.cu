@@ -65,13 +65,19 @@ static Word nth_set(Word mask, int base, int offset) {
   CHECK_LANES(__vabsdiff##sign##count(x, y), width, is_signed, labs(a - b));                  \
   CHECK_LANES(__vavg##sign##count(x, y), width, is_signed, lround((a + b) / 2.0));            \
   CHECK_LANES(__vmax##sign##count(x, y), width, is_signed, std::max(a, b));                   \
+  CHECK_LANES(__vmin##sign##count(x, y), width, is_signed, std::min(a, b));                   \
   CHECK_LANES(__vcmplt##sign##count(x, y), width, is_signed, -(a < b));                       \
+  CHECK_LANES(__vcmpgt##sign##count(x, y), width, is_signed, -(a > b));                       \
+  CHECK_LANES(__vsetle##sign##count(x, y), width, is_signed, a <= b);                         \
   CHECK_LANES(__vsetge##sign##count(x, y), width, is_signed, a >= b)
 
 #define CHECK_COUNT(count, width)                                           \
   CHECK_PACKED(s, count, width, true);                                      \
   CHECK_PACKED(u, count, width, false);                                     \
   CHECK_LANES(__vadd##count(x, y), width, false, a + b);                    \
+  CHECK_LANES(__vsub##count(x, y), width, false, a - b);                    \
+  CHECK_LANES(__vsetne##count(x, y), width, false, a != b);                 \
+  CHECK_LANES(__vneg##count(x), width, true, -a);                           \
   CHECK_LANES(__vhaddu##count(x, y), width, false, (a + b) / 2);            \
   CHECK_LANES(__vcmpeq##count(x, y), width, false, -(a == b));              \
   CHECK_LANES(__vabs##count(x), width, true, labs(a));                      \
