@@ -46,6 +46,17 @@ COLD Angle<double> reduce_huge_angle(double x) {
   return {rest.high, rest.low, quadrant};
 }
 
+// A float needs only 96 digits, and few registers, which every kernel that calls it must have free.
+COLD Angle<float> reduce_huge_angle(float x) {
+  if (x == kInfinity<float>) return {kNan<float>, 0, 0};
+  uint64 significand = (to_bits(x) & ((1u << 23) - 1)) | 1u << 23;
+  int last_digit = int(to_bits(x) >> 23 & 255) - 150 + 94;
+  uint64 last_limb = uint32(two_over_pi_digits(last_digit));
+  uint64 quarters = significand * two_over_pi_digits(last_digit - 32) + (significand * last_limb >> 32);
+  double rest = (long long)(quarters << 2) * (kPi<double>.high * 0x1p-65);
+  return {float(rest), float(rest - float(rest)), uint32((quarters + (1ull << 61)) >> 62)};
+}
+
 // For an angle that is not negative. Cody and Waite's reduction, with pi in three pieces.
 template <class Real>
 INLINE Angle<Real> reduce_angle(Real x) {
@@ -60,9 +71,6 @@ INLINE Angle<Real> reduce_angle(Real x) {
   Angle<Real> angle = {third, fma(count, -kMiddle, first - second) + fma(count, -kLow, second - third),
                        to_bits(sum)};
 
-  if (__builtin_expect(x > Real(kIsFloat<Real> ? 0x1p17 : 0x1p40), false)) {
-    Angle<double> huge = reduce_huge_angle(x);
-    angle = {Real(huge.high), Real(huge.high - Real(huge.high) + huge.low), Bits<Real>(huge.quadrant)};
-  }
+  if (__builtin_expect(x > Real(kIsFloat<Real> ? 0x1p17 : 0x1p40), false)) angle = reduce_huge_angle(x);
   return angle;
 }
