@@ -71,7 +71,9 @@ def test_only_a_floats_bits_are_cut_down_before_a_narrow_store(ptx, number):
     [
         ([], ["fma.rn.f32", "div.rn.f32", "sqrt.rn.f32"], [".ftz", ".loc"]),
         (["-fmad=false"], ["mul.rn.f32"], ["fma."]),
-        (["--use_fast_math"], ["fma.rn.ftz.f32", "sqrt.approx.ftz.f32"], ["div.rn"]),
+        (["--use_fast_math"], ["fma.rn.ftz.f32", "sqrt.approx.ftz.f32", "div.approx.ftz.f32"], ["div.rn"]),
+        (["--use_fast_math", "-prec-div=true"], ["div.rn.ftz.f32"], ["div.approx"]),
+        (["-prec-div=false"], ["div.full.f32"], ["div.approx"]),
         (["-lineinfo", "-arch=sm_90"], [".loc", ".target sm_90"], []),
     ],
 )

@@ -198,7 +198,8 @@ class _Build:
 
         options, text, library = self.options, self.llvm, device_library("ptx")
         modes = options.contract, options.flush_denormals, options.precise_division, options.precise_sqrt
-        settings = PtxOptions(options.architecture, *modes, options.line_info or options.debug, options.specific)
+        lines = options.line_info or options.debug
+        settings = PtxOptions(options.architecture, *modes, lines, options.specific, options.fast_math_functions)
         return side_process(lambda: emit_ptx(text, library.read_text, settings))
 
     @cached_property

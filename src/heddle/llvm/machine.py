@@ -110,6 +110,13 @@ class LlvmModule:
         builder = binding.create_pass_builder(self._machine, tuning)
         self._run(builder.getModulePassManager().run, builder)
 
+    def inline_marked(self) -> None:
+        """Only what is `alwaysinline`, and nothing else changes."""
+        builder = binding.create_pass_builder(self._machine, binding.create_pipeline_tuning_options(self._level))
+        passes = binding.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        self._run(passes.run, builder)
+
     def assembly(self) -> str:
         return str(self._run(self._machine.emit_assembly))
 

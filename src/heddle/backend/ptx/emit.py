@@ -12,6 +12,7 @@ from heddle.backend.ptx.loop_entries import merge_loop_entries
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
+from heddle.backend.ptx.plain_copies import load_before_storing, split_long_copies
 from heddle.backend.ptx.strided_loops import unroll_strided_loops
 from heddle.backend.ptx.symbols import check_names
 from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
@@ -40,6 +41,7 @@ class PtxOptions:
     precise_sqrt: bool = True
     line_info: bool = False
     specific: bool = False
+    fast_math: bool = False
 
 
 def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> str:
@@ -60,13 +62,19 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
             "expand-fp-convert-bits": 64,  # there is no library to call for wider integers
             "unroll-partial-threshold": 300,  # as far as nvcc goes; LLVM's own limit costs 10% on a force loop
             "nvptx-fma-level": 2 if options.contract else 0,
-            "nvptx-prec-divf32": 2 if options.precise_division else 1,
+            "nvptx-prec-divf32": 2 if options.precise_division else 0 if options.fast_math else 1,
             "nvptx-prec-sqrtf32": options.precise_sqrt,
         }
     )
     module.optimise()
+    text = str(module)
+    if (split := split_long_copies(text)) != text:
+        module = LlvmModule(split, machine)
+        module.inline_marked()
+        text = str(module)
+    text = unroll_strided_loops(load_before_storing(widen_copies(text)))
     # `cvt` saturates by itself. Only now can the casts be plain, for the optimiser would take them as poison.
-    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", unroll_strided_loops(widen_copies(str(module))))
+    text = _SATURATING_CAST.sub(r"\2 \3 \4 to \1", text)
     if options.flush_denormals:
         text = re.sub(
             r"^(attributes #\d+ = \{)",

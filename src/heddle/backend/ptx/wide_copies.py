@@ -19,6 +19,7 @@ _BULK = re.compile(
 _WORD = 16
 _MAX_BYTES = 128
 _SHARED_ARRAY = re.compile(r"^(@\S+ = .*addrspace\(3\) global \[.*, align )[1248]\b", re.MULTILINE)
+_PRIVATE_AGGREGATE = re.compile(r"^(  \S+ = alloca [\[%].*, align )[1248]\b", re.MULTILINE)
 _GUARDED_COPY = """
 define internal void @{name}(ptr %to, ptr %from) alwaysinline {{
 start:
@@ -70,7 +71,9 @@ def guard_doubtful_copies(llvm_ir: str) -> str:
         )
         return f"  call void @{name}(ptr {target}, ptr {source}){place or ''}"
 
-    return _BULK.sub(call_tested_copy, _SHARED_ARRAY.sub(rf"\g<1>{_WORD}", llvm_ir)) + "".join(functions.values())
+    for variable in (_SHARED_ARRAY, _PRIVATE_AGGREGATE):
+        llvm_ir = variable.sub(rf"\g<1>{_WORD}", llvm_ir)
+    return _BULK.sub(call_tested_copy, llvm_ir) + "".join(functions.values())
 
 
 def widen_copies(llvm_ir: str) -> str:
