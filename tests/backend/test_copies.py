@@ -63,14 +63,25 @@ def test_every_byte_arrives_and_no_other_changes(cuda, target):
         ("using R = Record<6>; ((R*)out)[t] = ((R*)in)[t];", "l" * 6 + "s" * 6),
         ("using R = Record<50>; ((R*)out)[t] = ((R*)in)[t];", "l" * 16 + "s" * 16 + "llss"),
         ("((Record<50>*)out)[t] = {};", "s" * 18),
+        ("stored[1] = {};", "s" * 18),
+        ("stored[1] = *(Record<50>*)in;", "l" * 16 + "s" * 16 + "llss"),
+        ("*(Record<50>*)out = stored[1];", "l" * 16 + "s" * 16 + "llss"),
+        ("__shared__ Record<50> both[2]; both[1] = {}; __syncthreads(); *out = both[t].words[t];", "s"),
         ("int counts[48] = {}; counts[t] = 1; *out = counts[*in];", "ls"),
     ],
 )
 def test_a_card_moves_whole_words_and_loads_them_first(heddle, tmp_path, statement, accesses, flags):
     (tmp_path / "k.cu").write_text(
-        "template <int n> struct Record { int words[n]; };\n"
+        "template <int n> struct Record { int words[n]; };\n__device__ Record<50> stored[2];\n"
         f"__global__ void k(int* out, const int* in) {{ int t = threadIdx.x; {statement} }}"
     )
     ptx = heddle("pipeline", "k.cu", "--stage", "ptx", *flags).stdout
     assert "".join(re.findall(r"([ls])[dt]\.global", ptx)) == accesses
     assert not re.search(r"\t(ld|st)\.\S*\.b8|call", ptx)
+
+
+def test_small_variables_are_not_padded(heddle, tmp_path):
+    (tmp_path / "k.cu").write_text("""struct Box { int value; };
+    __device__ __noinline__ void fill(Box* a, Box* b, int n) { (n ? a : b)->value = n; if (n > 1) fill(b, a, n / 2); }
+    __global__ void k(int* out) { Box a = {}, b = {}; fill(&a, &b, *out); *out = a.value + b.value; }""")
+    assert re.findall(r"__local_depot\d+\[(\d+)\]", heddle("pipeline", "k.cu", "--stage", "ptx").stdout) == ["8"]

@@ -7,14 +7,18 @@ the next, so that the thread waits for memory once a word.
 from __future__ import annotations
 
 import re
+from functools import reduce
 
 _SHORTEST = 128
 _PIECE = 64
 _MOST_REGISTERS = 32
 _POINTER = r"(ptr(?: addrspace\(\d\))?)(?: (?:noundef|nonnull|writeonly|readonly))*(?: align (\d+))?(?: derefer\S+)? "
+# A constant expression has commas of its own, inside brackets. A call with one nested deeper is left as it is.
+_BRACKETED = reduce(lambda inner, _: rf'\((?:[^()"\n]|"[^"]*"|{inner})*+\)', range(5), "(?!)")
+_OPERAND = rf'((?:[^,()"\n]|"[^"]*"|{_BRACKETED})++)'
 _BULK = re.compile(
-    rf"^  (?:tail )?call void @(llvm\.mem(?:cpy|set)\.[\w.]+)\({_POINTER}(.+?), (?:{_POINTER}(.+?)|i8 (\S+)), "
-    r"i64 (\d+), i1 false\)[^,\n]*(, !dbg !\d+)?.*$",
+    rf"^  (?:tail )?call void @(llvm\.mem(?:cpy|set)\.[\w.]+)\({_POINTER}{_OPERAND}, "
+    rf"(?:{_POINTER}{_OPERAND}|i8 {_OPERAND}), i64 (\d+), i1 false\)[^,\n]*(, !dbg !\d+)?.*$",
     re.MULTILINE,
 )
 _LOOP = """
