@@ -2,8 +2,8 @@
 
 A thread waits for each load before its next round, so such a loop leaves most of the memory's bandwidth idle. LLVM
 will not unroll it, since the count of rounds takes a division. Here the exit test alone is run three rounds ahead.
-While it passes, four rounds run as one block, which starts with the loads that no store can affect. The loop as
-written then does what is left.
+While it passes, four rounds run as one block, which starts with the loads that no store can affect. The last rounds
+share that loop: with one of their own, NVIDIA's assembler gives a stencil 56 registers for 32, and it loses a third.
 
 Takes optimised LLVM IR, and changes only loops of one block.
 """
@@ -163,19 +163,14 @@ def _rewrite(loop: _Loop, before: str, after: str, prefix: str) -> str | None:
         return None
     start = {name: f"%{prefix}.start{n}" for n, name in enumerate(loop.phis)}
     probe = _Rounds(loop, loop.probe, _ROUNDS - 1, start, f"{prefix}.probe")
-    late = {name: f"%{prefix}.late{n}" for n, name in enumerate(loop.phis)}
-    together, alone = f"{prefix}.together", f"{prefix}.alone"
     ways = {
-        together: _Rounds(loop, loop.body, _ROUNDS, start, together),
-        alone: _Rounds(loop, loop.body, 1, late, alone),
+        f"{prefix}.by{count}": _Rounds(loop, loop.body, count, start, f"{prefix}.{count}") for count in (_ROUNDS, 1)
     }
 
     lines = [f"{loop.label[1:]}:"]
-    late_phis = []
     for name, phi in loop.phis.items():
-        again = {way: f"[ {rounds.following[name]}, %{way} ]" for way, rounds in ways.items()}
-        lines.append(f"  {start[name]} = phi {phi.type} [ {phi.first}, {phi.origin} ], {again[together]}")
-        late_phis.append(f"  {late[name]} = phi {phi.type} [ {start[name]}, {loop.label} ], {again[alone]}")
+        inputs = "".join(f", [ {rounds.following[name]}, %{way} ]" for way, rounds in ways.items())
+        lines.append(f"  {start[name]} = phi {phi.type} [ {phi.first}, {phi.origin} ]{inputs}")
     lines += probe.lines
     has_room = "true"
     for n, condition in enumerate(probe.conditions):
@@ -186,10 +181,10 @@ def _rewrite(loop: _Loop, before: str, after: str, prefix: str) -> str | None:
     sources = set(_INPUT_PARAMETER.findall(before.partition("\n")[0]))
     for address, base in _ADDRESS.findall(before):
         sources.update([address] if base in sources else [])
-    for way, phis, header in ((together, [], loop.label), (alone, late_phis, f"%{alone}")):
-        targets = [header, f"%{prefix}.end"][:: 1 if loop.goes_on_if == "true" else -1]
-        lines += [f"{way}:", *phis, *_loads_first(ways[way].lines, sources)]
-        lines += [f"  br i1 {ways[way].conditions[-1]}, label {targets[0]}, label {targets[1]}"]
+    targets = [loop.label, f"%{prefix}.end"][:: 1 if loop.goes_on_if == "true" else -1]
+    for way, rounds in ways.items():
+        lines += [f"{way}:", *_loads_first(rounds.lines, sources)]
+        lines += [f"  br i1 {rounds.conditions[-1]}, label {targets[0]}, label {targets[1]}"]
     lines.append(f"{prefix}.end:")
     for name in results:
         inputs = ", ".join(f"[ {rounds.last(name)}, %{way} ]" for way, rounds in ways.items())
