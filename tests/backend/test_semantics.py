@@ -24,7 +24,7 @@ def test_results_are_the_devices(cuda, target, name, checks):
 @pytest.mark.parametrize("element", ["char", "float", "double"])
 def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element):
     flags = [*FLAGS, f"-DELEMENT={element}"]
-    assert cuda.run(PROGRAMS / "addressing.cu", VECTOR, flags=flags, env={"HEDDLE_CPU": level}).stdout == "38 checks\n"
+    assert cuda.run(PROGRAMS / "addressing.cu", VECTOR, flags=flags, env={"HEDDLE_CPU": level}).stdout == "42 checks\n"
 
 
 @pytest.mark.parametrize("flag", ["-G", "-lineinfo"])

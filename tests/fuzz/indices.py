@@ -50,6 +50,7 @@ def pattern(context: Context, level: Level) -> Index:
         (f"{other.text} * {k} + {i}", other.bound * k + bound),
         (f"{other.text} * small + {i}", other.bound * 8 + bound),
         (f"{bound - 1} - {i}", bound),
+        (f"{bound} + small + ~{i}", bound + 8),
         (f"{i} / {k}", bound),
         (f"{i} % {k}", k),
         (f"{i} ^ {k}", bound + k),

@@ -150,6 +150,8 @@ class Uniformity:
             return Finding(self.widened(instr.args[0], instr)[0], "widen")
         if op in ("and", "or", "xor", "lshr", "ashr") and addends[1].is_known and bits > 1:
             shape = lane_shape.bitwise(op, shapes[0], addends[1], bits)
+            if not shape and op == "xor" and signed(instr.args[1]) == -1:  # LLVM writes `n - 1 - i` as `n + ~i`.
+                return Finding(replace(lane_shape.scaled(shapes[0], -1, bits), align=0), "linear")
             return Finding(shape, "known" if shape and shape.is_known else "bitwise")
         return None
 

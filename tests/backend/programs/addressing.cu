@@ -29,6 +29,7 @@ T* fenced() {
 PATTERN(before_the_start, if (u > 0) out[u - 1] = in[u - 1]);
 PATTERN(past_the_end, if (i < 45) out[n - 45 + i] = in[n - 45 + i]);
 PATTERN(reversed, out[n - 1 - i] = in[n - 1 - i] + in[i]);
+PATTERN(reversed_in_part, if (u % 5) out[i] = in[n + ~u] + in[size_t(n) + ~size_t(2 * i)]);
 PATTERN(every_other, if (i < 64) out[n - 127 + 2 * i] = in[n - 127 + 2 * i]);
 PATTERN(three_fields, if (i < 50) for (int k = 0; k < 3; ++k) out[n - 150 + 3 * i + k] = T(i + k));
 PATTERN(sum_of_fields, if (i < 70) out[i] = in[n - 210 + 3 * i] + in[n - 209 + 3 * i] + in[n - 208 + 3 * i]);
@@ -77,21 +78,21 @@ void check_each() {
 }
 
 // Neighbouring lanes are on the two sides of a 32-bit index's wrap, and so gigabytes apart.
-template <class Index>
+template <class Index, unsigned flip>
 __global__ void across_the_wrap(char* bytes, unsigned first) {
-  bytes[Index(first + threadIdx.x)] += char(1 + threadIdx.x);
+  bytes[Index((first + threadIdx.x) ^ flip)] += char(1 + threadIdx.x);
 }
 
-template <class Index>
+template <class Index, unsigned flip = 0>
 void check_wrap(const char* label, unsigned first) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   char* middle =
       static_cast<char*>(mmap(nullptr, 7ull << 30, PROT_READ | PROT_WRITE, flags, -1, 0)) + (5ull << 29);
-  across_the_wrap<Index><<<1, 32>>>(middle, first);
+  across_the_wrap<Index, flip><<<1, 32>>>(middle, first);
   cudaDeviceSynchronize();
   std::vector<char> got, wanted;
   for (unsigned lane = 0; lane < 32; ++lane) {
-    got.push_back(middle[Index(first + lane)]);
+    got.push_back(middle[Index((first + lane) ^ flip)]);
     wanted.push_back(char(1 + lane));
   }
   expect_equal(label, got.data(), wanted);
@@ -100,8 +101,10 @@ void check_wrap(const char* label, unsigned first) {
 int main() {
   check_each<ELEMENT, before_the_start, past_the_end, reversed, every_other, three_fields, sum_of_fields,
              shared_element, idle_rows, column, clamped, along_rows, uneven_walk, by_data, records,
-             sparse_records, idle_records, wide_records, clamped_rows>();
+             sparse_records, idle_records, wide_records, clamped_rows, reversed_in_part>();
   check_wrap<unsigned>("unsigned wrap", 0xfffffff5);
   check_wrap<int>("signed wrap", 0x7ffffff5);
+  check_wrap<unsigned, ~0u>("unsigned wrap, backwards", 0xfffffff5);
+  check_wrap<int, ~0u>("signed wrap, backwards", 0x7ffffff5);
   return finish();
 }
