@@ -96,6 +96,34 @@ def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explai
     assert "not known when compiling" in scatter["cause"]
 
 
+@pytest.mark.parametrize("index", ["int", "unsigned", "size_t"])
+def test_reading_from_the_last_element_down_takes_no_gather(explain, index):
+    source = f"""__global__ void k(const float* in, float* out, {index} n) {{
+      {index} i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) out[i] = in[n - 1 - i];
+    }}"""
+    assert explain(source)["k"]["slow_accesses"] == []
+
+
+@pytest.mark.parametrize("level", ["x86-64-v3", "x86-64-v4"])
+@pytest.mark.parametrize(("element", "lines"), [("in[i]", 2), ("in[n - 1 - i]", 2), ("in[7 * i]", 14)])
+def test_a_stream_is_prefetched_where_it_is_masked_or_gathered(heddle, tmp_path, level, element, lines):
+    (tmp_path / "k.cu").write_text(f"""__global__ void k(const float* in, float* out, int n) {{
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) out[i] = {element};
+    }}""")
+    code = heddle("pipeline", "k.cu", "--stage", "cpu", env={"HEDDLE_CPU": level}).stdout
+    assert len(re.findall(r"call .*llvm\.prefetch", code)) == lines
+
+
+def test_a_full_gang_reads_global_memory_without_a_mask_even_with_mask_registers(heddle, tmp_path):
+    (tmp_path / "k.cu").write_text("""__global__ void k(const float* in, float* out, int n) {
+      if (threadIdx.x < n) out[threadIdx.x] = in[threadIdx.x];
+    }""")
+    code = heddle("pipeline", "k.cu", "--stage", "cpu", env={"HEDDLE_CPU": "x86-64-v4"}).stdout
+    assert code.count("= load <16 x float>") == 2
+
+
 def test_a_clamped_column_is_tested_in_every_row_of_a_tile(explain):
     source = """__global__ void k(const char* in, char* out, int w) {
       int x = threadIdx.x, y = threadIdx.y;

@@ -12,7 +12,7 @@ from heddle.backend.cpu.vector.copies import emit_short_copy
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.matrices import Matrices
-from heddle.backend.cpu.vector.memory import Memory
+from heddle.backend.cpu.vector.memory import OWNED_SPACES, Memory
 from heddle.backend.cpu.vector.prefetch import emit_prefetch
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
@@ -56,7 +56,7 @@ class Instructions:
         elif instr.is_pure:
             emit_pure(gang, instr)
         elif op in ("atomic", "cas"):
-            is_owned = self.spaces[instr.args[0]] in ("shared", "local")
+            is_owned = self.spaces[instr.args[0]] in OWNED_SPACES
             emit_atomic(gang, instr, is_owned, is_used=bool(self.users[instr]))
         elif op in MATRIX_OPS:
             self._define_all(instr, self.matrices.emit(instr))

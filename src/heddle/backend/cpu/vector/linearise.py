@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from heddle.backend.cpu.vector.instructions import Instructions, is_cheap
 from heddle.backend.cpu.vector.meetings import MissedMeetings, names_lanes
+from heddle.backend.cpu.vector.memory import OWNED_SPACES, tests_mask
 from heddle.ir.cfg import Loop
 from heddle.ir.nodes import Block, Instr, Undef, Value, undef, unsigned
 from heddle.ir.ops import BARRIERS
@@ -134,17 +135,16 @@ class Lineariser:
             self._emit_blocks(blocks[1:])
 
     def _deserves_full_version(self, loop: Loop) -> bool:
-        """Where masks are costly, an inner loop that all lanes go round together gets a copy without them."""
-        if self.gang.target.mask_registers or self.gang.is_known_full() or loop.children or self._mask_changes(loop):
+        """An inner loop that all lanes go round together gets a copy without masks, if its accesses test them."""
+        if self.gang.is_known_full() or loop.children or self._mask_changes(loop):
             return False
         body = [instr for block in loop.blocks for instr in block.body]
         if len(body) > _MAX_VERSIONED_LOOP or any(instr.op in BARRIERS for instr in body):
             return False
         return any(
-            instr.op in ("load", "store")
-            and not self.uniformity.is_uniform(instr.args[0])
-            and (instr.op == "store" or self.instructions.spaces[instr.args[0]] not in ("shared", "local"))
+            tests_mask(self.gang.target, instr.op == "load", self.instructions.spaces[instr.args[0]] in OWNED_SPACES)
             for instr in body
+            if instr.op in ("load", "store") and not self.uniformity.is_uniform(instr.args[0])
         )
 
     def _mask_changes(self, loop: Loop) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from heddle.backend.cpu.abi import BUFFER_SLACK, VersionKind
+from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.gang import Form, Gang
+from heddle.backend.cpu.vector.prefetch import prefetch_for_later_gangs
 from heddle.backend.cpu.vector.records import LARGEST_RECORD, load_records
 from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, is_scattered
 from heddle.backend.cpu.vector.windows import Window, find_windows, pick
@@ -15,7 +17,13 @@ from heddle.ir.types import I1, PTR, Type, integer
 from heddle.passes.lane_shape import Shape
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
+OWNED_SPACES = ("shared", "local")
 _MAX_FIELDS = 8
+
+
+def tests_mask(target: CpuTarget, is_load: bool, is_owned: bool) -> bool:
+    """Whether a full gang branches to an access with no mask. Zen 5 prefetches for no other, even with AVX-512."""
+    return not is_owned or not (is_load or target.mask_registers)
 
 
 @dataclass
@@ -125,7 +133,7 @@ class Memory:
     def _emit_fields(self, fields: _Fields) -> None:
         gang = self.gang
         stored = [] if fields.is_load else [gang.vector(access.args[1]) for access in fields.accesses]
-        is_owned = self.spaces[fields.pointer] in ("shared", "local")
+        is_owned = self.spaces[fields.pointer] in OWNED_SPACES
         form = gang.form(fields.pointer) or self._guess_form(fields)
         windows = form and self._usable_windows(fields, form.shape, is_owned)
 
@@ -141,6 +149,8 @@ class Memory:
             for access in fields.accesses:
                 ScatteredAccess(gang, access, is_owned).explain(is_tested=bool(windows))
         if not form or not windows:
+            if fields.is_load and not is_owned and (strided := gang.form(fields.pointer)):
+                prefetch_for_later_gangs(gang, strided)
             results = self._load_records(fields) or slow()
         else:
             mover = _Mover(gang, fields, form, windows, stored, is_owned)
@@ -225,18 +235,24 @@ class _Mover:
 
     def move(self, slow: Callable[[], Sequence[Value]]) -> Sequence[Value]:
         gang, builder, guard = self.gang, self.builder, self.form.guard
+        can_skip = not gang.is_known_full() and self._can_skip_idle_lanes()
 
         def whole() -> Sequence[Value]:
             return self._move(is_full=True)
 
         def partial() -> Sequence[Value]:
-            if gang.target.mask_registers or (self.fields.is_load and self.is_owned):
-                return self._move(is_full=False)
-            return builder.either(gang.is_full(), whole, lambda: self._move(is_full=False), likely=0)
+            if not self.is_owned and self.fields.is_load:
+                prefetch_for_later_gangs(gang, self.form)
+            return self._move(is_full=False) if can_skip else slow()
 
-        if gang.is_known_full() or not self._can_skip_idle_lanes():
-            return builder.either(builder.op("and", guard, gang.is_full()), whole, slow, likely=0)
-        return builder.either(guard, partial, slow, likely=0)
+        def whole_or_partial() -> Sequence[Value]:
+            if not tests_mask(gang.target, self.fields.is_load, self.is_owned):
+                return partial()
+            return builder.either(gang.is_full(), whole, partial, likely=0)
+
+        if can_skip:
+            return builder.either(guard, whole_or_partial, slow, likely=0)
+        return builder.either(builder.op("and", guard, gang.is_full()), whole, partial, likely=0)
 
     def _can_skip_idle_lanes(self) -> bool:
         if self.is_owned:

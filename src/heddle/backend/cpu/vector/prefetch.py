@@ -2,12 +2,13 @@
 
 A tile of a large array is many short runs, but a worker takes blocks in order of `blockIdx.x`, so the same runs of
 the next tile lie a fixed distance on. A loop down a column likewise takes a short run in each round. Either distance
-is a derivative of the address, taken through the arithmetic.
+is a derivative of the address, taken through the arithmetic. A plain stream needs help only where lanes are idle
+or far apart.
 """
 
 from __future__ import annotations
 
-from heddle.backend.cpu.vector.gang import Gang
+from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.cfg import Dominators, Loop, Loops
 from heddle.ir.nodes import Const, Function, Instr, Value, is_op, signed, unsigned
@@ -23,6 +24,8 @@ _PAGE = 4096
 _MAX_PREFETCHED_POINTERS = 16
 _MAX_LINES = 4
 _WALK_AHEAD = (1024, 1088)
+_STREAM_AHEAD = 2048
+_MAX_STREAM_LINES = 16
 _CACHE_LINE = 64
 _ZERO = Const(I64, 0)
 
@@ -145,8 +148,18 @@ def _is_counter(phi: Instr) -> bool:
 def emit_prefetch(gang: Gang, instr: Instr) -> None:
     """One for each cache line that the gang covers, unless those are many."""
     if form := gang.form(instr.args[0]):
-        lines = sorted(
-            {(group, at // _CACHE_LINE) for group, at in zip(form.shape.groups, form.shape.offsets, strict=True)}
-        )
-        for group, line in lines if len(lines) <= _MAX_LINES else ():
-            gang.builder.op("prefetch", gang.builder.offset(form.bases[group], line * _CACHE_LINE))
+        _prefetch_lines(gang, form, 0, _MAX_LINES)
+
+
+def prefetch_for_later_gangs(gang: Gang, form: Form) -> None:
+    """For a regular load that is masked or gathered, since Zen 5 learns no stream from those."""
+    if gang.is_known_full():
+        return
+    is_backwards = form.shape.offsets_in(0)[-1] < form.shape.offsets_in(0)[0]
+    _prefetch_lines(gang, form, -_STREAM_AHEAD if is_backwards else _STREAM_AHEAD, _MAX_STREAM_LINES)
+
+
+def _prefetch_lines(gang: Gang, form: Form, distance: int, most: int) -> None:
+    lines = {(group, at // _CACHE_LINE) for group, at in zip(form.shape.groups, form.shape.offsets, strict=True)}
+    for group, line in sorted(lines) if len(lines) <= most else ():
+        gang.builder.op("prefetch", gang.builder.offset(form.bases[group], line * _CACHE_LINE + distance))

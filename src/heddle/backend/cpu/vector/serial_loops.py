@@ -9,6 +9,7 @@ do not talk to each other.
 from __future__ import annotations
 
 from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.vector.memory import OWNED_SPACES
 from heddle.backend.cpu.vector.prefetch import prefetch_walks
 from heddle.backend.cpu.vector.records import LARGEST_RECORD
 from heddle.backend.cpu.vector.scattered import first_equal_lanes, fixed_index, is_computed_index
@@ -116,7 +117,7 @@ class _Costs:
 
     def _can_run_alone(self, instr: Instr) -> bool:
         if instr.op in ("atomic", "cas"):
-            return self.spaces[instr.args[0]] not in ("shared", "local")
+            return self.spaces[instr.args[0]] not in OWNED_SPACES
         if instr.op in ("call", "prefetch"):
             return instr.is_pure or instr.op == "prefetch"
         return (instr.is_pure and instr.op != "special") or (instr.op in ("load", "store") and not instr.is_ordered)
@@ -165,7 +166,7 @@ class _Costs:
             return (in_vectors if self.uniformity.shape(instr) is None else 0), _SCALAR_OP * (instr.op != "offset")
         pointer, _ = strip_constant_offsets(instr.args[0])
         shape = self.uniformity.shape(pointer)
-        is_on_chip = self.spaces[pointer] in ("shared", "local")
+        is_on_chip = self.spaces[pointer] in OWNED_SPACES
         moves = isinstance(pointer, Instr) and pointer.block in loop.blocks
         # Where a gang reads whole lines, one lane alone would use a word of each.
         strided_alone = _SCALAR_OP + _CACHE_MISS * (moves and not is_on_chip)
