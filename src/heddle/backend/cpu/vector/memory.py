@@ -22,8 +22,10 @@ _MAX_FIELDS = 8
 
 
 def tests_mask(target: CpuTarget, is_load: bool, is_owned: bool) -> bool:
-    """Whether a full gang branches to an access with no mask. Zen 5 prefetches for no other, even with AVX-512."""
-    return not is_owned or not (is_load or target.mask_registers)
+    """Whether a full gang branches to an access with no mask."""
+    if is_owned:
+        return not is_load and not target.mask_registers
+    return True  # Even where masks are cheap: Zen 5's prefetcher ignores masked accesses.
 
 
 @dataclass
@@ -240,19 +242,19 @@ class _Mover:
         def whole() -> Sequence[Value]:
             return self._move(is_full=True)
 
-        def partial() -> Sequence[Value]:
+        def not_whole() -> Sequence[Value]:
             if not self.is_owned and self.fields.is_load:
                 prefetch_for_later_gangs(gang, self.form)
             return self._move(is_full=False) if can_skip else slow()
 
-        def whole_or_partial() -> Sequence[Value]:
+        def as_mask_allows() -> Sequence[Value]:
             if not tests_mask(gang.target, self.fields.is_load, self.is_owned):
-                return partial()
-            return builder.either(gang.is_full(), whole, partial, likely=0)
+                return not_whole()
+            return builder.either(gang.is_full(), whole, not_whole, likely=0)
 
         if can_skip:
-            return builder.either(guard, whole_or_partial, slow, likely=0)
-        return builder.either(builder.op("and", guard, gang.is_full()), whole, partial, likely=0)
+            return builder.either(guard, as_mask_allows, slow, likely=0)
+        return builder.either(builder.op("and", guard, gang.is_full()), whole, not_whole, likely=0)
 
     def _can_skip_idle_lanes(self) -> bool:
         if self.is_owned:

@@ -154,7 +154,7 @@ def emit_prefetch(gang: Gang, instr: Instr) -> None:
 def prefetch_for_later_gangs(gang: Gang, form: Form) -> None:
     """For a regular load that is masked or gathered, since Zen 5 learns no stream from those."""
     if gang.is_known_full():
-        return
+        return  # It takes whole vectors, or scalar loads.
     is_backwards = form.shape.offsets_in(0)[-1] < form.shape.offsets_in(0)[0]
     _prefetch_lines(gang, form, -_STREAM_AHEAD if is_backwards else _STREAM_AHEAD, _MAX_STREAM_LINES)
 
