@@ -160,11 +160,15 @@ CASE(managed_memory_takes_hints) {
 }
 
 CASE(free_memory_falls_with_an_allocation) {
+  constexpr size_t bytes = 64 << 20;
   size_t before, after, total;
-  OK(cudaMemGetInfo(&before, &total));
-  zeros<char>(64 << 20);
-  OK(cudaMemGetInfo(&after, &total));
-  EXPECT(before <= total && before - after >= 64 << 20);
+  for (int attempt = 0; attempt < 5; attempt++) {  // Another process on the card may free memory meanwhile.
+    OK(cudaMemGetInfo(&before, &total));
+    zeros<char>(bytes);
+    OK(cudaMemGetInfo(&after, &total));
+    if (after + bytes <= before) break;
+  }
+  EXPECT(before <= total && after + bytes <= before);
 }
 
 CASE(variables_are_device_memory) {
