@@ -13,6 +13,7 @@ from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
 from heddle.backend.ptx.old_warp_instructions import add_member_masks
 from heddle.backend.ptx.plain_copies import load_before_storing, split_long_copies
+from heddle.backend.ptx.retry_loops import rejoin_after_retries
 from heddle.backend.ptx.strided_loops import unroll_strided_loops
 from heddle.backend.ptx.symbols import check_names
 from heddle.backend.ptx.wide_copies import guard_doubtful_copies, widen_copies
@@ -87,7 +88,8 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     ptx = name_matrix_spaces(declare_ahead(LlvmModule(break_circles(text), machine).assembly()))
     if options.line_info:  # PTX has no escape for a quote but its number.
         ptx = _FILE_NAME.sub(lambda name: name[0].replace('\\"', "\\042"), ptx)
-    return merge_loop_entries(narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx))
+    ptx = narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx)
+    return merge_loop_entries(rejoin_after_retries(ptx))
 
 
 def _call_library(text: str) -> str:
