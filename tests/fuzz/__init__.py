@@ -7,5 +7,6 @@ stays so when any of its statements is deleted, which is what lets `shrink` work
     expressions, indices      values, without side effects
     control, memory, warp     statements
     kernel, program           a whole kernel, and a program that prints a hash for each of its launches
+    peepholes                 small expressions instead of kernels, checked against the host
     compare, shrink           running programs; `python -m fuzz --help`, with `tests` on PYTHONPATH
 """

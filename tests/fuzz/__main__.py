@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from fuzz import gpu
+from fuzz import gpu, peepholes
 from fuzz.compare import CommandFailed, Finding, against_fibers, compare, vectorised
 from fuzz.kernel import Kernel, generate
 from fuzz.program import program
@@ -59,6 +59,12 @@ def run_engines(options: argparse.Namespace) -> int:
 
 def show(options: argparse.Namespace) -> int:
     print(program([generate(seed) for seed in options.seeds]), end="")
+    return 0
+
+
+def show_expressions(options: argparse.Namespace) -> int:
+    seeds = range(options.first, options.first + options.count)
+    print(peepholes.program({seed: peepholes.expression(seed) for seed in seeds}), end="")
     return 0
 
 
@@ -157,6 +163,9 @@ def parse_arguments() -> argparse.Namespace:
     run.add_argument("--no-explain", dest="explain", action="store_false", help="do not count engines")
     build.add_argument("--nvcc", required=True, help="NVIDIA's compiler; it is never taken from PATH")
     build.add_argument("--arch", default="sm_90", help="default: %(default)s")
+    small = command("expressions", show_expressions, "print a program that checks small expressions against the host")
+    small.add_argument("count", type=positive, help="how many; a thousand build in about ten seconds")
+    small.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
     parsers = command("parsers", run_parsers, "feed damaged input to the parsers")
     parsers.add_argument("seconds", type=positive, help="for each parser")
     parsers.add_argument("names", nargs="*", help="default: all")

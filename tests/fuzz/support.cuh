@@ -36,19 +36,19 @@ __device__ inline f64 divide(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
 // The lanes that skip the division hold the divisors that would trap.
 template <class T>
-__device__ T quotient(T a, T b) {
+__host__ __device__ T quotient(T a, T b) {
   return b == 0 || b == T(-1) ? a : T(a / b);
 }
 template <class T>
-__device__ T modulo(T a, T b) {
+__host__ __device__ T modulo(T a, T b) {
   return b == 0 || b == T(-1) ? a : T(a % b);
 }
 template <class T>
-__device__ T least(T a, T b) {
+__host__ __device__ T least(T a, T b) {
   return a < b ? a : b;
 }
 template <class T>
-__device__ T greatest(T a, T b) {
+__host__ __device__ T greatest(T a, T b) {
   return a > b ? a : b;
 }
 

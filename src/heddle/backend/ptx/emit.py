@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.convergence import free_own_statements
+from heddle.backend.ptx.integer_faults import avoid_integer_faults
 from heddle.backend.ptx.loop_entries import merge_loop_entries
 from heddle.backend.ptx.matrix_spaces import name_matrix_spaces
 from heddle.backend.ptx.narrowing import narrow_before_use
@@ -89,7 +90,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     if options.line_info:  # PTX has no escape for a quote but its number.
         ptx = _FILE_NAME.sub(lambda name: name[0].replace('\\"', "\\042"), ptx)
     ptx = narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx)
-    return merge_loop_entries(rejoin_after_retries(ptx))
+    return merge_loop_entries(rejoin_after_retries(avoid_integer_faults(ptx)))
 
 
 def _call_library(text: str) -> str:

@@ -158,7 +158,13 @@ def _chosen(predicate: str, builder: Builder, left: Value, right: Value) -> Valu
     return builder.op("select", builder.compare(predicate, left, right), left, right)
 
 
-_EXPANSIONS: dict[str, Callable[..., Value]] = {
+def _masked(builder: Builder, value: Value, divisor: Value) -> Value | None:
+    """A driver would make the mask itself, too late for `spirv/disguises.py` to see it."""
+    number = unsigned(divisor)
+    return builder.op("and", value, number - 1) if number and number.bit_count() == 1 else None
+
+
+_EXPANSIONS: dict[str, Callable[..., Value | None]] = {
     "popcount": _popcount,
     "clz": _leading_zeros,
     "ctz": lambda b, x: _leading_zeros(b, _reverse_bits(b, x)),
@@ -167,6 +173,7 @@ _EXPANSIONS: dict[str, Callable[..., Value]] = {
     "fshl": partial(_funnel, True),
     "fshr": partial(_funnel, False),
     "abs": lambda b, x: _chosen("sgt", b, x, b.op("sub", 0, x)),
+    "urem": _masked,
     # Vulkan leaves the remainder of a negative number undefined.
     "srem": lambda b, x, y: b.op("sub", x, b.op("mul", b.op("sdiv", x, y, bounded=True), y)),
     "uadd_sat": lambda b, x, y: b.op("add", x, _chosen("ult", b, y, b.invert(x))),

@@ -32,8 +32,8 @@ class Memory:
         """At the top of a function, makes two zeros that hide values from a driver, out of the state's even address.
 
         Lavapipe reads an address that all lanes share even when no lane is in the arm, so `if (i < n) out[i] = *p`
-        would fault on a null `p`, and it folds `0 / x` and `x / 0`. There both zeros seem to differ by lane. NVIDIA's
-        driver multiplies by the reciprocal of a constant divisor, so the zero for numbers is opaque on every device.
+        would fault on a null `p`, and it folds `0 / x` and `x / 0`. There both zeros seem to differ by lane. The zero
+        for numbers, which `disguises.py` asks for, is opaque on every device.
         """
         module, outer, word = self._module, self._module.condition, self._module.type(I32)
         low_bit = module.value("BitwiseAnd", word, self._launch_word(abi.LAUNCH["state"] // 4), module.constant(1))
@@ -49,6 +49,12 @@ class Memory:
 
     def disguised_number(self, value: int, type: Type) -> int:
         return self._plus_zero(value, type, self._number_zero)
+
+    def disguised_width(self, value: int, type: Type) -> int:
+        """A driver can move a sum into 8 or 16 bits, but not a shift that might be by as many."""
+        module = self._module
+        amount = module.value("IMul", module.type(I32), self._number_zero, module.constant(16))
+        return module.value("ShiftRightLogical", module.type(type), value, amount)
 
     def _plus_zero(self, value: int, type: Type, zero: int) -> int:
         bits = integer(type.bits)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from heddle.backend.shader.abi import TILE_OPS, Feature
 from heddle.backend.shader.pieces import ALWAYS, Condition
+from heddle.backend.shader.spirv.disguises import Disguises
 from heddle.backend.shader.spirv.memory import Memory
 from heddle.backend.shader.spirv.module import SpirvModule
 from heddle.backend.shader.spirv.numbers import GLSL, SCOPES, STORAGE
@@ -52,6 +53,7 @@ class _Printer:
         self._functions: dict[str, int] = {}
         self._values: dict[Value, int] = {}
         self._variables: dict[Value, int] = {}
+        self._disguises: Disguises
         self._loop_ends: list[int] = []
         self._memory = memory = Memory(module, local_bytes)
         self._tiles = Tiles(module, memory)
@@ -84,7 +86,8 @@ class _Printer:
         ops = {instr.op for instr in function.instructions()}
         if ops.intersection(TILE_OPS):
             self._tiles.declare()
-        if ops & {"read", "fdiv"}:
+        self._disguises = Disguises(function)
+        if "read" in ops or self._disguises.operands:
             self._memory.prepare_disguises()
         self._sequence(code.body, None)
         module.code("FunctionEnd")
@@ -159,7 +162,11 @@ class _Printer:
         return self._values[value]
 
     def _instruction(self, instr: Instr) -> None:
-        result = self._rules.get(instr.op, self._tabulated)(instr, [self._id(arg) for arg in instr.args])
+        disguise, hidden = self._memory.disguised_number, self._disguises.operands.get(instr, ())
+        operands = [disguise(self._id(arg), arg.type) if arg in hidden else self._id(arg) for arg in instr.args]
+        result = self._rules.get(instr.op, self._tabulated)(instr, operands)
+        if result and instr in self._disguises.narrow_reads:
+            result = self._memory.disguised_width(result, instr.type)
         if result and instr in self._variables:
             self.module.code("Store", self._variables[instr], result)
         elif result:
@@ -169,8 +176,6 @@ class _Printer:
         module, name = self.module, (_LOGICAL if instr.type is I1 else _DIRECT).get(instr.op)
         if not name:
             raise InternalError(f"{instr} was not lowered")
-        if instr.op == "fdiv" and "approximate" not in instr.attrs:
-            operands = [self._memory.disguised_number(each, instr.type) for each in operands]
         if name in GLSL:
             name, operands = "ExtInst", (module.glsl, GLSL[name], *operands)
         result = module.value(name, module.type(instr.type), *operands)
