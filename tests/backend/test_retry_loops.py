@@ -52,8 +52,10 @@ def ptx_of(heddle, tmp_path, body, *flags):
     [
         "do { old = seen; seen = atomicCAS(p, old, T(old * x)); } while (seen != old);",
         "while (x > seen) { old = seen; seen = atomicCAS(p, old, x); if (seen == old) break; }",
+        "while (x > seen) { old = seen; seen = atomicCAS(p, old, x); if (seen == old) { p[99] = 1; break; } }",
+        "int was; do { was = *(volatile int*)p; } while (atomicCAS((int*)p, was, was * x) != was);",
     ],
-    ids=["until it succeeds", "or need not"],
+    ids=["until it succeeds", "or need not", "two ways out", "reloading"],
 )
 def test_the_lanes_of_a_retry_meet_after_it(heddle, tmp_path, loop, flags):
     ptx = ptx_of(heddle, tmp_path, loop, *flags)
@@ -69,10 +71,20 @@ def test_the_lanes_of_a_retry_meet_after_it(heddle, tmp_path, loop, flags):
         "do { old = seen & ~1; seen = atomicCAS(p, old, T(old | 1)); } while (seen != old);",
         "do { old = seen; seen = atomicCAS(p, old, T(old | 1)); } while (seen != old || seen & 1);",
         "do { old = seen; seen = atomicCAS(p, old, old); } while (seen == old);",
+        "int i = 0; do { old = seen; seen = atomicCAS(p + (i ^= 1), old, old); } while (seen != old);",
+        "do { old = ((volatile T*)p)[1]; seen = atomicCAS(p, old, old); } while (seen != old);",
+        'int now = seen, was; do { was = now; asm("and.b32 %0, %0, -2;" : "+r"(was));'
+        " now = atomicCAS((int*)p, was, was | 1); } while (now != was);",
     ],
-    ids=["lock", "turn", "lock in a bit", "lock by retries", "wait for a change"],
+    ids=["lock", "turn", "lock in a bit", "lock by retries", "change", "two places", "another place", "inline mask"],
 )
 def test_lanes_that_may_wait_for_each_other_are_left_apart(heddle, tmp_path, loop):
     ptx = ptx_of(heddle, tmp_path, loop)
     assert ".cas." in ptx
     assert "bar.warp.sync" not in ptx
+
+
+def test_a_swap_in_inline_ptx_is_recognised_whatever_its_spelling(heddle, tmp_path):
+    swap = 'asm volatile("atom.cas.relaxed.gpu.b32 %0,[%1],%2,%3;" : "=r"(now) : "l"(p), "r"(was), "r"(was * 3));'
+    ptx = ptx_of(heddle, tmp_path, f"int now = seen, was; do {{ was = now; {swap} }} while (now != was);")
+    assert ptx.count("bar.warp.sync") == 3

@@ -62,7 +62,7 @@ def show(options: argparse.Namespace) -> int:
     return 0
 
 
-def show_expressions(options: argparse.Namespace) -> int:
+def show_peepholes(options: argparse.Namespace) -> int:
     seeds = range(options.first, options.first + options.count)
     print(peepholes.program({seed: peepholes.expression(seed) for seed in seeds}), end="")
     return 0
@@ -163,7 +163,8 @@ def parse_arguments() -> argparse.Namespace:
     run.add_argument("--no-explain", dest="explain", action="store_false", help="do not count engines")
     build.add_argument("--nvcc", required=True, help="NVIDIA's compiler; it is never taken from PATH")
     build.add_argument("--arch", default="sm_90", help="default: %(default)s")
-    small = command("expressions", show_expressions, "print a program that checks small expressions against the host")
+    small = command("peepholes", show_peepholes, "print a program that checks small expressions against the host")
+    small.epilog = "Save it as a .cu file, and give that to `heddle run` with HEDDLE_DEVICE set."
     small.add_argument("count", type=positive, help="how many; a thousand build in about ten seconds")
     small.add_argument("--first", type=int, default=0, help="the first seed (default: %(default)s)")
     parsers = command("parsers", run_parsers, "feed damaged input to the parsers")

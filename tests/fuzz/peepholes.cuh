@@ -13,7 +13,9 @@ enum Kind { INTEGER, FLOAT, DOUBLE };
 constexpr int THREADS = 128, EACH = 4, INPUTS = 3 * EACH;
 
 template <class T>
-constexpr Kind kind_of = std::is_integral_v<T> ? INTEGER : sizeof(T) == 4 ? FLOAT : DOUBLE;
+constexpr Kind kind_of = std::is_integral_v<T> ? INTEGER
+                         : sizeof(T) == 4      ? FLOAT
+                                               : DOUBLE;
 
 template <class T>
 using Wide = std::conditional_t<sizeof(T) == 8, std::conditional_t<T(-1) < 0, __int128, unsigned __int128>,
@@ -88,14 +90,17 @@ u64 some_integer(u64 random) {
 // None is so small or large that a few ops could make a denormal, which some devices flush.
 f64 some_real(u64 random) {
   constexpr f64 special[] = {0, 0, 0.5, 1, 1.5, 2.5, 255, INFINITY, NAN};
-  const f64 size = random & 1 ? special[(random >> 8) % 9] : std::ldexp(random >> 11 | 1ull << 52, (random >> 2) % 16 - 58);
+  const f64 size = random & 1 ? special[(random >> 8) % 9]
+                              : std::ldexp(random >> 11 | 1ull << 52, (random >> 2) % 16 - 58);
   return random & 2 ? size : -size;
 }
 
 u64 some_input(int index) {
   const u64 random = scramble(index);
   const int kind = index / THREADS / EACH;
-  return kind == INTEGER ? some_integer(random) : kind == FLOAT ? bits_of(f32(some_real(random))) : bits_of(some_real(random));
+  return kind == INTEGER ? some_integer(random)
+         : kind == FLOAT ? bits_of(f32(some_real(random)))
+                         : bits_of(some_real(random));
 }
 
 template <class T, class Bits>
@@ -116,6 +121,8 @@ __global__ void evaluate(const u64* in, u64* out) {
   ((each(in, out), in += INPUTS * THREADS, out += THREADS), ...);
 }
 
+bool failed = false;
+
 template <Expression... each>
 void check(std::initializer_list<int> seeds) {
   std::vector<u64> in(seeds.size() * INPUTS * THREADS), found(seeds.size() * THREADS);
@@ -129,6 +136,7 @@ void check(std::initializer_list<int> seeds) {
   cudaFree(device_in), cudaFree(device_out);
   if (cudaError_t error = cudaGetLastError()) {
     std::printf("seeds from %d: %s\n", *seeds.begin(), cudaGetErrorName(error));
+    failed = true;
     return;
   }
   size_t place = 0;
@@ -140,6 +148,7 @@ void check(std::initializer_list<int> seeds) {
       std::printf("seed %d: %llx, not %llx, of", seeds.begin()[place], got, wanted);
       for (int i = 0; i < INPUTS; i++) std::printf(" %llx", in[i * THREADS + t]);
       std::puts("");
+      failed = true;
       break;
     }
     place++;

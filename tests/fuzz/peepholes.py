@@ -14,7 +14,7 @@ from random import Random
 from fuzz.scalars import F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Type
 
 HERE = Path(__file__).parent
-A_KERNEL, INPUTS = 50, 4
+PER_KERNEL, MOST_INPUTS = 50, 4
 WORD = re.compile(r"\b[TUWNKxyci]\b")
 INTEGERS = (U8, I8, U16, I16, U32, I32, U64, I64)
 NUMBERS = (0, 1, 1, 2, 3, 7, 8, 33, 0x7F, 0x80, 0xFF, 0x100, 0x8000, 0xFF00, 0xFFFF, 2**31, 2**32 - 1, 2**63, -1, -2)
@@ -90,7 +90,7 @@ class _Writer:
         if size:
             return self.operation(size)
         known = [place for place, kind in enumerate(self.inputs) if kind in self.types]
-        if len(self.inputs) < INPUTS and (not known or self.rng.random() < 0.7):
+        if len(self.inputs) < MOST_INPUTS and (not known or self.rng.random() < 0.7):
             self.inputs.append(self.some_type())
             return f"a{len(self.inputs) - 1}"
         return f"a{self.rng.choice(known)}" if known else self.constant()
@@ -121,13 +121,17 @@ def expression(seed: int) -> Expression:
 
 
 def program(expressions: Mapping[int, Expression]) -> str:
-    """Prints a line for each expression that is wrong, and then how many there were."""
-    code = [(HERE / name).read_text() for name in ("support.cuh", "peepholes.cuh")]
+    """It prints a line for each wrong expression and then how many it checked, and fails if any was wrong."""
+    code = ['#pragma GCC diagnostic ignored "-Weverything"'] + [
+        (HERE / name).read_text() for name in ("support.cuh", "peepholes.cuh")
+    ]
     for seed, it in expressions.items():
         loads = "".join(f"const auto a{place} = load<{kind}>(in, {place}); " for place, kind in enumerate(it.inputs))
         code.append(f"EXPRESSION(e{seed}) {{ {loads}return store<{it.type}>(out, {it.text}); }}")
     calls, seeds = "", list(expressions)
-    for start in range(0, len(seeds), A_KERNEL):
-        batch = seeds[start : start + A_KERNEL]
+    for start in range(0, len(seeds), PER_KERNEL):
+        batch = seeds[start : start + PER_KERNEL]
         calls += f"  check<{', '.join(f'e{seed}' for seed in batch)}>({{{', '.join(map(str, batch))}}});\n"
-    return "\n".join([*code, f'int main() {{\n{calls}  std::printf("{len(seeds)} expressions\\n");\n}}\n'])
+    return "\n".join(
+        [*code, f'int main() {{\n{calls}  std::printf("{len(seeds)} expressions\\n");\n  return failed;\n}}\n']
+    )

@@ -35,7 +35,7 @@ ALL_AGREE = f"{len(EXPRESSIONS)} expressions\n"
 
 
 def build(cuda, target, targets):
-    return cuda.build(program(EXPRESSIONS), target, flags=["-std=c++17", "-w"], env={"HEDDLE_TARGETS": targets})
+    return cuda.build(program(EXPRESSIONS), target, env={"HEDDLE_TARGETS": targets})
 
 
 def test_all_devices_agree_with_the_host(cuda):
@@ -54,5 +54,6 @@ def test_a_card_agrees_through_both_its_drivers(cuda):
 
 def test_a_wrong_value_is_reported_with_its_seed(cuda):
     differs = Expression(I32, (), "\n#ifdef __CUDA_ARCH__\n5\n#else\n6\n#endif\n")
-    report = cuda.run(program({7: differs}), flags=["-std=c++17", "-w"]).stdout
-    assert report.startswith("seed 7: 5, not 6, of ")
+    report = cuda.build(program({7: differs})).run(check=False)
+    assert report.returncode == 1
+    assert report.stdout.startswith("seed 7: 5, not 6, of ")

@@ -1,4 +1,4 @@
-"""Spells differently the few integer instructions that NVIDIA's assembler gets wrong.
+"""Respells the few integer instructions that NVIDIA's assembler (13.0) gets wrong, outside inline PTX.
 
 - It negates 16 bits, or takes their magnitude, in 32 and does not wrap: the negative of -32768 is then 32768.
 - It takes a magnitude to be at least zero, which that of the least integer is not.
@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import re
 
-_FUNCTION_END = re.compile(r"(?<=\n\}\n)")
+from heddle.backend.ptx.text import around_inline_ptx, in_each_function
+
 _SHORT_NEGATION = re.compile(r"^\t(?:neg\.s16\s+(%\w+),|sub\.s16\s+(%\w+), 0,) (%\w+);", re.MULTILINE)
 _MAGNITUDE = re.compile(r"^\tabs\.s(\d+)\s+(%\w+), (%\w+);", re.MULTILINE)
+# LLVM writes `<= 0` as `< 1`, and `>= 0` as `> -1`.
 _SIGN_TEST = re.compile(r"\tsetp\.[lg][te]\.s\d+\s+%\w+, (%\w+), (?:0|1|-\d+);")
 _UNSIGNED_CONVERSION = re.compile(r"\tcvt\.(?:r\w\.f\d+|u64)\.u\d+\s+%\w+, (%\w+);")
 _SHIFT = re.compile(r"\t(shl\.b|shr\.[su])64\s+(%\w+), (%\w+), (\d+);")
@@ -19,8 +21,11 @@ _SUM = re.compile(r"^\t(add|sub)\.s64\s+(%\w+), (%\w+), (%\w+);", re.MULTILINE)
 
 
 def avoid_integer_faults(ptx: str) -> str:
-    ptx = _SHORT_NEGATION.sub(r"\tmul.lo.s16 \1\2, \3, -1;", ptx)
-    return "".join(_spell_out_sums(_spell_out_magnitudes(function)) for function in _FUNCTION_END.split(ptx))
+    return around_inline_ptx(ptx, lambda own: in_each_function(own, _respelled))
+
+
+def _respelled(function: str) -> str:
+    return _spell_out_sums(_spell_out_magnitudes(_SHORT_NEGATION.sub(r"\tmul.lo.s16 \1\2, \3, -1;", function)))
 
 
 def _spell_out_magnitudes(function: str) -> str:

@@ -9,13 +9,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from heddle.backend.ptx.text import around_inline_ptx, in_each_function
 from heddle.ir.nodes import Block, Function, Instr
 from heddle.ir.types import VOID
 from heddle.passes.reducible import Tangle, is_reducible, tangles
 
-_INLINE = re.compile(r"// begin inline asm\n.*?// end inline asm\n", re.DOTALL)
-_SET_ASIDE = "\0;\n"
-_FUNCTION_START = re.compile(r"^(?=(?:\.\w+ )?\.(?:entry|func)\b)", re.MULTILINE)
 _LABEL = re.compile(r"\$L__BB\w+")
 _BLOCK_START = re.compile(rf"^({_LABEL.pattern}):", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
@@ -24,11 +22,12 @@ _FIRST = "$L__BB_first"
 
 
 def merge_loop_entries(ptx: str) -> str:
-    # Inline PTX may hold any label or jump. LLVM took it for one plain instruction, and so does this.
-    inline = iter(_INLINE.findall(ptx))
-    functions = (function.partition("\n{\n") for function in _FUNCTION_START.split(_INLINE.sub(_SET_ASIDE, ptx)))
-    merged = "".join(head + brace + _Graph(body).untangled() for head, brace, body in functions)
-    return re.sub(_SET_ASIDE, lambda _: next(inline), merged)
+    return around_inline_ptx(ptx, lambda own: in_each_function(own, _untangled))
+
+
+def _untangled(function: str) -> str:
+    head, brace, body = function.partition("\n{\n")
+    return head + brace + _Graph(body).untangled()
 
 
 class _Graph:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 
+from heddle.backend.ptx.text import in_each_function
+
 _BITS = {"rs": 16, "r": 32, "rd": 64}
 _REGISTER = re.compile(r"%(rs|rd|r)\d+\b")
-_FUNCTION_END = re.compile(r"(?<=\n\}\n)")
 _START = r"(?<![\w.$%])"
 _WRITE = re.compile(rf"{_START}([a-z][\w:]*(?:\.[\w:]+)+)\s+(\{{[^}}]*\}}|%\w+)")
 # A copy passes a float on. Of a conversion's two types, the first is its result's.
@@ -22,7 +23,7 @@ _PARTIAL_READ = re.compile(
 
 
 def narrow_before_use(ptx: str) -> str:
-    return "".join(map(_narrow_in_function, _FUNCTION_END.split(ptx)))
+    return in_each_function(ptx, _narrow_in_function)
 
 
 def _narrow_in_function(text: str) -> str:

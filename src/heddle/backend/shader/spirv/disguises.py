@@ -1,7 +1,7 @@
-"""Which values a driver must not understand, since NVIDIA's would simplify their instruction wrongly.
+"""Which values a driver must not understand, since NVIDIA's (580) would simplify their instruction wrongly.
 
 The printer adds to each a zero that only the launch reveals, or shifts it by that.
-`python -m fuzz expressions` looks for such faults.
+`python -m fuzz peepholes` looks for such faults.
 """
 
 from __future__ import annotations
@@ -32,13 +32,14 @@ def _misread_operands(instr: Instr, cut: set[Instr]) -> Sequence[Value]:
             return args
         case "and" if wide or instr in cut:  # Make a boolean of the lowest of 64 bits, and lose it.
             return [arg for arg in args if unsigned(arg) == 1]
-        case "or" | "xor" | "add" if _swaps_low_bytes(*args):  # Use its own swap, which gives rubbish.
+        case "or" | "xor" | "add" if _swaps_low_bytes(*args):  # Use its 16-bit swap, which ignores the operand.
             return args[:1]
         case "add" | "sub" if wide and _resembles_rotation(instr):  # Rotate.
             return args[:1]
-        case "sub" if wide and (least := is_op(args[1], "select")) and args[0] in least.args:  # Saturate, wrongly.
+        # The next two: see a saturating difference or sum, and leave its high word unset.
+        case "sub" if wide and (least := is_op(args[1], "select")) and args[0] in least.args:
             return args[1:]
-        case "select" if instr.type is I64 and any(is_op(arm, "add", "sub") for arm in args):  # The same.
+        case "select" if instr.type is I64 and any(is_op(arm, "add", "sub") for arm in args):
             return [arm for arm in args[1:] if signed(arm) in (0, -1)]
         case "shl" | "mul" if wide and (scaling := _scaling(instr)) and scaling[1] == 1 << 31:  # Take it as negative.
             return scaling[:1]
@@ -53,7 +54,7 @@ def _is_narrow_number(instr: Instr, users: Users) -> bool:
 
 
 def _is_only_moved(value: Value, users: Users, steps: int = 2) -> bool:
-    """A copy or a half float."""
+    """Whether it is only stored again, or taken as the bits of a half float, perhaps after a mask and a shift."""
     return all(
         user.op in ("write", "unpack_half", "bitcast")
         or (steps > 0 and user.op in ("and", "shl") and _is_only_moved(user, users, steps - 1))
