@@ -1,13 +1,14 @@
-"""Small expressions on every device, first those that NVIDIA's assembler or Vulkan driver gets wrong unaided."""
+"""Small expressions on every device, first those that an assembler or a driver gets wrong unaided."""
 
 import pytest
 from support.metal import metal_target
 from support.programs import FIBER, GPU, VECTOR, VULKAN, VULKAN_GPU
 
 from fuzz.peepholes import Expression, expression, program
-from fuzz.scalars import F32, I8, I16, I32, I64, U8, U16, U32, U64
+from fuzz.scalars import F32, F64, I8, I16, I32, I64, U8, U16, U32, U64
 
 MISCOMPILED = [
+    # By NVIDIA's assembler or Vulkan driver.
     Expression(I32, (I16,), "(i16)-a0"),
     Expression(I16, (I8,), "(i8)-a0"),
     Expression(I32, (I16,), "(i16)(a0 < 0 ? -a0 : a0)"),
@@ -29,6 +30,9 @@ MISCOMPILED = [
     Expression(U64, (U64, U64), "least<Wide<u64>>((Wide<u64>)a0 + a1, highest<u64>)"),
     Expression(U8, (U8,), "(u8)(a0 + 254) < a0 ? 255 : a0 + 254"),
     Expression(U64, (U8, U8, U64), "a0 * a1 > 255 ? 65535 : a2 + 1"),
+    # By lavapipe, without AVX-512.
+    *(Expression(F64, (F64,), f"{name}(a0)") for name in ("rint", "round")),
+    *(Expression(F64, (F64, I32), f"{name}(a0 + a1)") for name in ("rint", "round", "trunc", "floor", "ceil")),
 ]
 EXPRESSIONS = dict(enumerate([*MISCOMPILED, *map(expression, range(300))]))
 ALL_AGREE = f"{len(EXPRESSIONS)} expressions\n"

@@ -12,6 +12,7 @@ from heddle.backend.cpu.engines import WAITING_LOOP, Obstacle, find_obstacle
 from heddle.backend.cpu.environment import check_symbols_are_defined, mark_failed_assertions, synchronises_grid
 from heddle.backend.cpu.estimates import use_estimates
 from heddle.backend.cpu.fiber import lower_to_thread_code
+from heddle.backend.cpu.high_products import fence_high_products
 from heddle.backend.cpu.masks import expand_masks
 from heddle.backend.cpu.matrix.warpgroups import tile_bytes
 from heddle.backend.cpu.report import KernelReport
@@ -83,6 +84,8 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
         use_estimates(function, module, options.target)
         if options.target.level == "neon":
             pass_over_signalling_nans(function, module)
+        else:
+            fence_high_products(function, module)
         if not options.target.mask_registers:
             expand_masks(function)
     return lowered

@@ -18,6 +18,7 @@ from heddle.ir.types import BF16, F16, F32, F64, I1, I32, I64, Type, integer
 from heddle.llvm.inline_ptx.rounding import half_multiply_add, rounded_sum
 
 _ROUNDED_ONCE, _DIRECTED = ("fma", "fdiv", "sqrt"), ("floor", "ceil")
+_TO_WHOLE = (*_DIRECTED, "ftrunc", "rint")
 _ARITHMETIC = frozenset("fadd fsub fmul fmin fmax fminimum fmaximum floor ceil ftrunc rint round fcmp".split())
 _FROM_INTEGER, _TO_INTEGER, _RESIZING = ("sitofp", "uitofp"), ("fptosi", "fptoui"), ("fpext", "fptrunc")
 _COMPUTING = _ARITHMETIC.union(_ROUNDED_ONCE, _FROM_INTEGER, _TO_INTEGER, _RESIZING)
@@ -242,6 +243,8 @@ class _NativeRoutine:
             return self._choose(_DIVISION[type], self._directly, estimated)
         if self.instr.op in _RESIZING or (self.instr.op in _DIRECTED and type is F32):
             return self._choose(Feature.DENORMAL_CONTROL, self._directly, self._sparing_denormals)
+        if self.instr.op in _TO_WHOLE:  # Without AVX-512, lavapipe gets ties and large doubles wrong.
+            return self._choose(Feature.SHORT_CUTS, self._on_integers, self._directly)
         return self._directly()
 
     def _operands(self) -> list[Value]:

@@ -21,8 +21,8 @@ enum HeddleShaderFeature : uint32_t {
   HEDDLE_SPILLED = 2048,                // of a launch: its shared memory lies in HeddleShaderLaunch::scratch
   HEDDLE_MATRICES = 4096,         // a unit that adds products of halves to floats, 16 x 16 x 16 for each warp
   HEDDLE_NARROW_MATRICES = 8192,  // but that unit is 8 x 8 x 8, and subgroups are 8 wide
-  HEDDLE_SHORT_CUTS = 16384,      // a flaw: it mistreats some values that all lanes share
-  HEDDLE_SIMD_MATRICES = 32768,   // a subgroup multiplies 8 x 8 floats in its registers, in Apple's lane map
+  HEDDLE_SHORT_CUTS = 16384,  // flaws: it mistreats some values that all lanes share, and misrounds doubles
+  HEDDLE_SIMD_MATRICES = 32768,  // a subgroup multiplies 8 x 8 floats in its registers, in Apple's lane map
 };
 
 // Specialisation constants in Vulkan and function constants in Metal, each of 32 bits. A workgroup has one
