@@ -124,6 +124,25 @@ def test_a_full_gang_reads_global_memory_without_a_mask_even_with_mask_registers
     assert code.count("= load <16 x float>") == 2
 
 
+@pytest.mark.parametrize("index", ["int", "unsigned", "long", "size_t"])
+def test_an_index_that_is_taken_apart_is_gathered_only_where_a_gang_spans_rows(explain, index):
+    kernels = explain(f"""using T = {index};
+    __global__ void bias(const float* in, float* out, T n, T width) {{
+      for (T i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) out[i] += in[i % width];
+    }}
+    __global__ void embed(const float* table, const int* ids, float* out) {{
+      T i = blockIdx.x * blockDim.x + threadIdx.x;
+      out[i] = table[ids[i / 768] * 768 + i % 768];
+    }}
+    __global__ void pad(const float* in, float* out, T h, T w) {{
+      T i = blockIdx.x * blockDim.x + threadIdx.x, plane = i / (h * w), rest = i - plane * h * w;
+      out[(plane * (h + 2) + rest / w) * (w + 2) + rest % w] = in[i];
+    }}""")
+    assert len(kernels) == 3
+    for kernel in kernels.values():
+        assert {"different quotients" in access["cause"] for access in kernel["slow_accesses"]} == {True}
+
+
 def test_a_clamped_column_is_tested_in_every_row_of_a_tile(explain):
     source = """__global__ void k(const char* in, char* out, int w) {
       int x = threadIdx.x, y = threadIdx.y;

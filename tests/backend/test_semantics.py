@@ -27,6 +27,10 @@ def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element)
     assert cuda.run(PROGRAMS / "addressing.cu", VECTOR, flags=flags, env={"HEDDLE_CPU": level}).stdout == "42 checks\n"
 
 
+def test_indices_are_divided_as_on_the_host(cuda, target):
+    assert cuda.run(PROGRAMS / "quotients.cu", target, flags=FLAGS).stdout == "35 checks\n"
+
+
 @pytest.mark.parametrize("flag", ["-G", "-lineinfo"])
 def test_debug_builds_compute_the_same(cuda, flag):
     assert cuda.run(PROGRAMS / "calls.cu", flags=[*FLAGS, flag]).stdout == "1 checks\n"

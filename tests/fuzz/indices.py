@@ -41,6 +41,7 @@ def pattern(context: Context, level: Level) -> Index:
     """Any index; several threads may have the same."""
     base, other = coordinate(context, level), coordinate(context, context.level(level))
     i, bound, k = base.text, base.bound, context.pick(1, 2, 3, 4, 5, 7, 8, 16, 32)
+    row = context.pick("48", "64", "100", "(small * 16 + 32)", "(small * 23L + 1)")
     text, bound = context.pick(
         (i, bound),
         (i, bound),
@@ -54,6 +55,9 @@ def pattern(context: Context, level: Level) -> Index:
         (f"{i} / {k}", bound),
         (f"{i} % {k}", k),
         (f"{i} ^ {k}", bound + k),
+        # Some gangs lie within one row of these, and some do not.
+        (f"{i} / {row}", bound),
+        (f"{i} / {row} % 5 * 100 + {i} % {row}", 700),
         # These wrap part of the way along a warp, where a stride must not survive the widening.
         (f"(u8)({i} + {256 - k})", 256),
         (f"(i8)({i} + {128 - k}) + 128", 256),

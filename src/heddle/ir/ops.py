@@ -131,6 +131,8 @@ _rows("match", "i32 I -> i32", _COLLECTIVE)
 _rows("warp_reduce", "i32 i32 -> i32", _COLLECTIVE, "operation")
 _rows("active_mask", "-> i32", _COLLECTIVE)
 _rows("sync_warp", "i32 -> void", _COLLECTIVE)
+# Every lane's value is met when counting up from the least to the greatest, with wrap. They are 1 and 0 if unknown.
+_rows("least_of_gang greatest_of_gang", "I -> I", Effect.PINNED)
 
 # Tensor cores. A whole warp does these together, each lane with its registers of `layout/fragments.py`. `mma` takes
 # those of A, B and C; `form` names a row of that table, and `operation` joins single bits. Each lane of

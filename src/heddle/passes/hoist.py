@@ -6,7 +6,7 @@ from heddle.ir.cfg import Dominators, Loops
 from heddle.ir.nodes import Function, Instr
 
 # These hold only where the op stands, and LLVM would build on them anywhere.
-_PROMISES = frozenset({"bounded", "nonzero"})
+PROMISES = frozenset({"bounded", "nonzero"})
 
 
 def hoist_invariants(function: Function) -> None:
@@ -18,7 +18,7 @@ def hoist_invariants(function: Function) -> None:
         kept = []
         for instr in block.body if around else ():
             home = block
-            if instr.is_pure and not instr.type.lanes and instr.op != "call" and _PROMISES.isdisjoint(instr.attrs):
+            if instr.is_pure and not instr.type.lanes and instr.op != "call" and PROMISES.isdisjoint(instr.attrs):
                 for loop in around:
                     if any(isinstance(arg, Instr) and arg.block in loop.blocks for arg in instr.args):
                         break

@@ -87,6 +87,12 @@ class Uniformity:
             return self.as_addend(index)
         return self.widened(index, offset)[0]
 
+    def catch_up(self, block: Block) -> None:
+        """Examines the instructions that have been added to the block."""
+        for instr in block.body:
+            if instr not in self.findings and instr.type is not VOID:
+                self.findings[instr] = self._examine(instr)
+
     def _solve(self, function: Function) -> None:
         users = function.users()
         instructions = [instr for block in self.schedule.order for instr in block]
@@ -161,7 +167,7 @@ class Uniformity:
         if instr.op == "shuffle":
             *_, amount, control = instr.args
             return instr.attrs["mode"] == "idx" and unsigned(control) == 31 and self.is_uniform(amount)
-        return instr.op in ("alloca", "active_mask", "barrier_count", "clock")
+        return instr.op in ("alloca", "active_mask", "barrier_count", "clock", "least_of_gang", "greatest_of_gang")
 
     def _merge(self, phi: Instr) -> Shape | None:
         if phi.block in self.divergence.joins:

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from functools import reduce
 
+from heddle.backend.cpu.vector.divisions import DIVISIONS, divide
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.ir.nodes import TRUE, Const, Instr, Value, signed
-from heddle.ir.types import I32, I64, Type
+from heddle.ir.types import I64, Type
 from heddle.passes.lane_shape import Shape
-
-_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 
 
 def emit_pure(gang: Gang, instr: Instr) -> None:
     shape, method = gang.uniformity.findings[instr]
     if shape is None:
-        is_long_division = instr.op in _DIVISIONS and instr.type.bits > 32 and not isinstance(instr.args[1], Const)
-        gang.define(instr, _divide_long(gang, instr) if is_long_division else gang.widen(instr))
+        gang.define(instr, divide(gang, instr) if instr.op in DIVISIONS else gang.widen(instr))
     elif method in ("stepped", "given"):
         # A group may be wholly idle, or stand for a lane that is, so only a uniform op keeps its promises.
         attrs = instr.attrs if shape.is_uniform else _without_promises(instr)
@@ -74,20 +72,3 @@ def _widened(gang: Gang, value: Value, user: Instr, type: Type, is_signed: bool)
         room = largest - max(shape.offsets_in(group))
         guard = builder.op("and", guard, builder.compare("sle" if is_signed else "ule", start, room))
     return Form(shape, [builder.resize(start, type, is_signed) for start in starts], guard if shape.guarded else TRUE)
-
-
-def _divide_long(gang: Gang, instr: Instr) -> Value:
-    """Most 64-bit divisions are of small numbers, which the vector unit can do."""
-    builder = gang.builder
-    dividend, divisor = map(gang.vector, instr.args)
-    large = builder.compare("ugt", builder.op("or", dividend, divisor), (1 << 31) - 1)
-    all_small = builder.compare("eq", builder.op("and", gang.to_bits(large), gang.mask), 0)
-
-    def narrow() -> list[Value]:
-        result = builder.op("s" + instr.op[1:], builder.resize(dividend, I32), builder.resize(divisor, I32))
-        return [builder.resize(result, instr.type, signed=True)]
-
-    def wide() -> list[Value]:
-        return gang.each_lane([dividend, divisor], [instr.type], lambda a, b: [builder.op(instr.op, a, b)])
-
-    return builder.either(all_small, narrow, wide)[0]

@@ -14,6 +14,7 @@ from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.matrices import Matrices
 from heddle.backend.cpu.vector.memory import OWNED_SPACES, Memory
 from heddle.backend.cpu.vector.prefetch import emit_prefetch
+from heddle.backend.cpu.vector.quotients import emit_gang_end
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
 from heddle.ir.nodes import Block, Function, Instr, Module, Value
@@ -71,6 +72,8 @@ class Instructions:
             gang.define(instr, self.loop.count_at_barrier(builder, builder.resize(votes, I32)))
         elif op == "prefetch":
             emit_prefetch(gang, instr)
+        elif op in ("least_of_gang", "greatest_of_gang"):
+            emit_gang_end(gang, instr)
         elif op == "clock":
             gang.define(instr, builder.op("clock"))
         elif op in ("fence", "spin", "end_wait"):

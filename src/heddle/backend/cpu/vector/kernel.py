@@ -14,6 +14,7 @@ from heddle.backend.cpu.vector.linearise import Lineariser
 from heddle.backend.cpu.vector.meetings import find_meeting_across_arms, names_lanes
 from heddle.backend.cpu.vector.prefetch import add_prefetches
 from heddle.backend.cpu.vector.private import lay_out_private_memory
+from heddle.backend.cpu.vector.quotients import copy_for_one_quotient
 from heddle.backend.cpu.vector.resume import cut_at_barriers
 from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
 from heddle.backend.cpu.vector.waits import find_wait_for_own_gang, give_way_in_waits, holds_up_lanes
@@ -72,12 +73,16 @@ def build_version(
     source = clone_function(kernel)
     has_barriers = any(instr.op in BARRIERS for instr in source.instructions())
     index_bits = _assume_about_indices(source, geometry)
-    uniformity = _analyse(source, geometry, target, has_barriers)
+    uniformity = _find_uniformity(source, geometry)
+    if for_mixed_quotients := copy_for_one_quotient(source, uniformity, target):
+        simplify(source)
+        uniformity = _find_uniformity(source, geometry)
+    uniformity = _rearrange(source, uniformity, geometry, target, has_barriers)
 
     entry = Function(f"{kernel.name}.{geometry.name}", kernel.params)
     entry.location = kernel.location
     gangs = GangLoop(entry, geometry, has_barriers, _distinguishing_specials(kernel, geometry))
-    gang = Gang(gangs.builder, geometry, target, uniformity)
+    gang = Gang(gangs.builder, geometry, target, uniformity, for_mixed_quotients)
     gangs.build(lambda mask: Lineariser(Instructions(gang, source, module, gangs)).emit(mask))
     remove_unreachable_blocks(entry)
     inline_at(entry, [i for i in entry.instructions() if (callee := callee_of(i)) and "outlined" in callee.attrs])
@@ -103,8 +108,9 @@ def _find_uniformity(source: Function, geometry: Geometry) -> Uniformity:
     return Uniformity(source, geometry.lanes, geometry.index_shapes(), _global_indices(source))
 
 
-def _analyse(source: Function, geometry: Geometry, target: CpuTarget, has_barriers: bool) -> Uniformity:
-    uniformity = _find_uniformity(source, geometry)
+def _rearrange(
+    source: Function, uniformity: Uniformity, geometry: Geometry, target: CpuTarget, has_barriers: bool
+) -> Uniformity:
     if outline_serial_loops(source, uniformity, target):
         simplify(source)
         uniformity = _find_uniformity(source, geometry)

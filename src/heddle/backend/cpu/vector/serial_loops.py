@@ -9,6 +9,7 @@ do not talk to each other.
 from __future__ import annotations
 
 from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.memory import OWNED_SPACES
 from heddle.backend.cpu.vector.prefetch import prefetch_walks
 from heddle.backend.cpu.vector.records import LARGEST_RECORD
@@ -33,7 +34,6 @@ _SHORTEST_ROUND = 3.0
 _LOAD_LATENCY = 5.0
 _FIELD = 0.4
 
-_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _IDLE_LANES = 1.4
 _FEWEST_STRAGGLERS = 4
 _INNER_ROUNDS = 8
@@ -42,7 +42,7 @@ _MAX_LIVE_VALUES = 24
 
 def outline_serial_loops(kernel: Function, uniformity: Uniformity, target: CpuTarget) -> bool:
     """The kernel must be in loop form, and needs analysing again if this returns True."""
-    costs = _Costs(kernel, uniformity, target)
+    costs = LoopCosts(kernel, uniformity, target)
     work = [loop for loop in uniformity.schedule.loops.all if not loop.parent]
     chosen: list[tuple[Loop, int]] = []
     while work:
@@ -86,7 +86,7 @@ def _copy_for_stragglers(kernel: Function, loop: Loop, schedule: Schedule, lanes
     return header
 
 
-class _Costs:
+class LoopCosts:
     def __init__(self, kernel: Function, uniformity: Uniformity, target: CpuTarget) -> None:
         self.uniformity = uniformity
         self.target = target
@@ -158,7 +158,7 @@ class _Costs:
         if instr.op in ("atomic", "cas"):
             is_shared_target = self.uniformity.is_uniform(instr.args[0])
             return (1 if is_shared_target else 20), 20
-        if instr.op in _DIVISIONS and not isinstance(instr.args[-1], Const):
+        if instr.op in DIVISIONS and not isinstance(instr.args[-1], Const):
             return (_DIVISION / 5 if self.uniformity.shape(instr) is None else 0), _DIVISION
         if instr.op in ("fdiv", "sqrt"):
             return (instr.type.size / 5 if self.uniformity.shape(instr) is None else 0), _DIVISION / 2
