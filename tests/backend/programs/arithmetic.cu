@@ -37,6 +37,11 @@ __global__ void divide_by_anything(const int* divisors, long long* out) {
   if (d > 0) out[threadIdx.x] = d;
 }
 
+__global__ void divide_by_shared(unsigned divisor, unsigned* out) {
+  out[threadIdx.x] /= divisor;
+  out[2 + threadIdx.x] %= divisor;
+}
+
 int main() {
   using std::vector;
   const vector<unsigned> amounts = {0, 31, 32, 33, 1000}, ones(5, 0x80000001);
@@ -66,5 +71,9 @@ int main() {
   long long* quotients = managed<long long>(3);
   divide_by_anything<<<1, 3>>>(managed(vector<int>{0, -1, 5}), quotients);
   expect_equal("division by zero does not trap", quotients + 2, vector<long long>{5});
+
+  unsigned* by_zero = managed<unsigned>(4);
+  divide_by_shared<<<1, 2>>>(0, by_zero);
+  expect_equal("a shared divisor of zero", by_zero, vector<unsigned>(4, ~0u));
   return finish();
 }

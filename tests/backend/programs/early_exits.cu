@@ -28,6 +28,42 @@ __global__ void leave_one_by_one(int* out) {
   out[t] = sum;
 }
 
+// The way out of the inner loop joins that of the threads that go on, and only a flag parts them again.
+__global__ void leave_by_flag(int* out, int rounds) {
+  __shared__ int turn;
+  int t = threadIdx.x;
+  if (t == 0) turn = 0;
+  __syncthreads();
+#pragma unroll 1
+  for (int outer = 0; outer < rounds; ++outer) {
+    bool leaves;
+    int inner = 0;
+#pragma unroll 1
+    do {
+      leaves = t == 1 + outer * rounds + inner;
+      if (leaves) {
+        out[t] = turn;
+        break;
+      }
+      __syncthreads();
+      if (t == 0) ++turn;
+      __syncthreads();
+    } while (++inner < rounds);
+    if (leaves) return;
+    __syncthreads();
+  }
+}
+
+// Those that will leave still take part in the shuffle.
+__global__ void leave_after_shuffle(int* out, int n) {
+  int t = threadIdx.x, x = -1;
+  if (t < n) x = out[t];
+  x = __shfl_xor_sync(~0u, x, 1);
+  if (t >= n) return;
+  __syncthreads();
+  out[t] = x;
+}
+
 // Two values trade places across a barrier in every round, so they cannot share storage.
 __global__ void swap_across(int* out, int rounds) {
   int a = threadIdx.x, b = out[threadIdx.x] + 1000;
@@ -50,6 +86,14 @@ int main() {
   leave_one_by_one<<<1, N>>>(out);
   for (int t = 0, sum = 0; t < N; sum += t * t, ++t) wanted[t] = sum;
   expect_equal("leave one by one", out, wanted);
+
+  leave_by_flag<<<1, N>>>(out, 5);
+  for (int t = 1; t <= 25; ++t) wanted[t] = t - 1;
+  expect_equal("leave by a flag", out, wanted);
+
+  leave_after_shuffle<<<1, N>>>(out, 3);
+  wanted[2] = -1, std::swap(wanted[0], wanted[1]);
+  expect_equal("leave after a shuffle", out, wanted);
 
   swap_across<<<1, N>>>(out, 5);
   for (int t = 0; t < N; ++t) {

@@ -114,9 +114,7 @@ def _rearrange(
     if outline_serial_loops(source, uniformity, target):
         simplify(source)
         uniformity = _find_uniformity(source, geometry)
-    waiting = uniformity.divergence.waiting
-    may_part = uniformity.divergent_branches | {block for block in waiting if waiting[block]}
-    if has_barriers and retire_early_exits(source, may_part):
+    if has_barriers and retire_early_exits(source, uniformity):
         simplify(source)
         return _find_uniformity(source, geometry)
     return uniformity

@@ -6,8 +6,6 @@ is contiguous or the same in every lane. A test of the gang's two ends chooses b
 
 from __future__ import annotations
 
-from functools import partial, reduce
-
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.gang import Gang
@@ -100,7 +98,7 @@ def _copy_region(
     builder = Builder(kernel, start.block)
     builder.location = start.location
     blocks = [split_block(kernel, start.block, start.block.body.index(start)), *blocks[1:]]
-    results, tests = _divide_ahead(builder, uniformity, blocks, wanted)
+    results, test = _divide_ahead(builder, uniformity, blocks, wanted)
     values: dict[Value, Value] = {}
     copies = clone_blocks(kernel, blocks, values)
     for phi in dict.fromkeys(phi for block in blocks for to in block.successors if to not in copies for phi in to.phis):
@@ -108,25 +106,25 @@ def _copy_region(
             if source in copies:
                 phi.add_incoming(copies[source], values.get(value, value))
     kernel.replace({values[division]: result for division, result in results.items()})
-    builder.branch(reduce(partial(builder.op, "and"), tests, TRUE), copies[blocks[0]], blocks[0])
+    builder.branch(test, copies[blocks[0]], blocks[0])
 
 
 def _divide_ahead(
     builder: Builder, uniformity: Uniformity, blocks: list[Block], wanted: set[Value]
-) -> tuple[dict[Instr, Value], list[Value]]:
-    """Does the blocks' arithmetic before them. Returns the divisions' results in the copy, and its tests."""
+) -> tuple[dict[Instr, Value], Value]:
+    """Does the blocks' arithmetic before them. Returns the divisions' results in the copy, and when to take it."""
     early: dict[Value, Value] = {}
-    results, tests, inside = {}, [], set(blocks)
+    results, inside = {}, set(blocks)
+    all_agree: Value = TRUE
     for instr in (instr for block in blocks for instr in block.body if _is_harmless(instr)):
         if any(isinstance(arg, Instr) and arg.block in inside and arg not in early for arg in instr.args):
             continue
         value = early[instr] = builder.like(instr, [early.get(arg, arg) for arg in instr.args])
         uniformity.catch_up(builder.block)
         if instr in wanted and isinstance(value, Instr) and _may_share_quotient(uniformity, value):
-            early[instr], test = _divide_ends(builder, value)
-            results[instr] = early[instr]
-            tests.append(test)
-    return results, tests
+            results[instr], agree = _divide_ends(builder, value)
+            early[instr], all_agree = results[instr], builder.op("and", all_agree, agree)
+    return results, all_agree
 
 
 def _is_harmless(instr: Instr) -> bool:
