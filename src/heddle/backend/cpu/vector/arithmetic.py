@@ -8,6 +8,7 @@ from heddle.backend.cpu.vector.divisions import DIVISIONS, divide
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.ir.nodes import TRUE, Const, Instr, Value, signed
 from heddle.ir.types import I64, Type
+from heddle.passes.hoist import without_wrap_flags
 from heddle.passes.lane_shape import Shape
 
 
@@ -17,7 +18,7 @@ def emit_pure(gang: Gang, instr: Instr) -> None:
         gang.define(instr, divide(gang, instr) if instr.op in DIVISIONS else gang.widen(instr))
     elif method in ("stepped", "given"):
         # A group may be wholly idle, or stand for a lane that is, so only a uniform op keeps its promises.
-        attrs = instr.attrs if shape.is_uniform else _without_promises(instr)
+        attrs = instr.attrs if shape.is_uniform else without_wrap_flags(instr)
         columns = ([gang.scalar(arg, lane) for arg in instr.args] for lane in shape.leaders)
         gang.define(instr, *(gang.builder.op(instr.op, *args, type=instr.type, **attrs) for args in columns))
     elif method == "known":
@@ -28,10 +29,6 @@ def emit_pure(gang: Gang, instr: Instr) -> None:
         gang.values[instr] = _widened(gang, instr.args[0], instr, instr.type, instr.op == "sext")
     else:
         _emit_linear(gang, instr, shape)
-
-
-def _without_promises(instr: Instr) -> dict[str, object]:
-    return {key: value for key, value in instr.attrs.items() if key not in ("nsw", "nuw", "nneg")}
 
 
 def _form(gang: Gang, value: Value) -> Form:
@@ -48,7 +45,7 @@ def _emit_linear(gang: Gang, instr: Instr, shape: Shape) -> None:
             forms[index] = forms[index]._replace(bases=[Const(arg.type, 0)])
         elif is_addend and instr.op == "offset" and arg.type.bits < 64:
             forms[index] = _widened(gang, arg, instr, I64, is_signed=True)
-    attrs = _without_promises(instr)
+    attrs = without_wrap_flags(instr)
     columns = ([form.bases[form.shape.groups[lane]] for form in forms] for lane in shape.leaders)
     bases = [gang.builder.op(instr.op, *args, type=instr.type, **attrs) for args in columns]
     gang.define(instr, *bases, guard=reduce(lambda a, b: gang.builder.op("and", a, b), (f.guard for f in forms)))

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.ir.builder import Builder
-from heddle.ir.nodes import Const, Instr, Value, unsigned
+from heddle.ir.nodes import Const, Instr, Value
 from heddle.ir.types import I32, I64
 
 DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 
 
 def divide(gang: Gang, instr: Instr) -> Value:
-    """What is left as a division here is done by LLVM if the divisor is a constant, and otherwise with floats."""
     dividend, divisor = instr.args
-    if instr.type.bits > 32 and (unsigned(divisor) or 0).bit_count() != 1:
+    if isinstance(divisor, Const) or instr.type.bits < 32:
+        return gang.widen(instr)
+    if instr.type.bits > 32:
         return _divide_long(gang, instr)
-    if instr.type is I32 and not isinstance(divisor, Const):
-        return _divide_words(gang.builder, instr.op, gang.vector(dividend), gang.compact(divisor))
-    return gang.widen(instr)
+    return _divide_words(gang.builder, instr.op, gang.vector(dividend), gang.compact(divisor))
 
 
 def _divide_long(gang: Gang, instr: Instr) -> Value:
@@ -39,10 +38,10 @@ def _divide_long(gang: Gang, instr: Instr) -> Value:
 
 
 def _divide_words(builder: Builder, op: str, dividend: Value, divisor: Value) -> Value:
-    """The divisor is a scalar if the lanes share it."""
+    """A divisor that the lanes share is a scalar. Any other is left to `passes/totality.py`, which uses floats."""
+    if divisor.type.lanes:
+        return builder.op(op, dividend, divisor)
     lanes = dividend.type.lanes
-    if divisor.type.lanes or isinstance(divisor, Const):
-        return builder.op(op, dividend, divisor if divisor.type.lanes else builder.splat(divisor, lanes))
     divisors = builder.splat(divisor, lanes)
     if op[0] == "s":
         size = _unsigned_quotient(builder, builder.op("abs", dividend), builder.op("abs", divisor))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from heddle.backend.cpu.report import SlowAccess
@@ -29,14 +29,7 @@ class Form(NamedTuple):
 class Gang:
     """Masks are integers with a bit for each lane: cheap to test, combine and keep, on any vector unit."""
 
-    def __init__(
-        self,
-        builder: Builder,
-        geometry: Geometry,
-        target: CpuTarget,
-        uniformity: Uniformity,
-        for_mixed_quotients: Container[Instr],
-    ) -> None:
+    def __init__(self, builder: Builder, geometry: Geometry, target: CpuTarget, uniformity: Uniformity) -> None:
         self.builder = builder
         self.geometry = geometry
         self.target = target
@@ -46,15 +39,12 @@ class Gang:
         self.no_lanes = Const(integer(self.lanes), 0)
         self.mask: Value = self.all_lanes
         self.values: dict[Value, Form | Value] = {}
-        self.slow_accesses: dict[SlowAccess, None] = {}
-        self._for_mixed_quotients = for_mixed_quotients
+        self.slow_accesses: list[tuple[Instr, SlowAccess]] = []
         self._unrollings = 0
         self._buffers: dict[tuple[str, int], Value] = {}
 
     def note_slow(self, instr: Instr, kind: str, cause: str) -> None:
-        if instr in self._for_mixed_quotients:
-            cause = "only where the threads of a gang divide their indices and get different quotients"
-        self.slow_accesses[SlowAccess(instr.location, kind, cause)] = None
+        self.slow_accesses.append((instr, SlowAccess(instr.location, kind, cause)))
 
     def may_unroll(self) -> bool:
         """Spends some of the kernel's allowance of code that is written out for each lane."""

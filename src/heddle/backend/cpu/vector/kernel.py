@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from heddle.backend.cpu.abi import Version, VersionKind
 from heddle.backend.cpu.environment import bind_parameters, lower_environment, takes_thread
 from heddle.backend.cpu.report import SlowAccess
@@ -14,7 +17,7 @@ from heddle.backend.cpu.vector.linearise import Lineariser
 from heddle.backend.cpu.vector.meetings import find_meeting_across_arms, names_lanes
 from heddle.backend.cpu.vector.prefetch import add_prefetches
 from heddle.backend.cpu.vector.private import lay_out_private_memory
-from heddle.backend.cpu.vector.quotients import copy_for_one_quotient
+from heddle.backend.cpu.vector.quotients import QuotientCopies
 from heddle.backend.cpu.vector.resume import cut_at_barriers
 from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
 from heddle.backend.cpu.vector.waits import find_wait_for_own_gang, give_way_in_waits, holds_up_lanes
@@ -73,16 +76,13 @@ def build_version(
     source = clone_function(kernel)
     has_barriers = any(instr.op in BARRIERS for instr in source.instructions())
     index_bits = _assume_about_indices(source, geometry)
-    uniformity = _find_uniformity(source, geometry)
-    if for_mixed_quotients := copy_for_one_quotient(source, uniformity, target):
-        simplify(source)
-        uniformity = _find_uniformity(source, geometry)
-    uniformity = _rearrange(source, uniformity, geometry, target, has_barriers)
+    quotients = QuotientCopies(target)
+    uniformity = _analyse(source, geometry, target, has_barriers, quotients)
 
     entry = Function(f"{kernel.name}.{geometry.name}", kernel.params)
     entry.location = kernel.location
     gangs = GangLoop(entry, geometry, has_barriers, _distinguishing_specials(kernel, geometry))
-    gang = Gang(gangs.builder, geometry, target, uniformity, for_mixed_quotients)
+    gang = Gang(gangs.builder, geometry, target, uniformity)
     gangs.build(lambda mask: Lineariser(Instructions(gang, source, module, gangs)).emit(mask))
     remove_unreachable_blocks(entry)
     inline_at(entry, [i for i in entry.instructions() if (callee := callee_of(i)) and "outlined" in callee.attrs])
@@ -100,7 +100,7 @@ def build_version(
 
     fixed, per_gang = (0, gangs.frame_bytes) if has_barriers else (gangs.frame_bytes, 0)
     version = Version(entry, geometry.kind, geometry.columns, geometry.rows, index_bits, fixed, per_gang)
-    return version, list(gang.slow_accesses)
+    return version, quotients.explain(gang.slow_accesses)
 
 
 def _find_uniformity(source: Function, geometry: Geometry) -> Uniformity:
@@ -108,15 +108,19 @@ def _find_uniformity(source: Function, geometry: Geometry) -> Uniformity:
     return Uniformity(source, geometry.lanes, geometry.index_shapes(), _global_indices(source))
 
 
-def _rearrange(
-    source: Function, uniformity: Uniformity, geometry: Geometry, target: CpuTarget, has_barriers: bool
+def _analyse(
+    source: Function, geometry: Geometry, target: CpuTarget, has_barriers: bool, quotients: QuotientCopies
 ) -> Uniformity:
-    if outline_serial_loops(source, uniformity, target):
-        simplify(source)
-        uniformity = _find_uniformity(source, geometry)
-    if has_barriers and retire_early_exits(source, uniformity):
-        simplify(source)
-        return _find_uniformity(source, geometry)
+    """Also makes the changes that depend on the analysis. Some loops are copied only once their stragglers are."""
+    uniformity = _find_uniformity(source, geometry)
+    outline = partial(outline_serial_loops, target=target)
+    steps: list[Callable[[Function, Uniformity], bool]] = [quotients.make, outline, quotients.make]
+    if has_barriers:
+        steps.append(retire_early_exits)
+    for step in steps:
+        if step(source, uniformity):
+            simplify(source)
+            uniformity = _find_uniformity(source, geometry)
     return uniformity
 
 
