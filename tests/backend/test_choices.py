@@ -140,7 +140,29 @@ def test_an_index_that_is_taken_apart_is_gathered_only_where_a_gang_spans_rows(e
     }}""")
     assert len(kernels) == 3
     for kernel in kernels.values():
-        assert {"different quotients" in access["cause"] for access in kernel["slow_accesses"]} == {True}
+        causes = [access["cause"] for access in kernel["slow_accesses"] if access["kind"] in ("gather", "scatter")]
+        assert {"different quotients" in cause for cause in causes} == {True}
+
+
+def test_a_gather_by_data_is_not_blamed_on_a_division_before_it(explain):
+    [kernel] = explain("""__global__ void k(const float* in, const int* index, float* out, int n) {
+      float x = in[threadIdx.x % n];
+      out[threadIdx.x] = x + in[index[threadIdx.x]];
+    }""").values()
+    by_data, by_division = kernel["slow_accesses"]
+    assert (by_data["line"], by_division["line"]) == (3, 2)
+    assert "depends on data" in by_data["cause"]
+
+
+def test_a_loop_that_divides_its_index_still_leaves_its_last_lanes_to_scalar_code(explain):
+    [kernel] = explain("""__global__ void k(const float* in, const int* lengths, float* out, int n) {
+      float sum = 0;
+      for (int k = 0; k < lengths[threadIdx.x]; k++) sum += in[(threadIdx.x + k) % n];
+      out[threadIdx.x] = sum;
+    }""").values()
+    causes = {access["kind"]: access["cause"] for access in kernel["slow_accesses"]}
+    assert causes.keys() == {"gather", "loop lane by lane"}
+    assert "different quotients" in causes["gather"]
 
 
 def test_a_clamped_column_is_tested_in_every_row_of_a_tile(explain):

@@ -10,7 +10,9 @@ worked out ahead, and the lanes that are sure to leave take the copy.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import clone_blocks, merge_edges, reachable, reverse_postorder, split_block
@@ -22,7 +24,8 @@ from heddle.passes.schedule import Schedule
 from heddle.passes.simplify import remove_dead_code, remove_unreachable_blocks
 from heddle.passes.uniformity import Uniformity
 
-_MAX_FORESEEN_BLOCKS = 128
+_MAX_FORKS = 8
+_LONGEST_PATH = 100
 
 
 def gathers_block(instr: Instr) -> bool:
@@ -50,8 +53,8 @@ def retire_early_exits(function: Function, uniformity: Uniformity) -> bool:
         staying = [target for target in block.successors if target in before_barrier]
         leaving = [target for target in block.successors if target not in before_barrier]
         if overtaken := [to for to in staying if _may_be_overtaken(block, to, with_barrier, uniformity)]:
-            foresight = _Foresight(Builder(function, block), schedule, in_company, before_company)
-            if unsigned(leaves := foresight.leaves_by(overtaken)) != 0:
+            foresight = _Foresight(Builder(function, block), schedule, in_company, before_company, overtaken)
+            if unsigned(leaves := foresight.leaves_after(_Path((block,), {}))) != 0:
                 block = _retire_if(function, block, leaves, foresight.way_out)
                 changed = True
         if staying and leaving:
@@ -70,50 +73,58 @@ def _may_be_overtaken(source: Block, target: Block, with_barrier: list[Block], u
     return any(target in uniformity.divergence.waiting[block] for block in later)
 
 
+class _Path(NamedTuple):
+    blocks: tuple[Block, ...]
+    values: dict[Value, Value | None]
+    """Those made on the path, each as it is worked out ahead, or None if it cannot be."""
+    forks: int = 0
+
+
+@dataclass
 class _Foresight:
     """Works out, at the end of a block, whether a lane will exit before it needs any other."""
 
-    def __init__(
-        self, builder: Builder, schedule: Schedule, in_company: set[Block], before_company: set[Block]
-    ) -> None:
-        self._builder, self._schedule = builder, schedule
-        self._in_company, self._before_company = in_company, before_company
-        self._steps = 0
-        self.way_out: dict[Block, None] = {}
-        """The blocks that such a lane may run."""
+    builder: Builder
+    schedule: Schedule
+    in_company: set[Block]
+    before_company: set[Block]
+    first_steps: list[Block]
+    way_out: dict[Block, None] = field(default_factory=dict)
+    """The blocks that such a lane may run."""
 
-    def leaves_by(self, targets: Sequence[Block]) -> Value:
-        start = self._builder.block
-        outcomes = [self._enter([start], target, {}) if target in targets else FALSE for target in start.successors]
-        return self._choose(start, outcomes, {})
+    def leaves_after(self, path: _Path) -> Value:
+        end = path.blocks[-1].terminator
+        if end.op != "branch":
+            return self._leaves_through(end.targets[0], path)
+        condition = path.values.get(end.args[0], end.args[0])
+        if condition and (holds := unsigned(condition)) is not None:
+            return self._leaves_through(end.targets[0 if holds else 1], path)
+        if path.forks == _MAX_FORKS:
+            return FALSE
+        arms = [self._leaves_through(target, path._replace(forks=path.forks + 1)) for target in end.targets]
+        return self.builder.op("select", condition, *arms) if condition else self.builder.op("and", *arms)
 
-    def _enter(self, path: list[Block], block: Block, earlier: dict[Value, Value | None]) -> Value:
-        """`earlier` has the values made on the path; None stands for one that cannot be had ahead."""
-        rank = self._schedule.dominators.rank
-        if block not in self._before_company:
+    def _leaves_through(self, block: Block, path: _Path) -> Value:
+        rank = self.schedule.dominators.rank
+        if len(path.blocks) == 1 and block not in self.first_steps:
+            return FALSE
+        if block not in self.before_company:
             self.way_out.update(dict.fromkeys(reverse_postorder(block)))
             return TRUE
-        self._steps += 1
-        if block in self._in_company or rank[block] <= rank[path[0]] or self._steps > _MAX_FORESEEN_BLOCKS:
+        if block in self.in_company or rank[block] <= rank[path.blocks[0]] or len(path.blocks) == _LONGEST_PATH:
             return FALSE
-        if block in path:  # Any round of a loop on the way is like the one just seen.
+        if block in path.blocks:  # Any round of a loop on the way is like the one just seen.
             return TRUE
-        values = dict(earlier)
+        values = dict(path.values)
         for phi in block.phis:
-            given = phi.incoming(path[-1])
-            values[phi] = None if block in self._schedule.loops.headed_by else earlier.get(given, given)
+            given = phi.incoming(path.blocks[-1])
+            values[phi] = None if block in self.schedule.loops.headed_by else path.values.get(given, given)
         for instr in block.body:
-            values[instr] = speculate(self._builder, instr, [values.get(arg, arg) for arg in instr.args])
-        leaves = self._choose(block, [self._enter([*path, block], to, values) for to in block.successors], values)
+            values[instr] = speculate(self.builder, instr, [values.get(arg, arg) for arg in instr.args])
+        leaves = self.leaves_after(_Path((*path.blocks, block), values, path.forks))
         if unsigned(leaves) != 0:
             self.way_out[block] = None
         return leaves
-
-    def _choose(self, block: Block, outcomes: list[Value], values: dict[Value, Value | None]) -> Value:
-        if len(outcomes) == 1:
-            return outcomes[0]
-        condition = values.get(block.terminator.args[0], block.terminator.args[0])
-        return self._builder.op("select", condition, *outcomes) if condition else self._builder.op("and", *outcomes)
 
 
 def _retire_if(function: Function, block: Block, leaves: Value, way_out: Iterable[Block]) -> Block:

@@ -54,6 +54,39 @@ __global__ void leave_by_flag(int* out, int rounds) {
   }
 }
 
+struct Counted {
+  int& count;
+  __device__ ~Counted() { ++count; }
+};
+
+// A destructor makes the two ways out of the loop share an edge, and the flag becomes arithmetic.
+__global__ void leave_through_destructor(int* out, int* counts, int rounds) {
+  __shared__ int turn;
+  int t = threadIdx.x, extra = 0;
+  if (t == 0) turn = 0;
+#pragma unroll 1
+  for (int outer = 0; outer < rounds; ++outer) {
+    bool leaves = false;
+#pragma unroll 1
+    for (int inner = 0; inner < rounds; ++inner) {
+      Counted counted{counts[t]};
+      __syncthreads();
+      if (t == 0) ++turn;
+      __syncthreads();
+      if (t != turn) continue;
+      if (t % 2) extra = counts[t];
+      leaves = true;
+      break;
+    }
+    if (leaves) {
+      out[t] = turn + 100 * extra;
+      return;
+    }
+  }
+  __syncthreads();
+  counts[t] = 0;
+}
+
 // Those that will leave still take part in the shuffle.
 __global__ void leave_after_shuffle(int* out, int n) {
   int t = threadIdx.x, x = -1;
@@ -90,6 +123,10 @@ int main() {
   leave_by_flag<<<1, N>>>(out, 5);
   for (int t = 1; t <= 25; ++t) wanted[t] = t - 1;
   expect_equal("leave by a flag", out, wanted);
+
+  leave_through_destructor<<<1, N>>>(out, managed<int>(N), 4);
+  for (int t = 1; t <= 16; ++t) wanted[t] = t + 100 * (t % 2) * (t - 1);
+  expect_equal("leave through a destructor", out, wanted);
 
   leave_after_shuffle<<<1, N>>>(out, 3);
   wanted[2] = -1, std::swap(wanted[0], wanted[1]);
