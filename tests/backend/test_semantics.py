@@ -14,7 +14,7 @@ RUNNABLE_LEVELS = [HOST] if HOST == "neon" else list(LEVELS)[1 : list(LEVELS).in
 
 
 @pytest.mark.parametrize(
-    ("name", "checks"), [("arithmetic", 14), ("early_exits", 6), ("calls", 1), ("uneven_work", 4), ("float_bits", 3)]
+    ("name", "checks"), [("arithmetic", 14), ("early_exits", 7), ("calls", 1), ("uneven_work", 4), ("float_bits", 3)]
 )
 def test_results_are_the_devices(cuda, target, name, checks):
     assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == f"{checks} checks\n"

@@ -202,6 +202,8 @@ _rows("trap", "-> void", Effect.TERMINATOR, "reason")
 BARRIERS = frozenset({"barrier", "barrier_count", "barrier_arrive"})
 STACK_OPS = frozenset({"grow_stack", "save_stack", "restore_stack"})
 WARP_OPS = frozenset(name for name, op in OPS.items() if Effect.CONVERGENT in op.effect) - BARRIERS
+WARP_MEETINGS = WARP_OPS - {"active_mask"}
+"""Those whose lanes wait for each other."""
 MATRIX_OPS = frozenset({"mma", "load_matrix", "store_matrix"})
 CLUSTER_OPS = frozenset({"cluster_arrive", "cluster_wait", "map_shared"})
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})

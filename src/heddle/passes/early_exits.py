@@ -17,7 +17,7 @@ from typing import NamedTuple
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import clone_blocks, merge_edges, reachable, reverse_postorder, split_block
 from heddle.ir.nodes import FALSE, TRUE, Block, Function, Instr, Value, unsigned
-from heddle.ir.ops import BARRIERS, WARP_OPS
+from heddle.ir.ops import BARRIERS, WARP_MEETINGS
 from heddle.ir.types import VOID
 from heddle.passes.hoist import speculate
 from heddle.passes.schedule import Schedule
@@ -34,7 +34,7 @@ def gathers_block(instr: Instr) -> bool:
 
 
 def _needs_company(instr: Instr) -> bool:
-    return gathers_block(instr) or instr.op in WARP_OPS or "volatile" in instr.attrs
+    return gathers_block(instr) or instr.op in WARP_MEETINGS or "volatile" in instr.attrs
 
 
 def retire_early_exits(function: Function, uniformity: Uniformity) -> bool:

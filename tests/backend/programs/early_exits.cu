@@ -87,6 +87,35 @@ __global__ void leave_through_destructor(int* out, int* counts, int rounds) {
   counts[t] = 0;
 }
 
+// The way out has a loop whose last lanes would go on one by one.
+__global__ void leave_after_loop(int* out, int* counts, const int* table, int size) {
+  __shared__ int turn;
+  int t = threadIdx.x, sum = 0;
+  if (t == 0) turn = 0;
+#pragma unroll 1
+  for (int outer = 0; outer < 2; ++outer) {
+    bool leaves = false;
+#pragma unroll 1
+    for (int inner = 0; inner < size; ++inner) {
+      Counted counted{counts[t]};
+      if (t == 1 + outer * size + inner) {
+        for (int k = 0; k <= t % 4; ++k) sum += table[(k + t) % size];
+        leaves = true;
+        break;
+      }
+      __syncthreads();
+      if (t == 0) ++turn;
+      __syncthreads();
+    }
+    if (leaves) {
+      out[t] = (t > 1 ? turn : 0) + sum;
+      return;
+    }
+  }
+  __syncthreads();
+  counts[t] = 0;
+}
+
 // Those that will leave still take part in the shuffle.
 __global__ void leave_after_shuffle(int* out, int n) {
   int t = threadIdx.x, x = -1;
@@ -127,6 +156,10 @@ int main() {
   leave_through_destructor<<<1, N>>>(out, managed<int>(N), 4);
   for (int t = 1; t <= 16; ++t) wanted[t] = t + 100 * (t % 2) * (t - 1);
   expect_equal("leave through a destructor", out, wanted);
+
+  leave_after_loop<<<1, N>>>(out, managed<int>(N), managed(std::vector<int>(5, 1000)), 5);
+  for (int t = 1; t <= 10; ++t) wanted[t] = t - 1 + 1000 * (t % 4 + 1);
+  expect_equal("leave after a loop", out, wanted);
 
   leave_after_shuffle<<<1, N>>>(out, 3);
   wanted[2] = -1, std::swap(wanted[0], wanted[1]);

@@ -14,7 +14,7 @@ from heddle.backend.cpu.vector.serial_loops import LoopCosts
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import clone_blocks, split_block
 from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Value, signed
-from heddle.ir.ops import BARRIERS, WARP_OPS
+from heddle.ir.ops import BARRIERS, WARP_MEETINGS
 from heddle.ir.types import PTR
 from heddle.passes.hoist import speculate
 from heddle.passes.schedule import Schedule
@@ -22,7 +22,7 @@ from heddle.passes.simplify import remove_dead_code
 from heddle.passes.uniformity import Uniformity
 
 _MAX_COPIED = 800
-_MEETINGS = BARRIERS | WARP_OPS - {"active_mask"}
+_MEETINGS = BARRIERS | WARP_MEETINGS
 _DIVIDING = (*DIVISIONS, "lshr", "ashr", "and")
 _ACCESSES = ("load", "store", "copy", "atomic")
 
