@@ -12,7 +12,8 @@
 namespace heddle::cpu {
 namespace {
 
-constexpr uint64_t spin_ns = 100'000;  // a few times the cost of sleeping and being woken
+constexpr uint64_t spin_ns = 100'000;   // a few times the cost of sleeping and being woken
+constexpr uint64_t joining_ns = 2'000;  // about what one more worker adds to a task
 constexpr uint64_t reserve_delay_ns = 1'000'000;
 constexpr uint64_t max_queue_length = 1024;  // as on a card, a host that runs too far ahead has to wait
 
@@ -226,7 +227,7 @@ void Scheduler::wait_locked(const Mark& mark) {
     working_hosts_++;
     const bool worked = work_on(mark.queue->bottleneck());
     if (!worked) recruit();
-    const bool moved = worked || (idle_workers_.size() > spinning_hosts_ && spin(spinning_hosts_, false));
+    const bool moved = worked || (idle_workers_.size() > spinning_hosts_ && spin(spinning_hosts_, false, 0));
     working_hosts_--;
     if (moved) continue;
 
@@ -267,7 +268,7 @@ void Scheduler::before_fork() {
 
 void Scheduler::after_fork(bool in_child) {
   if (in_child) {
-    started_threads_ = spinning_threads_ = sleeping_threads_ = wakeups_ = 0;
+    started_threads_ = ranked_threads_ = spinning_threads_ = sleeping_threads_ = wakeups_ = 0;
     working_hosts_ = spinning_hosts_ = sleeping_hosts_ = 0;
     reserve_ = Reserve::asleep;
     has_host_call_thread_ = false;
@@ -316,15 +317,25 @@ bool Scheduler::work_on_any() {
 }
 
 // Watches for progress for a short while, without the mutex. Returns whether there was any.
-bool Scheduler::spin(unsigned& spinners, bool yielding) {
+//
+// If all came at once, a short task would spend its time passing the mutex round. So a thread holds back by
+// its rank, and stays away from a task that is over by then.
+bool Scheduler::spin(unsigned& spinners, bool yielding, unsigned rank) {
   if (!has_spare_core_) return false;
-  const uint64_t seen = progress_.load(std::memory_order_relaxed);
-  auto moved = [&] { return progress_.load(std::memory_order_relaxed) != seen; };
+  const uint64_t before = progress_.load(std::memory_order_relaxed);
+  const uint64_t delay_ns = lesser(rank, spinners) * joining_ns;
   spinners++;
   {
     Unlock unlock(mutex_);
     const uint64_t deadline = nanoseconds() + spin_ns;
-    for (unsigned turn = 1; !moved(); turn++) {
+    uint64_t seen = before, joins_at = 0;
+    for (unsigned turn = 1;; turn++) {
+      if (const uint64_t latest = progress_.load(std::memory_order_relaxed); latest != seen) {
+        if (!delay_ns) break;
+        seen = latest;
+        joins_at = nanoseconds() + delay_ns;
+      }
+      if (joins_at && nanoseconds() > joins_at) break;
       spin_pause();
       if (turn % 128) continue;
       if (nanoseconds() > deadline) break;
@@ -332,7 +343,7 @@ bool Scheduler::spin(unsigned& spinners, bool yielding) {
     }
   }
   spinners--;
-  return moved();
+  return progress_.load(std::memory_order_relaxed) != before;
 }
 
 // Wakes threads for the work that those already awake cannot cover. Each recruits in turn when it starts
@@ -378,10 +389,11 @@ void Scheduler::start_thread() {
 
 void Scheduler::pool_thread() {
   Lock lock(mutex_);
+  const unsigned rank = ranked_threads_++;
   for (;; sleeping_threads_++) {
     while (!wakeups_) pool_wakeup_.wait(mutex_);
     wakeups_--;
-    while (work_on_any() || spin(spinning_threads_, true) || work_on_any()) {
+    while (work_on_any() || spin(spinning_threads_, true, rank) || work_on_any()) {
     }
   }
 }
@@ -392,7 +404,8 @@ void Scheduler::reserve_thread() {
     while (reserve_ == Reserve::asleep) reserve_wakeup_.wait(mutex_);
     if (reserve_ == Reserve::alerted) reserve_wakeup_.wait_at_most(mutex_, reserve_delay_ns);
     reserve_ = Reserve::working;
-    while (work_on_any() || (!active_.empty() && !working_hosts_ && spin(spinning_threads_, true)) ||
+    while (work_on_any() ||
+           (!active_.empty() && !working_hosts_ && spin(spinning_threads_, true, pool_threads_)) ||
            work_on_any()) {
     }
   }

@@ -75,7 +75,7 @@ class Scheduler {
 
   bool work_on(Queue&);
   bool work_on_any();
-  bool spin(unsigned& spinners, bool yielding);
+  bool spin(unsigned& spinners, bool yielding, unsigned rank);
   void recruit();
 
   void start_pool();
@@ -97,7 +97,8 @@ class Scheduler {
   std::vector<Worker*> workers_, idle_workers_;
   cudaError_t fault_ = cudaSuccess;
 
-  unsigned started_threads_ = 0, spinning_threads_ = 0, sleeping_threads_ = 0, wakeups_ = 0;
+  unsigned started_threads_ = 0, ranked_threads_ = 0, spinning_threads_ = 0, sleeping_threads_ = 0,
+           wakeups_ = 0;
   unsigned working_hosts_ = 0, spinning_hosts_ = 0, sleeping_hosts_ = 0;
   Reserve reserve_ = Reserve::asleep;
   bool has_host_call_thread_ = false;

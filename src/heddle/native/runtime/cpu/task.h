@@ -33,29 +33,32 @@ class Task {
  protected:
   // Calls run_chunk(begin, end) on what this worker claims, in order. A chunk grows until it lasts long
   // enough to hide the cost of claiming it, and shrinks again for slow items and towards the end, so that the
-  // workers finish together.
+  // workers finish together. It does not shrink so far that they would queue up to claim.
   template <class RunChunk>
   void for_each_chunk(unsigned pool_size, RunChunk run_chunk) {
-    constexpr uint64_t short_ns = 100'000, long_ns = 400'000;
-    uint64_t size = 1;
-    for (uint64_t start = 0; const uint64_t left = unclaimed();) {
-      const uint64_t limit = greater(1, lesser(largest_chunk_, left / (4 * pool_size)));
-      if (limit > 1) {
-        const uint64_t now = nanoseconds();
-        if (start && now - start < short_ns) size *= 4;
-        if (start && now - start > long_ns) size = divide_up(size * short_ns, now - start);
-        start = now;
-      }
-      size = lesser(size, limit);
+    constexpr uint64_t short_ns = 100'000, long_ns = 400'000, claim_ns = 500;
+    const uint64_t share = divide_up(items_, pool_size);
+    for (uint64_t size = 1, least = 1; const uint64_t left = unclaimed();) {
+      size = lesser(largest_chunk_, greater(least, lesser(size, left / (4 * pool_size))));
       const uint64_t begin = next_.fetch_add(size, std::memory_order_relaxed);
-      if (begin < items_) run_chunk(begin, lesser(begin + size, items_));
+      if (begin >= items_) return;
+      if (begin + size >= items_) return run_chunk(begin, items_);
+      const uint64_t start = nanoseconds();
+      run_chunk(begin, begin + size);
+      const uint64_t elapsed = nanoseconds() - start + 1;
+      least = greater(1, lesser(share, size * claim_ns * pool_size / elapsed));
+      if (elapsed < short_ns) size *= 4;
+      if (elapsed > long_ns) size = divide_up(size * short_ns, elapsed);
     }
   }
 
  private:
   const uint64_t items_;
   const uint64_t largest_chunk_;
+  // Keeps the line that every claim moves away from what the workers read.
+  [[maybe_unused]] char before_[64];
   std::atomic<uint64_t> next_{0};
+  [[maybe_unused]] char after_[64];
 };
 
 }  // namespace heddle::cpu
