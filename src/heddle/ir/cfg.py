@@ -190,6 +190,17 @@ def clone_blocks(into: Function, blocks: Sequence[Block], values: dict[Value, Va
     return copies
 
 
+def clone_beside(function: Function, blocks: Sequence[Block], values: dict[Value, Value]) -> dict[Block, Block]:
+    """Copies blocks whose values leave them only through phis, and gives those phis the copies' values too."""
+    copies = clone_blocks(function, blocks, values)
+    onward = dict.fromkeys(target for block in blocks for target in block.successors if target not in copies)
+    for phi in (phi for target in onward for phi in target.phis):
+        for source, value in list(zip(phi.targets, phi.args, strict=True)):
+            if source in copies:
+                phi.add_incoming(copies[source], values.get(value, value))
+    return copies
+
+
 def clone_function(function: Function) -> Function:
     """A copy that shares the original's parameters."""
     copy = Function(function.name, function.params, function.result, **function.attrs)

@@ -9,6 +9,7 @@ from heddle.backend.cpu.environment import call_from_thread, takes_thread
 from heddle.backend.cpu.vector.arithmetic import emit_pure
 from heddle.backend.cpu.vector.atomics import emit_atomic
 from heddle.backend.cpu.vector.copies import emit_short_copy
+from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.matrices import Matrices
@@ -131,5 +132,5 @@ class Instructions:
 
 def is_cheap(block: Block) -> bool:
     """Whether running the block for no lane is harmless, and quicker than testing for that."""
-    slow = ("call", "fdiv", "sqrt", "sdiv", "udiv", "srem", "urem", "load")
+    slow = ("call", "fdiv", "sqrt", *DIVISIONS, "load")
     return len(block.body) <= 6 and all(instr.is_pure and instr.op not in slow for instr in block.body)

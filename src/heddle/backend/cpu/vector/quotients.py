@@ -12,7 +12,7 @@ from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.gang import Gang
 from heddle.backend.cpu.vector.serial_loops import LoopCosts
 from heddle.ir.builder import Builder
-from heddle.ir.cfg import clone_blocks, split_block
+from heddle.ir.cfg import clone_beside, split_block
 from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Value, signed
 from heddle.ir.ops import BARRIERS, WARP_MEETINGS
 from heddle.ir.types import PTR
@@ -113,11 +113,7 @@ def _copy_region(
     blocks = [split_block(kernel, start.block, start.block.body.index(start)), *blocks[1:]]
     results, test = _divide_ahead(builder, uniformity, blocks, wanted)
     values: dict[Value, Value] = {}
-    copies = clone_blocks(kernel, blocks, values)
-    for phi in dict.fromkeys(phi for block in blocks for to in block.successors if to not in copies for phi in to.phis):
-        for source, value in list(zip(phi.targets, phi.args, strict=True)):
-            if source in copies:
-                phi.add_incoming(copies[source], values.get(value, value))
+    copies = clone_beside(kernel, blocks, values)
     kernel.replace({values[division]: result for division, result in results.items()})
     builder.branch(test, copies[blocks[0]], blocks[0])
 

@@ -16,7 +16,7 @@ from heddle.backend.cpu.vector.records import LARGEST_RECORD
 from heddle.backend.cpu.vector.scattered import first_equal_lanes, fixed_index, is_computed_index
 from heddle.backend.cpu.vector.windows import find_windows
 from heddle.ir.builder import Builder
-from heddle.ir.cfg import Loop, clone_blocks
+from heddle.ir.cfg import Loop, clone_beside
 from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_op, moved_type
 from heddle.passes.loop_form import put_in_loop_form
 from heddle.passes.outline import outline_loop
@@ -69,12 +69,7 @@ def outline_serial_loops(kernel: Function, uniformity: Uniformity, target: CpuTa
 
 def _copy_for_stragglers(kernel: Function, loop: Loop, schedule: Schedule, lanes: int) -> Block:
     """Once no more than `lanes` are left in the loop, they go on in a copy of it. Returns the copy's header."""
-    values: dict[Value, Value] = {}
-    copies = clone_blocks(kernel, sorted(loop.blocks, key=schedule.position.__getitem__), values)
-    for phi in (phi for exit in schedule.exits[loop] for phi in exit.phis):
-        for source, value in list(zip(phi.targets, phi.args, strict=True)):
-            if source in copies:
-                phi.add_incoming(copies[source], values.get(value, value))
+    copies = clone_beside(kernel, sorted(loop.blocks, key=schedule.position.__getitem__), {})
     latch, header = loop.latches[0], copies[loop.header]
     for phi, copy in zip(loop.header.phis, header.phis, strict=True):
         copy.remove_incoming(schedule.dominators.parent[loop.header])
