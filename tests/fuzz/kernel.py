@@ -48,6 +48,7 @@ FEATURES: dict[Rule, int] = {
     control.early_return: 2,
     control.barrier: 4,
     control.barrier_loop: 4,
+    control.flagged_exit: 4,
     control.call: 1,
     memory.exchange: 8,
     memory.private_store: 4,

@@ -57,12 +57,19 @@ def retire_early_exits(function: Function, uniformity: Uniformity) -> bool:
             if unsigned(leaves := foresight.leaves_after(_Path((block,), {}))) != 0:
                 block = _retire_if(function, block, leaves, foresight.way_out)
                 changed = True
-        if staying and leaving:
-            _retire_arm(function, block, reverse_postorder(leaving[0]), staying[0])
+        way_out = reverse_postorder(leaving[0]) if staying and leaving else []
+        if way_out and not _may_meet(in_company.intersection(way_out), [*staying, *waiting[block]], with_barrier):
+            _retire_arm(function, block, way_out, staying[0])
             changed = True
     remove_unreachable_blocks(function)
     remove_dead_code(function)
     return changed
+
+
+def _may_meet(places: set[Block], others: list[Block], with_barrier: list[Block]) -> bool:
+    """Whether lanes at `others` may come to one of `places` with no barrier on the way, and so must be awaited."""
+    walls = set(with_barrier) if places else set()
+    return bool(places and places & reachable(others, lambda block: () if block in walls else block.successors))
 
 
 def _may_be_overtaken(source: Block, target: Block, with_barrier: list[Block], uniformity: Uniformity) -> bool:
@@ -111,6 +118,7 @@ class _Foresight:
         if block not in self.before_company:
             self.way_out.update(dict.fromkeys(reverse_postorder(block)))
             return TRUE
+        # Going back past the start would need the values of another round.
         if block in self.in_company or rank[block] <= rank[path.blocks[0]] or len(path.blocks) == _LONGEST_PATH:
             return FALSE
         if block in path.blocks:  # Any round of a loop on the way is like the one just seen.
@@ -141,6 +149,7 @@ def _retire_arm(function: Function, branch: Block, way_out: list[Block], other_a
 
 
 def _copy_ending_in_retire(function: Function, blocks: list[Block], rejoin: Block) -> dict[Block, Block]:
+    """No leaving lane takes an edge out of `blocks`, so those are dropped."""
     copies = clone_blocks(function, blocks, {})
     for block, copy in copies.items():
         onward = [copies[target] for target in block.successors if target in copies]

@@ -126,6 +126,27 @@ __global__ void leave_after_shuffle(int* out, int n) {
   out[t] = x;
 }
 
+// With no barrier after all, those that leave the loop first must wait at the shuffles for the others.
+__global__ void skip_barrier(int* out, int n, int period) {
+  int sum = 0;
+  for (int i = threadIdx.x, round = 1; i < n; i += blockDim.x, ++round) {
+    sum += i;
+    if (period && round % period == 0) __syncthreads();
+  }
+  for (int d = 16; d; d /= 2) sum += __shfl_xor_sync(~0u, sum, d);
+  out[threadIdx.x] = sum;
+}
+
+// The same for lanes that are waiting elsewhere when the others turn away from the barrier.
+__global__ void skip_barrier_in_one_arm(int* out, int is_needed) {
+  int t = threadIdx.x, x = t;
+  if (t % 2) {
+    x = out[t] + 1;
+    if (is_needed) __syncthreads();
+  }
+  out[t] = __shfl_xor_sync(~0u, x, 1);
+}
+
 // Two values trade places across a barrier in every round, so they cannot share storage.
 __global__ void swap_across(int* out, int rounds) {
   int a = threadIdx.x, b = out[threadIdx.x] + 1000;
@@ -175,5 +196,13 @@ int main() {
     wanted[t] = a - b;
   }
   expect_equal("swap", out, wanted);
+
+  skip_barrier<<<1, 32>>>(out, 50, 0);
+  expect_equal("skip a barrier", out, std::vector<int>(32, 49 * 50 / 2));
+
+  skip_barrier_in_one_arm<<<1, 32>>>(out, 0);
+  wanted.resize(32);
+  for (int t = 0; t < 32; ++t) wanted[t] = t % 2 ? t - 1 : 49 * 50 / 2 + 1;
+  expect_equal("skip a barrier in one arm", out, wanted);
   return finish();
 }
