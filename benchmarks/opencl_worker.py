@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 import warnings
@@ -73,7 +74,11 @@ class Launch:
 
 def serve() -> None:
     warnings.simplefilter("ignore", cl.CompilerWarning)
-    [platform] = cl.get_platforms()
+    os.environ.pop("OCL_ICD_FILENAMES", None)  # The loader would add those runtimes to the one that is meant.
+    try:
+        [platform] = cl.get_platforms()
+    except cl.Error as error:
+        sys.exit(f"the OpenCL runtime does not load: {error}")
     device = platform.get_devices(cl.device_type.CPU)[0]
     context = cl.Context([device])  # Named, because the queue does not keep it alive.
     queue = cl.CommandQueue(context)
