@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+NEAR_PREFETCH, FAR_PREFETCH = (rf"call .*llvm\.prefetch.*, i32 {locality}, i32 1\)" for locality in (3, 2))
+
 ACCESSES = """
 struct Point { float x, y, z; };
 __global__ void regular(const float* a, const Point* p, float* out, int n) {
@@ -87,6 +89,18 @@ def explain(heddle, tmp_path):
     return run
 
 
+@pytest.fixture
+def lower(heddle, tmp_path):
+    def run(body, level="x86-64-v3"):
+        (tmp_path / "k.cu").write_text(f"""__global__ void k(const float* in, float* out, int n) {{
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          {body}
+        }}""")
+        return heddle("pipeline", "k.cu", "--stage", "cpu", env={"HEDDLE_CPU": level}).stdout
+
+    return run
+
+
 def test_only_irregular_accesses_are_slow_and_each_has_its_line_and_cause(explain):
     kernels = explain(ACCESSES)
     assert kernels["regular"]["slow_accesses"] == []
@@ -107,13 +121,53 @@ def test_reading_from_the_last_element_down_takes_no_gather(explain, index):
 
 @pytest.mark.parametrize("level", ["x86-64-v3", "x86-64-v4"])
 @pytest.mark.parametrize(("element", "lines"), [("in[i]", 2), ("in[n - 1 - i]", 2), ("in[7 * i]", 14)])
-def test_a_stream_is_prefetched_where_it_is_masked_or_gathered(heddle, tmp_path, level, element, lines):
-    (tmp_path / "k.cu").write_text(f"""__global__ void k(const float* in, float* out, int n) {{
-      int i = blockIdx.x * blockDim.x + threadIdx.x;
-      if (i < n) out[i] = {element};
-    }}""")
-    code = heddle("pipeline", "k.cu", "--stage", "cpu", env={"HEDDLE_CPU": level}).stdout
-    assert len(re.findall(r"call .*llvm\.prefetch", code)) == lines
+def test_a_stream_is_prefetched_where_it_is_masked_or_gathered(lower, level, element, lines):
+    assert len(re.findall(NEAR_PREFETCH, lower(f"if (i < n) out[i] = {element};", level))) == lines
+
+
+STRIDE = "for (; i < n; i += gridDim.x * blockDim.x)"
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ("out[i] = in[i];", 4),
+        ("out[i] += 1;", 2),
+        ("out[threadIdx.x] = in[i];", 2),
+        ("for (int k = threadIdx.x; k < n; k += blockDim.x) out[blockIdx.x * n + k] *= in[k];", 2),
+        (f"{STRIDE} out[i] = in[i];", 4),
+    ],
+)
+def test_what_blocks_sweep_through_is_prefetched_far_ahead(lower, body, lines):
+    assert len(re.findall(FAR_PREFETCH, lower(body))) == lines
+
+
+@pytest.mark.parametrize(
+    ("body", "may_bypass"),
+    [
+        ("out[i] = in[i];", True),
+        (f"{STRIDE} out[i] = in[i];", True),
+        ("out[i] += in[i];", False),
+        ("out[2 * i] = in[i];", False),
+        ("((char*)out)[i] = in[i];", False),
+        ("out[i] = in[i]; __threadfence();", False),
+        ("out[i] = in[i]; atomicAdd((int*)in, 1);", False),
+        ("out[i] = 1; *(volatile float*)in = 1;", False),
+    ],
+)
+def test_only_whole_lines_that_nobody_waits_for_may_bypass_the_caches(lower, body, may_bypass):
+    assert ("!nontemporal" in lower(body)) == may_bypass
+
+
+def test_two_neighbouring_floats_are_added_to_with_one_swap(lower):
+    code = lower("float* p = out + int(in[i]); atomicAdd(p, 1); atomicAdd(p + 1, 2);")
+    assert len(re.findall(r"cmpxchg ptr \S+, i64", code)) == 1
+
+
+@pytest.mark.parametrize(("level", "gathers"), [("x86-64-v4", 0), ("sapphirerapids", 3)])
+def test_three_doubles_are_gathered_only_where_gathers_are_fast(lower, level, gathers):
+    code = lower("double3 p = ((const double3*)in)[((int*)out)[i]]; out[i] = p.x * p.y + p.z;", level)
+    assert len(re.findall(r"call .*llvm\.masked\.gather\.v32f64", code)) == gathers
 
 
 def test_a_full_gang_reads_global_memory_without_a_mask_even_with_mask_registers(heddle, tmp_path):

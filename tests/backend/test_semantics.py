@@ -14,7 +14,8 @@ RUNNABLE_LEVELS = [HOST] if HOST == "neon" else list(LEVELS)[1 : list(LEVELS).in
 
 
 @pytest.mark.parametrize(
-    ("name", "checks"), [("arithmetic", 14), ("early_exits", 7), ("calls", 1), ("uneven_work", 4), ("float_bits", 3)]
+    ("name", "checks"),
+    [("arithmetic", 14), ("early_exits", 9), ("calls", 1), ("uneven_work", 4), ("float_bits", 3), ("atomic_pairs", 2)],
 )
 def test_results_are_the_devices(cuda, target, name, checks):
     assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == f"{checks} checks\n"
@@ -25,6 +26,18 @@ def test_results_are_the_devices(cuda, target, name, checks):
 def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element):
     flags = [*FLAGS, f"-DELEMENT={element}"]
     assert cuda.run(PROGRAMS / "addressing.cu", VECTOR, flags=flags, env={"HEDDLE_CPU": level}).stdout == "42 checks\n"
+
+
+@pytest.mark.parametrize("workers", ["1", "3"])
+def test_grid_stride_loops_visit_each_item_in_its_threads_order(cuda, target, workers):
+    program = cuda.build(PROGRAMS / "grid_strides.cu", target, flags=FLAGS)
+    assert program.run(env={"HEDDLE_THREADS": workers}).stdout == "104 checks\n"
+
+
+@pytest.mark.parametrize("level", RUNNABLE_LEVELS)
+def test_results_larger_than_the_caches_are_whole(cuda, level):
+    variables = {"HEDDLE_CPU": level, "HEDDLE_THREADS": "2"}
+    assert cuda.run(PROGRAMS / "large_results.cu", VECTOR, flags=FLAGS, env=variables).stdout == "24 checks\n"
 
 
 def test_indices_are_divided_as_on_the_host(cuda, target):

@@ -30,13 +30,23 @@ def test_round_trip(binary):
     assert decode(encode(binary)) == binary
 
 
-def test_the_layout_is_as_documented():
-    """Objects that users keep hold these bytes."""
-    assert encode(FatBinary((KernelInfo("k", (Parameter(8, 4),), 64),))) == bytes.fromhex(
+ONE_KERNEL = FatBinary((KernelInfo("k", (Parameter(8, 4),), 64),))
+
+
+def stored(abi_version, checksum):
+    return bytes.fromhex(
         "484544444c454642 01000000 01000000 4800000000000000"
-        "4b45524e b354d047 1e00000000000000"
-        "03000000 01000000 01000000 6b00 40000000 01000000 08000000 04000000 0000"
+        f"4b45524e {checksum} 1e00000000000000"
+        f"{abi_version:02x}000000 01000000 01000000 6b00 40000000 01000000 08000000 04000000 0000"
     )
+
+
+def test_the_layout_is_as_documented():
+    assert encode(ONE_KERNEL) == stored(4, "8bfdf2f2")
+
+
+def test_what_users_keep_of_an_earlier_kernel_abi_still_opens():
+    assert decode(stored(3, "b354d047")) == ONE_KERNEL
 
 
 def test_unknown_sections_and_trailing_bytes_are_skipped():

@@ -11,7 +11,7 @@ from heddle.fatbin.recoveries import Recovery, read_recovery, write_recovery
 from heddle.fatbin.shaders import ShaderImage, read_shaders, write_shaders
 
 # How a launch hands its arguments to a kernel. HEDDLE_ABI_VERSION in native/runtime/abi.h is the same number.
-KERNEL_ABI_VERSION = 3
+KERNEL_ABI_VERSION = 4
 
 _KERNELS = b"KERN"
 _PTX = b"PTX "

@@ -101,13 +101,13 @@ _rows("grow_stack", "I -> ptr", _MEMORY, "align")  # bytes, which last until the
 _rows("save_stack", "-> ptr", _MEMORY)
 _rows("restore_stack", "ptr -> void", _MEMORY)  # gives back what grew since
 _rows("load", "ptr -> T", Effect.READS, _ACCESS + " pure patient")  # a `patient` one may wait a while for a change
-_rows("store", "ptr T -> void", Effect.WRITES, _ACCESS)
+_rows("store", "ptr T -> void", Effect.WRITES, _ACCESS + " uncached")
 _rows("atomic", "ptr T -> T", _MEMORY, "operation order scope")
 _rows("cas", "ptr T T -> T", _MEMORY, "order scope")
 _rows("fence", "-> void", _MEMORY, "scope")
 _rows("copy", "ptr ptr I -> void", _MEMORY, "align overlap")
 _rows("fill", "ptr i8 I -> void", Effect.WRITES, "align")
-_rows("prefetch", "ptr -> void", Effect.WRITES, "to_write")  # never faults
+_rows("prefetch", "ptr -> void", Effect.WRITES, "to_write far")  # never faults; a `far` one stops at the second level
 _rows("in_space", "ptr -> i1", attributes="space")
 _rows("shared_offset", "ptr -> i32")
 _rows("shared_pointer", "i32 -> ptr")

@@ -24,6 +24,7 @@ ALIAS = "alias:"
 ELSEWHERE = "elsewhere"
 """A variable with this flag is defined by other code of the same object."""
 
+_DATA_CACHE = Const(I32, 1)
 _ATOMICS = {
     "exchange": "xchg",
     "smax": "max",
@@ -32,7 +33,6 @@ _ATOMICS = {
     "decrement": "udec_wrap",
 }
 _LARGE_VARIABLE = 32 << 20
-_NEAREST_DATA_CACHE = (Const(I32, 3), Const(I32, 1))
 _TAKES_POISON_FLAG = ("abs", "clz", "ctz")
 
 
@@ -216,7 +216,14 @@ class _Writer:
         kind = " atomic" * ("order" in attrs) + " volatile" * ("volatile" in attrs)
         subject = _type(instr.type) if instr.op == "load" else self.operand(instr.args[1])
         order = f" {_order(instr)}" if "order" in attrs else ""
-        return f"{instr.op}{kind} {subject}, {self.operand(instr.args[0])}{order}, align {attrs['align']}"
+        hint = ", !nontemporal !{i32 1}" * ("uncached" in attrs)
+        return f"{instr.op}{kind} {subject}, {self.operand(instr.args[0])}{order}, align {attrs['align']}{hint}"
+
+    def prefetch(self, instr: Instr) -> str:
+        """x86 can ask for a line to write only in the nearest cache."""
+        to_write, locality = (False, 2) if "far" in instr.attrs else ("to_write" in instr.attrs, 3)
+        hints = Const(I32, to_write), Const(I32, locality), _DATA_CACHE
+        return self.intrinsic("llvm.prefetch.p0", VOID, [*instr.args, *hints])
 
     def atomic(self, instr: Instr) -> str:
         operands = self.operands(instr.args)
@@ -299,9 +306,7 @@ _WRITERS: dict[str, Callable[[_Writer, Instr], str]] = {
         "load store": _Writer.access,
         "atomic cas": _Writer.atomic,
         "fence": lambda w, i: "fence " + 'syncscope("singlethread") ' * (i.attrs["scope"] == "block") + "seq_cst",
-        "prefetch": lambda w, i: w.intrinsic(
-            "llvm.prefetch.p0", VOID, [*i.args, Const(I32, "to_write" in i.attrs), *_NEAREST_DATA_CACHE]
-        ),
+        "prefetch": _Writer.prefetch,
         "copy fill": _Writer.bulk,
         "field": lambda w, i: f"extractvalue {w.operands(i.args)}, {i.attrs['index']}",
         "splat": _Writer.splat,

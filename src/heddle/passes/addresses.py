@@ -7,6 +7,7 @@ An index is taken apart below its widening to 64 bits only where a no-wrap flag 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,12 +25,16 @@ _MAX_DEPTH = 8
 
 def lane_dependent_values(function: Function) -> set[Value]:
     """The values computed from a thread's place in its row. A guide only: it ignores control flow."""
-    users = function.users()
-    work = [
+    sources = (
         instr
         for instr in function.instructions()
         if instr.op in ("atomic", "cas", "alloca") or instr.attrs.get("name") in ("tid.x", "laneid", "lane")
-    ]
+    )
+    return values_computed_from(function, sources)
+
+
+def values_computed_from(function: Function, sources: Iterable[Instr]) -> set[Value]:
+    users, work = function.users(), list(sources)
     found: set[Value] = set(work)
     while work:
         for user in users[work.pop()]:

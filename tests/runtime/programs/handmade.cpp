@@ -309,6 +309,12 @@ CASE(no_cpu_code) {
   FAILS(module.launch(1, 1, nullptr), cudaErrorNoKernelImageForDevice);
 }
 
+CASE(older_object) {
+  Module module({gangs<store<1>>()});
+  module.module.abi_version = 3;
+  EQUAL(module.run(1, 1, 1)[0], 1);
+}
+
 CASE(newer_object) {
   Module module({gangs<store<1>>()});
   module.module.abi_version++;

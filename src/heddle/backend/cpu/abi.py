@@ -10,7 +10,7 @@ from heddle.ir.nodes import Function, Module, Symbol, Variable
 from heddle.ir.types import I32, I64, PTR, VOID, Type
 from heddle.llvm.syntax import round_up
 
-ABI_VERSION = 3
+ABI_VERSION = 4
 BUFFER_SLACK = 4096
 
 
@@ -83,6 +83,7 @@ BLOCK = Record(
     (PTR, "shared scratch local_begin local_end"),
     (I64, "variable_displacement"),
     (I32, "cluster[0] cluster[1] cluster[2] is_explicit_cluster shared_address"),
+    (I64, "cached_bytes"),
 )
 THREAD = Record("HeddleThread", (I32, "index[0] index[1] index[2] rank"), (PTR, "block"))
 VERSION = Record(

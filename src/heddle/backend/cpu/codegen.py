@@ -15,7 +15,7 @@ def to_llvm(module: Module, target: CpuTarget, line_info: bool | DebugInfo) -> s
     attributes = {
         "target-cpu": target.cpu,
         "target-features": target.features,
-        "tune-cpu": host_cpu_name() if target.tuned_for_host else "generic",
+        "tune-cpu": host_cpu_name() if target.tuned_for_host else target.tuning,
         "prefer-vector-width": width,
         "min-legal-vector-width": width,
         "probe-stack": "inline-asm",

@@ -82,10 +82,10 @@ def lower_module(module: Module, options: CpuOptions) -> list[tuple[CpuKernel, K
     remove_unused_symbols(module, roots)
     for function in module.definitions:
         use_estimates(function, module, options.target)
-        if options.target.level == "neon":
-            pass_over_signalling_nans(function, module)
-        else:
+        if options.target.is_x86:
             fence_high_products(function, module)
+        else:
+            pass_over_signalling_nans(function, module)
         if not options.target.mask_registers:
             expand_masks(function)
     return lowered

@@ -24,10 +24,21 @@ class CpuTarget:
     """Masks cost nearly nothing, for elements of any size."""
     tuned_for_host: bool = False
     system: str = "linux"
+    tuning: str = "generic"
+    """LLVM's name for the processors that the code should run best on."""
+
+    @property
+    def is_x86(self) -> bool:
+        return self.level != "neon"
+
+    @property
+    def has_fast_gathers(self) -> bool:
+        """A lane costs about what a scalar load does. On AMD's cores and older Intel ones it costs several."""
+        return self.tuning == _XEON.tuning
 
     @property
     def triple(self) -> str:
-        return Platform("aarch64" if self.level == "neon" else "x86_64", self.system).triple
+        return Platform("x86_64" if self.is_x86 else "aarch64", self.system).triple
 
 
 _V1 = CpuTarget("x86-64", "x86-64", 16, "+cx16")
@@ -35,9 +46,11 @@ _V2 = CpuTarget("x86-64-v2", "x86-64-v2", 16)
 # The few processors of these levels that lack `prefetchw` ignore it.
 _V3 = CpuTarget("x86-64-v3", "x86-64-v3", 32, "+fast-gather,+prfchw", masked_memory=True)
 _V4 = CpuTarget("x86-64-v4", "x86-64-v4", 64, "+fast-gather,+prfchw,-prefer-256-bit", True, True)
+_XEON = replace(_V4, tuning="sapphirerapids")
 _NEON = CpuTarget("neon", "generic", 16, "+neon")
 _APPLE = replace(_NEON, cpu="apple-m1")
 LEVELS = {target.level: target for target in (_V1, _V2, _V3, _V4, _NEON)}
+_NAMED = LEVELS | {_XEON.tuning: _XEON}
 
 _NEEDS = {
     _V2: "cx16 popcnt sse4_1 sse4_2 ssse3",
@@ -52,18 +65,18 @@ def resolve(name: str) -> CpuTarget:
     For another machine, both are what any of its kind has.
     """
     platform = host_platform()
-    usable = [level for level, target in LEVELS.items() if (target is _NEON) == platform.is_arm]
+    usable = [name for name, target in _NAMED.items() if target.is_x86 != platform.is_arm]
     if name not in ("portable", "native", *usable):
         raise HeddleError(f"`{name}` is not a CPU level; use one of portable, native, {', '.join(usable)}")
     if platform.is_arm:
         target = _APPLE if platform.is_macos else _NEON
-    elif name in LEVELS:
-        target = LEVELS[name]
+    elif name in _NAMED:
+        target = _NAMED[name]
     elif is_cross_build():
         target = _V2
     else:
         best = _own_x86_level(platform)
-        target = _V3 if best is _V4 and name == "portable" else best
+        target = _V3 if best.level == _V4.level and name == "portable" else best
     return replace(target, system=platform.system, tuned_for_host=name == "native" and not is_cross_build())
 
 
@@ -74,7 +87,7 @@ def _own_x86_level(platform: Platform) -> CpuTarget:
         if not flags.issuperset(needs.split()):
             break
         best = target
-    return best
+    return _XEON if best is _V4 and "serialize" in flags else best  # That instruction came with those cores.
 
 
 def _own_x86_features(platform: Platform) -> set[str]:

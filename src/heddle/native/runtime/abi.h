@@ -6,7 +6,7 @@
 
 extern "C" {
 
-enum { HEDDLE_ABI_VERSION = 3 };
+enum { HEDDLE_ABI_VERSION = 4 };
 
 // Vector code reads and rewrites whole vectors around a valid address, so shared memory and scratch
 // have this many accessible bytes on both sides. Both are aligned to HEDDLE_BUFFER_ALIGNMENT.
@@ -36,6 +36,8 @@ struct HeddleBlock {
   uint32_t cluster[3];  // its size in blocks
   uint32_t is_explicit_cluster;
   uint32_t shared_address;  // where `shared` lies in the cluster's memory; 0 without HEDDLE_USES_CLUSTER
+  // Since version 4:
+  uint64_t cached_bytes;  // about how much of a launch's memory can stay in the caches
 };
 
 // One thread, as scalar device code sees it: the first argument of every device function.

@@ -32,12 +32,13 @@ def emit_atomic(gang: Gang, instr: Instr, is_owned: bool, is_used: bool) -> None
 
     if not gang.uniformity.is_uniform(instr.args[0]):
         addresses = Addresses(gang, instr.args[0])
-        if not is_owned and _may_miss(gang, instr):
-            _ask_for_lines(gang, addresses)
+        if not is_owned:
+            ask_for_lines(gang, instr, addresses)
         results = gang.each_lane(
             [addresses.lanes, *operands],
             [instr.type] * is_used,
             lambda at, *scalars: [perform(addresses.of(at), *scalars)][:is_used],
+            unroll=is_owned,
         )
         gang.note_slow(instr, "atomic", "threads update different addresses, one at a time")
     elif operation in IDENTITIES and not is_used:
@@ -60,14 +61,15 @@ def _may_miss(gang: Gang, atomic: Instr) -> bool:
     return not is_repeated and is_scattered(gang.uniformity, pointer)
 
 
-def _ask_for_lines(gang: Gang, addresses: Addresses) -> None:
+def ask_for_lines(gang: Gang, atomic: Instr, addresses: Addresses) -> None:
     """A locked instruction waits for its cache line alone, while prefetches wait together."""
 
     def ask(at: Value) -> list[Value]:
         gang.builder.op("prefetch", addresses.of(at), to_write=True)
         return []
 
-    gang.each_lane([addresses.lanes], [], ask)
+    if _may_miss(gang, atomic):
+        gang.each_lane([addresses.lanes], [], ask)
 
 
 def _in_lane_order(gang: Gang, instr: Instr, start: Value, operands: Sequence[Value]) -> Sequence[Value]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from heddle.backend.cpu.report import SlowAccess
 from heddle.backend.cpu.target import CpuTarget
 from heddle.backend.cpu.vector.geometry import Geometry
 from heddle.ir.builder import Builder
-from heddle.ir.nodes import TRUE, Const, Instr, Undef, Value, is_op, undef, unsigned
+from heddle.ir.nodes import FALSE, TRUE, Const, Instr, Undef, Value, is_op, undef, unsigned
 from heddle.ir.types import I1, I32, I64, PTR, VOID, Type, integer
 from heddle.passes.lane_shape import Shape
 from heddle.passes.uniformity import Uniformity
@@ -177,19 +178,20 @@ class Gang:
         result_types: Sequence[Type],
         body: Callable[..., Sequence[Value]],
         carried: Sequence[Value] = (),
+        unroll: bool = False,
     ) -> list[Value]:
         """Runs `body` for each active lane, lowest first; there must be one.
 
         It takes that lane of each input (a scalar stands for itself), then the carried values. It gives one
         scalar of each result type, then the next carried values. Returns the result vectors, then the carried values.
+        A body no longer than the loop around it should `unroll`, for a full gang.
         """
         builder = self.builder
         sources = [self._spill(f"in{i}", value) if value.type.lanes else value for i, value in enumerate(inputs)]
         stored = [_storable(type) for type in result_types]
         outputs = [self.buffer(f"out{i}", type.size * self.lanes) for i, type in enumerate(stored)]
 
-        def step(remaining: Value, *state: Value) -> tuple[Value, Sequence[Value]]:
-            lane = builder.resize(builder.op("ctz", remaining, nonzero=True), I64)
+        def visit(state: Sequence[Value], lane: Value) -> Sequence[Value]:
             scalars = [
                 self._reload(builder.offset(source, lane, _storable(value.type.scalar).size), value.type.scalar)
                 if value.type.lanes
@@ -199,12 +201,20 @@ class Gang:
             results = body(*scalars, *state)
             for output, type, result in zip(outputs, stored, results, strict=False):
                 builder.store(builder.offset(output, lane, type.size), self._to_storable(result))
-            remaining = builder.op("and", remaining, builder.op("sub", remaining, 1))
-            return builder.compare("ne", remaining, 0), [remaining, *results[len(outputs) :]]
+            return results[len(outputs) :]
 
-        _, *final = builder.loop([self.mask, *carried], step)
+        def step(remaining: Value, *state: Value) -> tuple[Value, Sequence[Value]]:
+            after = visit(state, builder.resize(builder.op("ctz", remaining, nonzero=True), I64))
+            remaining = builder.op("and", remaining, builder.op("sub", remaining, 1))
+            return builder.compare("ne", remaining, 0), [remaining, *after]
+
+        final = builder.either(
+            self.is_full() if unroll and self.may_unroll() else FALSE,
+            lambda: reduce(visit, (Const(I64, lane) for lane in range(self.lanes)), carried),
+            lambda: builder.loop([self.mask, *carried], step)[1:],
+        )
         vectors = [self._reload(out, type.vector(self.lanes)) for out, type in zip(outputs, result_types, strict=True)]
-        return vectors + final
+        return [*vectors, *final]
 
     def take_apart(self, vector: Value, lanes: range) -> list[Value]:
         """Through memory, since a load is far cheaper than an extract."""

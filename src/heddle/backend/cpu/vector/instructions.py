@@ -7,15 +7,17 @@ from collections.abc import Mapping
 from heddle.backend.cpu import abi
 from heddle.backend.cpu.environment import call_from_thread, takes_thread
 from heddle.backend.cpu.vector.arithmetic import emit_pure
+from heddle.backend.cpu.vector.atomic_pairs import Pair, emit_pair, find_pairs
 from heddle.backend.cpu.vector.atomics import emit_atomic
 from heddle.backend.cpu.vector.copies import emit_short_copy
 from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
+from heddle.backend.cpu.vector.lines import emit_prefetch
 from heddle.backend.cpu.vector.matrices import Matrices
 from heddle.backend.cpu.vector.memory import OWNED_SPACES, Memory
-from heddle.backend.cpu.vector.prefetch import emit_prefetch
 from heddle.backend.cpu.vector.quotients import emit_gang_end
+from heddle.backend.cpu.vector.streams import Streams
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
 from heddle.ir.nodes import Block, Function, Instr, Module, Value
@@ -34,11 +36,13 @@ class Instructions:
         self.module = module
         self.loop = loop
         self.spaces = Spaces(kernel)
-        self.memory = Memory(gang, self.spaces)
+        self.memory = Memory(gang, self.spaces, Streams(gang, kernel, self.spaces))
         self.matrices = Matrices(gang, module)
         self.users: Mapping[Value, list[Instr]] = kernel.users()
         self._results: dict[Value, list[Value]] = {}
+        self._pairs: dict[Instr, Pair] = {}
         for block in kernel.blocks:
+            self._pairs |= {add: pair for pair in find_pairs(gang, block, self.spaces, self.users) for add in pair}
             self.memory.plan(block)
             self.matrices.plan(block)
 
@@ -58,8 +62,7 @@ class Instructions:
         elif instr.is_pure:
             emit_pure(gang, instr)
         elif op in ("atomic", "cas"):
-            is_owned = self.spaces[instr.args[0]] in OWNED_SPACES
-            emit_atomic(gang, instr, is_owned, is_used=bool(self.users[instr]))
+            self._atomic(instr)
         elif op in MATRIX_OPS:
             self._define_all(instr, self.matrices.emit(instr))
         elif op in WARP_OPS:
@@ -72,7 +75,8 @@ class Instructions:
             votes = builder.op("popcount", builder.op("and", gang.bits(instr.args[2]), gang.mask))
             gang.define(instr, self.loop.count_at_barrier(builder, builder.resize(votes, I32)))
         elif op == "prefetch":
-            emit_prefetch(gang, instr)
+            if "to_write" not in instr.attrs:  # The others are built with their stores.
+                emit_prefetch(gang, instr)
         elif op in ("least_of_gang", "greatest_of_gang"):
             emit_gang_end(gang, instr)
         elif op == "clock":
@@ -81,6 +85,13 @@ class Instructions:
             builder.like(instr, [])
         elif op != "sleep":
             raise InternalError(f"the vector engine cannot build {instr}")
+
+    def _atomic(self, instr: Instr) -> None:
+        if pair := self._pairs.get(instr):
+            if instr is pair[1]:
+                emit_pair(self.gang, pair)
+        else:
+            emit_atomic(self.gang, instr, self.spaces[instr.args[0]] in OWNED_SPACES, bool(self.users[instr]))
 
     def _lane_by_lane(self, instr: Instr) -> None:
         gang, builder = self.gang, self.builder

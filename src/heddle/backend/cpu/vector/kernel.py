@@ -15,10 +15,11 @@ from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.instructions import Instructions
 from heddle.backend.cpu.vector.linearise import Lineariser
 from heddle.backend.cpu.vector.meetings import find_meeting_across_arms, names_lanes
-from heddle.backend.cpu.vector.prefetch import add_prefetches
+from heddle.backend.cpu.vector.prefetch import add_prefetches, prefetch_grid_strides
 from heddle.backend.cpu.vector.private import lay_out_private_memory
 from heddle.backend.cpu.vector.quotients import QuotientCopies
 from heddle.backend.cpu.vector.resume import cut_at_barriers
+from heddle.backend.cpu.vector.runs import take_blocks_in_runs
 from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
 from heddle.backend.cpu.vector.waits import find_wait_for_own_gang, give_way_in_waits, holds_up_lanes
 from heddle.ir.builder import Builder, rewrite
@@ -43,6 +44,8 @@ def prepare_for_gangs(kernel: Function, lanes: int) -> None:
     give_way_in_waits(kernel)
     lay_out_private_memory(kernel, lanes)
     lower_switches(kernel)
+    take_blocks_in_runs(kernel)
+    prefetch_grid_strides(kernel)
     split_inductions(kernel)
     split_addresses(kernel)
     simplify(kernel)

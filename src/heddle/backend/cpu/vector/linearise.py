@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from heddle.backend.cpu.vector.instructions import Instructions, is_cheap
 from heddle.backend.cpu.vector.meetings import MissedMeetings, names_lanes
-from heddle.backend.cpu.vector.memory import OWNED_SPACES, tests_mask
+from heddle.backend.cpu.vector.memory import OWNED_SPACES
+from heddle.backend.cpu.vector.mover import tests_mask
 from heddle.ir.cfg import Loop
 from heddle.ir.nodes import Block, Instr, Undef, Value, undef, unsigned
 from heddle.ir.ops import BARRIERS

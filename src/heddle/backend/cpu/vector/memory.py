@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from heddle.backend.cpu.abi import BUFFER_SLACK, VersionKind
-from heddle.backend.cpu.target import CpuTarget
+from heddle.backend.cpu.abi import VersionKind
 from heddle.backend.cpu.vector.gang import Form, Gang
-from heddle.backend.cpu.vector.prefetch import prefetch_for_later_gangs
-from heddle.backend.cpu.vector.records import LARGEST_RECORD, load_records
+from heddle.backend.cpu.vector.lines import emit_prefetch, prefetch_for_later_gangs
+from heddle.backend.cpu.vector.mover import Fields, Mover
+from heddle.backend.cpu.vector.records import load_records
 from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, is_scattered
-from heddle.backend.cpu.vector.windows import Window, find_windows, pick
-from heddle.ir.nodes import Block, Const, Instr, Value, is_op, moved_type, unsigned
-from heddle.ir.types import I1, PTR, Type, integer
+from heddle.backend.cpu.vector.streams import Streams
+from heddle.backend.cpu.vector.windows import Window, find_windows
+from heddle.ir.nodes import Block, Const, Instr, Value, is_op, moved_type
 from heddle.passes.lane_shape import Shape
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
@@ -21,53 +20,26 @@ OWNED_SPACES = ("shared", "local")
 _MAX_FIELDS = 8
 
 
-def tests_mask(target: CpuTarget, is_load: bool, is_owned: bool) -> bool:
-    """Whether a full gang branches to an access with no mask."""
-    if is_owned:
-        return not is_load and not target.mask_registers
-    return True  # Even where masks are cheap: Zen 5's prefetcher ignores masked accesses.
-
-
-@dataclass
-class _Fields:
-    """Accesses of one kind and size at constant offsets from one pointer, done together."""
-
-    pointer: Value
-    accesses: list[Instr]
-    offsets: list[int]
-
-    @property
-    def type(self) -> Type:
-        types = {moved_type(access) for access in self.accesses}
-        return types.pop() if len(types) == 1 and PTR not in types else integer(8 * self.size)
-
-    @property
-    def size(self) -> int:
-        return moved_type(self.accesses[0]).size
-
-    @property
-    def is_load(self) -> bool:
-        return self.accesses[0].op == "load"
-
-    def has_room_for(self, offset: int) -> bool:
-        span = max(offset, *self.offsets) + self.size - min(offset, *self.offsets)
-        return span <= LARGEST_RECORD and (offset - self.offsets[0]) % self.size == 0 and offset not in self.offsets
-
-
 class Memory:
-    def __init__(self, gang: Gang, spaces: Spaces) -> None:
+    def __init__(self, gang: Gang, spaces: Spaces, streams: Streams) -> None:
         self.gang = gang
         self.builder = gang.builder
         self.spaces = spaces
-        self._together: dict[Instr, _Fields] = {}
+        self.streams = streams
+        self._together: dict[Instr, Fields] = {}
+        self._prefetches: dict[Instr, Instr] = {}
 
     def plan(self, block: Block) -> None:
         """Finds the accesses that touch neighbouring fields, with nothing between them that they cannot pass."""
-        open_sets: dict[tuple[Value, int, int], _Fields] = {}
-        kind = ""
+        open_sets: dict[tuple[Value, int, int], Fields] = {}
+        kind, prefetch = "", None
         for instr in block.body:
+            if instr.op == "prefetch" and "to_write" in instr.attrs:
+                prefetch = instr
             if instr.is_pure or instr.op == "prefetch":
                 continue
+            if prefetch and instr.op == "store":
+                self._prefetches[instr], prefetch = prefetch, None
             is_plain = instr.op in ("load", "store") and not instr.is_ordered
             pointer, offset = strip_constant_offsets(instr.args[0]) if is_plain else (instr, 0)
             size = moved_type(instr).size if is_plain else 0
@@ -77,14 +49,14 @@ class Memory:
                 open_sets, kind = {}, instr.op
             if stride and (instr.op == "store" or self.gang.uniformity.shape(instr) is None):
                 if key not in open_sets or offset in open_sets[key].offsets:
-                    open_sets[key] = _Fields(pointer, [], [])
+                    open_sets[key] = Fields(pointer, [], [])
                 fields = self._together[instr] = open_sets[key]
                 fields.accesses.append(instr)
                 fields.offsets.append(offset)
             elif is_plain and kind == "load" and self._is_far_apart(pointer, size):
                 record = open_sets.get(key)
                 if not record or not record.has_room_for(offset):
-                    record = open_sets[key] = _Fields(pointer, [], [])
+                    record = open_sets[key] = Fields(pointer, [], [])
                 self._together[instr] = record
                 record.accesses.append(instr)
                 record.offsets.append(offset)
@@ -108,7 +80,7 @@ class Memory:
         fields = self._together.get(instr)
         if fields is None:
             pointer, offset = strip_constant_offsets(instr.args[0])
-            fields = _Fields(pointer, [instr], [offset])
+            fields = Fields(pointer, [instr], [offset])
         if instr is fields.accesses[0 if fields.is_load else -1]:
             self._emit_fields(fields)
         return None
@@ -132,7 +104,7 @@ class Memory:
             value = self.builder.extract(value, last)
         self.builder.like(store, [gang.scalar(store.args[0]), value])
 
-    def _emit_fields(self, fields: _Fields) -> None:
+    def _emit_fields(self, fields: Fields) -> None:
         gang = self.gang
         stored = [] if fields.is_load else [gang.vector(access.args[1]) for access in fields.accesses]
         is_owned = self.spaces[fields.pointer] in OWNED_SPACES
@@ -147,26 +119,40 @@ class Memory:
                 access.store(value)
             return []
 
+        def prefetch() -> None:
+            for instr in filter(None, map(self._prefetches.get, fields.accesses)):
+                emit_prefetch(gang, instr)
+
         if not form or not windows or gang.form(fields.pointer) is None:
             for access in fields.accesses:
                 ScatteredAccess(gang, access, is_owned).explain(is_tested=bool(windows))
         if not form or not windows:
             if fields.is_load and not is_owned and (strided := gang.form(fields.pointer)):
                 prefetch_for_later_gangs(gang, strided)
+            prefetch()
             results = self._load_records(fields) or slow()
         else:
-            mover = _Mover(gang, fields, form, windows, stored, is_owned)
-            results = mover.move(slow)
+            mover = Mover(gang, fields, form, windows, stored, is_owned)
+
+            def through_caches() -> Sequence[Value]:
+                self.streams.prefetch(fields.accesses, form)
+                prefetch()
+                return mover.move(slow)
+
+            if bypasses := self.streams.bypasses_caches(fields.accesses[0], form, windows, fields.size):
+                results = self.builder.either(bypasses, mover.store_uncached, through_caches)
+            else:
+                results = through_caches()
         for access, result in zip(fields.accesses, results, strict=False):
             gang.define(access, result)
 
-    def _load_records(self, fields: _Fields) -> Sequence[Value] | None:
+    def _load_records(self, fields: Fields) -> Sequence[Value] | None:
         gang = self.gang
         vectors = load_records(gang, fields.pointer, fields.offsets, fields.type) if fields.is_load else None
         types = (access.type.vector(gang.lanes) for access in fields.accesses)
         return vectors and [self.builder.bitcast(vector, type) for vector, type in zip(vectors, types, strict=True)]
 
-    def _usable_windows(self, fields: _Fields, shape: Shape, is_owned: bool) -> tuple[Window, ...] | None:
+    def _usable_windows(self, fields: Fields, shape: Shape, is_owned: bool) -> tuple[Window, ...] | None:
         target = self.gang.target
         if "order" in fields.accesses[0].attrs:
             return None
@@ -175,7 +161,7 @@ class Memory:
             return windows if all(window.is_covered for window in windows) else None
         return windows
 
-    def _guess_form(self, fields: _Fields) -> Form | None:
+    def _guess_form(self, fields: Fields) -> Form | None:
         """A clamped or wrapped index is consecutive in most gangs, and testing that is far cheaper than a gather."""
         gang, builder, columns = self.gang, self.builder, self.gang.geometry.columns
         last = is_op(fields.pointer, "offset")
@@ -205,126 +191,3 @@ class Memory:
         if not shape or not shape.is_stepped:
             return False
         return all(group == shape.groups[lane - lane % columns] for lane, group in enumerate(shape.groups))
-
-
-class _Mover:
-    """One set of fields, moved through its windows.
-
-    Memory that is `owned`, shared or private, is touched by one worker only and has slack around it. So idle
-    lanes may read it, and may write back what they read.
-    """
-
-    def __init__(
-        self,
-        gang: Gang,
-        fields: _Fields,
-        form: Form,
-        windows: Sequence[Window],
-        stored: Sequence[Value],
-        is_owned: bool,
-    ) -> None:
-        self.gang = gang
-        self.builder = gang.builder
-        self.fields = fields
-        self.form = form
-        self.windows = windows
-        self.stored = stored
-        self.is_owned = is_owned
-        self.type = fields.type
-        self.align = min(fields.size, *(access.attrs["align"] for access in fields.accesses))
-        target = self.gang.target
-        self.can_mask = target.mask_registers or (target.masked_memory and fields.size >= 4)
-
-    def move(self, slow: Callable[[], Sequence[Value]]) -> Sequence[Value]:
-        gang, builder, guard = self.gang, self.builder, self.form.guard
-        can_skip = not gang.is_known_full() and self._can_skip_idle_lanes()
-
-        def whole() -> Sequence[Value]:
-            return self._move(is_full=True)
-
-        def not_whole() -> Sequence[Value]:
-            if not self.is_owned and self.fields.is_load:
-                prefetch_for_later_gangs(gang, self.form)
-            return self._move(is_full=False) if can_skip else slow()
-
-        def as_mask_allows() -> Sequence[Value]:
-            if not tests_mask(gang.target, self.fields.is_load, self.is_owned):
-                return not_whole()
-            return builder.either(gang.is_full(), whole, not_whole, likely=0)
-
-        if can_skip:
-            return builder.either(guard, as_mask_allows, slow, likely=0)
-        return builder.either(builder.op("and", guard, gang.is_full()), whole, not_whole, likely=0)
-
-    def _can_skip_idle_lanes(self) -> bool:
-        if self.is_owned:
-            return self.fields.is_load or all(window.is_contiguous for window in self.windows)
-        return all(
-            (window.is_contiguous and self.can_mask) or (window.span == 1 and self.fields.is_load)
-            for window in self.windows
-        )
-
-    def _move(self, is_full: bool) -> Sequence[Value]:
-        if not self.fields.is_load:
-            for window in self.windows:
-                self._store(window, is_full)
-            return []
-        loaded: dict[tuple[Value, Type], Value] = {}
-        chunks = [self._load(window, is_full, loaded) for window in self.windows]
-        vectors = (self.builder.concatenate(column) for column in zip(*chunks, strict=True))
-        types = (access.type.vector(self.gang.lanes) for access in self.fields.accesses)
-        return [self.builder.bitcast(vector, type) for vector, type in zip(vectors, types, strict=True)]
-
-    def _address(self, window: Window, is_full: bool = True) -> Value:
-        """Unless `is_full`, one that is safe to touch even if the window's lanes are idle."""
-        shape, address = self.form.shape, self.builder.offset(self.form.bases[window.group], window.start)
-        lanes: Sequence[int] = window.lanes
-        offsets = shape.offsets_in(window.group)
-        if self.is_owned and max(offsets) - min(offsets) < BUFFER_SLACK // 2:
-            lanes = [lane for lane, group in enumerate(shape.groups) if group == window.group]
-        return address if is_full else self.gang.if_active(address, lanes)
-
-    def _window_mask(self, window: Window) -> Value:
-        return self.builder.permute(self.gang.to_vector_mask(self.gang.mask), window.lanes)
-
-    def _load(self, window: Window, is_full: bool, loaded: dict[tuple[Value, Type], Value]) -> list[Value]:
-        builder, count = self.builder, len(window.lanes)
-        if not (is_full or self.is_owned or window.span == 1):
-            type = self.type.vector(count)
-            operands = self._address(window), self._window_mask(window), Const(type, 0)
-            return [builder.op("masked_load", *operands, align=self.align)]
-        size, address = window.piece_size, self._address(window, is_full)
-        type = self.type.vector(size if size > 1 else 0)
-        pieces = []
-        for start in window.pieces:
-            key = builder.offset(address, start, self.fields.size), type
-            if key not in loaded:
-                loaded[key] = builder.load(type, key[0], self.align)
-            pieces.append(loaded[key])
-        if size == 1:
-            return [builder.splat(pieces[0], count)]
-
-        def place(element: int) -> tuple[int, int]:
-            return next((n, element - start) for n, start in enumerate(window.pieces) if 0 <= element - start < size)
-
-        return [pick(builder, pieces, [place(element) for element in field]) for field in window.elements]
-
-    def _store(self, window: Window, is_full: bool) -> None:
-        builder, size = self.builder, window.piece_size
-        whole = self.type.vector(self.gang.lanes)
-        sources = [builder.permute(builder.bitcast(value, whole), window.lanes) for value in self.stored]
-        writers = {at: (n, lane) for n, field in enumerate(window.elements) for lane, at in enumerate(field)}
-        uses_blend = self.is_owned and not self.gang.target.mask_registers
-        for start in window.pieces:
-            picks = [writers.get(element) for element in range(start, start + size)]
-            value = pick(builder, sources, picks)
-            mask = Const(I1.vector(size), tuple(int(choice is not None) for choice in picks))
-            needed = mask if is_full else self._window_mask(window)
-            address = builder.offset(self._address(window, is_full or not uses_blend), start, self.fields.size)
-            if unsigned(needed) == 1:
-                builder.store(address, value, self.align)
-            elif uses_blend:
-                old = builder.load(value.type, address, self.align)
-                builder.store(address, builder.op("select", needed, value, old), self.align)
-            else:
-                builder.op("masked_store", address, needed, value, align=self.align)

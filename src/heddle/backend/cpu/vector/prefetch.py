@@ -2,41 +2,41 @@
 
 A tile of a large array is many short runs, but a worker takes blocks in order of `blockIdx.x`, so the same runs of
 the next tile lie a fixed distance on. A loop down a column likewise takes a short run in each round. Either distance
-is a derivative of the address, taken through the arithmetic. A plain stream needs help only where lanes are idle
-or far apart.
+is a derivative of the address, taken through the arithmetic.
 """
 
 from __future__ import annotations
 
-from heddle.backend.cpu.vector.gang import Form, Gang
-from heddle.ir.builder import Builder, rewrite
+from collections.abc import Mapping
+from typing import Any
+
+from heddle.backend.cpu.vector.grid_strides import GridStride, find_grid_strides
+from heddle.backend.cpu.vector.lines import CACHE_LINE, PAGE
+from heddle.ir.builder import Builder, at_start, rewrite
 from heddle.ir.cfg import Dominators, Loop, Loops
 from heddle.ir.nodes import Const, Function, Instr, Value, is_op, signed, unsigned
+from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I64
 from heddle.passes.addresses import lane_dependent_values
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
-_STEPS_AHEAD = 4
+STEPS_AHEAD = 4
 _SHORT_LOOP = 20  # The processor itself looks many rounds of such a loop ahead.
 _INSTRUCTIONS_A_PREFETCH = 8
 _MAX_DERIVED = 64
-_PAGE = 4096
 _MAX_PREFETCHED_POINTERS = 16
-_MAX_LINES = 4
 _WALK_AHEAD = (1024, 1088)
-_STREAM_AHEAD = 2048
-_MAX_STREAM_LINES = 16
-_CACHE_LINE = 64
 _ZERO = Const(I64, 0)
 
 
 def add_prefetches(kernel: Function) -> None:
-    """Only for 2D tiles outside loops, and for long loops. Elsewhere it was measured to gain nothing, or to lose."""
+    """For 2D tiles outside loops, and for long loops that have no prefetch yet."""
     spaces, loops, dependent = Spaces(kernel), Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
     is_tiled = any(i.op == "special" and i.attrs["name"] == "tid.y" for i in kernel.instructions())
     allowances: dict[Loop | None, int] = {None: _MAX_PREFETCHED_POINTERS * is_tiled}
     for loop in loops.all:
-        size = 0 if loop.children else sum(len(block.body) for block in loop.blocks)
+        is_covered = any(instr.op == "prefetch" for block in loop.blocks for instr in block.body)
+        size = 0 if loop.children or is_covered else sum(len(block.body) for block in loop.blocks)
         allowances[loop] = min(size // _INSTRUCTIONS_A_PREFETCH, _MAX_PREFETCHED_POINTERS) if size > _SHORT_LOOP else 0
     accesses = {
         instr: loops.innermost.get(instr.block)
@@ -52,20 +52,78 @@ def add_prefetches(kernel: Function) -> None:
         if pointer in done or (loop and (instr.op != "load" or pointer not in dependent)):
             return
         step = _Derivative(builder, loop, dependent).of(pointer)
-        if step is not None and not (isinstance(step, Const) and abs(signed(step) or 0) < (_PAGE if loop else 1)):
+        if step is not None and not (isinstance(step, Const) and abs(signed(step) or 0) < (PAGE if loop else 1)):
             done.add(pointer)
             allowances[loop] -= 1
-            builder.op("prefetch", builder.offset(instr.args[0], step, _STEPS_AHEAD))
+            builder.op("prefetch", builder.offset(instr.args[0], step, STEPS_AHEAD), **_purpose(instr))
 
     rewrite(kernel, add)
+
+
+def prefetch_grid_strides(kernel: Function) -> None:
+    """A gang asks for its later rounds, and towards the end for the next gang's first."""
+    strides = [each for each in find_grid_strides(Loops(Dominators(kernel.blocks[0]))) if not each.loop.children]
+    dependent = lane_dependent_values(kernel) if strides else set()
+    prefetch_by_counter(
+        kernel,
+        {each.counter: _distance_ahead(kernel, each) for each in strides if each.bound.limit not in dependent},
+    )
+
+
+def prefetch_by_counter(kernel: Function, distances: Mapping[Instr, Value], **attrs: Any) -> None:
+    """In the loop of each of these counters, asks for what it will touch once the counter has gone that far on."""
+    if not distances:
+        return
+    spaces, loops, dependent = Spaces(kernel), Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
+    accesses = {
+        instr: loop
+        for loop in (loops.headed_by[counter.block] for counter in distances)
+        for block in loop.blocks
+        for instr in block.body
+        if instr.op in ("load", "store") and spaces[instr.args[0]] == "global"
+    }
+    done: set[Value] = set()
+
+    def add(builder: Builder, instr: Instr) -> None:
+        if instr not in accesses or len(done) == _MAX_PREFETCHED_POINTERS:
+            return
+        pointer = strip_constant_offsets(instr.args[0])[0]
+        step = None if pointer in done else _Derivative(builder, accesses[instr], dependent, distances).of(pointer)
+        if step is not None and step != _ZERO:
+            done.add(pointer)
+            builder.op("prefetch", builder.offset(instr.args[0], step), **attrs, **_purpose(instr))
+
+    rewrite(kernel, add)
+
+
+def _purpose(access: Instr) -> dict[str, Any]:
+    """A store's prefetch is built with the store, which may turn out to go past the caches."""
+    return {"to_write": True} if access.op == "store" else {}
+
+
+def _distance_ahead(kernel: Function, stride: GridStride) -> Value:
+    """In items, for each round."""
+    builder, latch = Builder(kernel, stride.before), stride.loop.latches[0]
+    step = stride.step(builder)
+    rounds = builder.op("add", builder.op("udiv", builder.op("sub", stride.items(builder), 1), step), 1)
+    ahead = builder.op("umin", rounds, STEPS_AHEAD)
+    before_end = builder.op("sub", rounds, ahead)
+    onward, around = builder.op("mul", ahead, step), builder.op("sub", WARP_SIZE, builder.op("mul", before_end, step))
+    left = Builder(kernel, stride.loop.header).phi(I64, [(stride.before, before_end)])
+    left.add_incoming(latch, Builder(kernel, latch).op("sub", left, 1))
+    with at_start(kernel, stride.loop.header) as builder:
+        return builder.op("select", builder.compare("sgt", left, 0), onward, around)
 
 
 class _Derivative:
     """How much a value grows from one round of the loop to the next, or with no loop from one block to the next."""
 
-    def __init__(self, builder: Builder, loop: Loop | None, dependent: set[Value]) -> None:
+    def __init__(
+        self, builder: Builder, loop: Loop | None, dependent: set[Value], given: Mapping[Instr, Value] | None = None
+    ) -> None:
         self._builder, self._loop, self._dependent = builder, loop, dependent
-        self._known: dict[Value, Value | None] = {}
+        self._known: dict[Value, Value | None] = dict((given or {}).items())
+        self._follows_inductions = given is None
 
     def of(self, value: Value) -> Value | None:
         """None if that is not plain."""
@@ -74,7 +132,7 @@ class _Derivative:
         if value not in self._known:
             self._known[value] = None
             if value.op == "phi":
-                self._known[value] = self._of_induction(value)
+                self._known[value] = self._of_induction(value) if self._follows_inductions else None
             elif len(self._known) < _MAX_DERIVED and value.is_pure:
                 self._known[value] = self._derive(value)
         return self._known[value]
@@ -142,24 +200,4 @@ def prefetch_walks(function: Function) -> None:
 
 def _is_counter(phi: Instr) -> bool:
     steps = (is_op(arg, "add", "offset") for arg in phi.args)
-    return any(step and step.args[0] is phi and 0 < (signed(step.args[1]) or 0) <= _CACHE_LINE for step in steps)
-
-
-def emit_prefetch(gang: Gang, instr: Instr) -> None:
-    """One for each cache line that the gang covers, unless those are many."""
-    if form := gang.form(instr.args[0]):
-        _prefetch_lines(gang, form, 0, _MAX_LINES)
-
-
-def prefetch_for_later_gangs(gang: Gang, form: Form) -> None:
-    """For a regular load that is masked or gathered, since Zen 5 learns no stream from those."""
-    if gang.is_known_full():
-        return  # It takes whole vectors, or scalar loads.
-    is_backwards = form.shape.offsets_in(0)[-1] < form.shape.offsets_in(0)[0]
-    _prefetch_lines(gang, form, -_STREAM_AHEAD if is_backwards else _STREAM_AHEAD, _MAX_STREAM_LINES)
-
-
-def _prefetch_lines(gang: Gang, form: Form, distance: int, most: int) -> None:
-    lines = {(group, at // _CACHE_LINE) for group, at in zip(form.shape.groups, form.shape.offsets, strict=True)}
-    for group, line in sorted(lines) if len(lines) <= most else ():
-        gang.builder.op("prefetch", gang.builder.offset(form.bases[group], line * _CACHE_LINE + distance))
+    return any(step and step.args[0] is phi and 0 < (signed(step.args[1]) or 0) <= CACHE_LINE for step in steps)

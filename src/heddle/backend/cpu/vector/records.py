@@ -25,7 +25,8 @@ def load_records(gang: Gang, pointer: Value, offsets: Sequence[int], field: Type
     size = min(1 << (end - first).bit_length() - 1, _LARGEST_PIECE, _MOST_FIELDS_A_PIECE * field.size)
     starts = {at: min(at - (at - first) % size, end - size) for at in offsets}
     pieces = sorted(set(starts.values()))
-    if len(pieces) == len(offsets) or not all(gang.may_unroll() for _ in pieces):
+    suits_gathers = gang.target.has_fast_gathers and field.size == 8 and len(offsets) < 2 * len(pieces)
+    if suits_gathers or len(pieces) == len(offsets) or not all(gang.may_unroll() for _ in pieces):
         return None
     builder, count, places = gang.builder, size // field.size, _address_of_each_lane(gang, pointer)
 

@@ -1,5 +1,6 @@
 #include "cpu/block.h"
 
+#include "cpu/machine.h"
 #include <new>
 
 #include "support/arithmetic.h"
@@ -18,6 +19,7 @@ void store(uint32_t (&to)[3], dim3 from) {
 Block::Block(Worker& owner, unsigned worker_index, unsigned workers) : HeddleBlock{}, owner(owner) {
   worker = worker_index;
   worker_count = workers;
+  cached_bytes = cache_capacity(workers);
 }
 
 bool Block::prepare(const Grid& launch) {

@@ -99,6 +99,7 @@ class CpuKernel final : public Kernel {
 
   const HeddleCpuKernel& code;
   const int64_t variable_displacement;
+  std::atomic<bool> was_short{false};  // its latest launch
 
  private:
   dim3 required_cluster() const { return {cluster_[0], cluster_[1], cluster_[2]}; }
@@ -211,7 +212,8 @@ class KernelTask final : public Task {
               launch.cooperative,
               static_cast<CpuKernel&>(launch.kernel).variable_displacement,
               launch.cluster,
-              blocks_together(launch, kernel)} {
+              blocks_together(launch, kernel)},
+        was_short_(static_cast<CpuKernel&>(launch.kernel).was_short) {
     launch.info.pack(launch.arguments, parameters());
   }
 
@@ -224,12 +226,19 @@ class KernelTask final : public Task {
     return worker.run(grid_, [&] {
       if (grid_.has_residents()) return worker.residents.run(*this, residency_);
       Block& block = worker.block();
-      for_each_chunk(block.worker_count, [&](uint64_t begin, uint64_t end) { block.run(begin, end); });
+      const bool was_short = was_short_.load(std::memory_order_relaxed);
+      const uint64_t start = nanoseconds();
+      for_each_chunk(block.worker_count, was_short,
+                     [&](uint64_t begin, uint64_t end) { block.run(begin, end); });
+      // The worker that finishes last has the last word.
+      const bool is_short = nanoseconds() - start < short_launch_ns;
+      if (is_short != was_short_.load(std::memory_order_relaxed))
+        was_short_.store(is_short, std::memory_order_relaxed);
     });
   }
 
  private:
-  static constexpr uint64_t largest_chunk = 4096;
+  static constexpr uint64_t largest_chunk = 4096, short_launch_ns = 200'000;
   static constexpr size_t parameter_alignment = 64;
   // Frames are larger on a CPU than on a card, and a program's signal handlers run on these stacks too.
   static constexpr uint64_t frame_growth = 8, stack_headroom = 48 * KiB;
@@ -237,6 +246,7 @@ class KernelTask final : public Task {
   char* parameters() { return reinterpret_cast<char*>(round_up(uintptr_t(this + 1), parameter_alignment)); }
 
   const Grid grid_;
+  std::atomic<bool>& was_short_;
   Residency residency_;
 };
 

@@ -69,6 +69,22 @@ uint64_t cores_in_quota(uint64_t quota, uint64_t period) {
   return quota == unlimited || period == unlimited ? unlimited : divide_up(quota, period);
 }
 
+// One of those that the processors are divided among. Where the system does not say, it is a large one.
+struct LastLevelCache {
+  LastLevelCache() {
+    const char* folder = "/sys/devices/system/cpu/cpu0/cache/index3";
+    bytes = lesser(Text(folder, "/size").number_after(), MiB) * KiB;
+    const Text mask(folder, "/shared_cpu_map");
+    for (const char* at = mask.after(""); *at; at++) {
+      const char digit[] = {*at, 0};
+      sharers += __builtin_popcount(strtoul(digit, nullptr, 16));
+    }
+    sharers = greater(sharers, 1);
+  }
+
+  uint64_t bytes = 0, sharers = 0;
+};
+
 #ifdef __x86_64__
 
 constexpr const char* levels[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
@@ -145,6 +161,14 @@ uint64_t total_memory() {
 uint64_t available_memory() {
   return lesser(total_memory(),
                 saturating_multiply_add(Text("/proc/meminfo").number_after("MemAvailable:"), KiB));
+}
+
+uint64_t cache_capacity(unsigned workers) {
+  // A virtual machine is shown the whole of a cache that it shares with others.
+  constexpr uint64_t least = 16 * MiB, most_a_worker = 24 * MiB;
+  static const LastLevelCache cache;
+  const uint64_t within_reach = cache.bytes * divide_up(workers, cache.sharers);
+  return greater(least, lesser(within_reach, workers * most_a_worker));
 }
 
 void processor_name(char* name, size_t size) {

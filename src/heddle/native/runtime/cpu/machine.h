@@ -15,6 +15,9 @@ unsigned worker_count();
 uint64_t total_memory();
 uint64_t available_memory();
 
+// How much of the last-level cache this many workers can count on.
+uint64_t cache_capacity(unsigned workers);
+
 void processor_name(char* name, size_t size);
 // Fails with a message unless this processor runs code built for `level`.
 void require_cpu_level(const char* level);

@@ -294,6 +294,7 @@ bool Scheduler::work_on(Queue& queue) {
   {
     Unlock unlock(mutex_);
     succeeded = task.run(worker);
+    finish_uncached_stores();
   }
 
   worker.unbind();

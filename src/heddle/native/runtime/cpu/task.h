@@ -33,11 +33,12 @@ class Task {
  protected:
   // Calls run_chunk(begin, end) on what this worker claims, in order. A chunk grows until it lasts long
   // enough to hide the cost of claiming it, and shrinks again for slow items and towards the end, so that the
-  // workers finish together. It does not shrink so far that they would queue up to claim.
+  // workers finish together. In a task that `is_short`, it does not shrink so far that they would queue up
+  // to claim. Elsewhere that would risk leaving a costly tail to one worker.
   template <class RunChunk>
-  void for_each_chunk(unsigned pool_size, RunChunk run_chunk) {
+  void for_each_chunk(unsigned pool_size, bool is_short, RunChunk run_chunk) {
     constexpr uint64_t short_ns = 100'000, long_ns = 400'000, claim_ns = 500;
-    const uint64_t share = divide_up(items_, pool_size);
+    const uint64_t share = is_short ? divide_up(items_, pool_size) : 1;
     for (uint64_t size = 1, least = 1; const uint64_t left = unclaimed();) {
       size = lesser(largest_chunk_, greater(least, lesser(size, left / (4 * pool_size))));
       const uint64_t begin = next_.fetch_add(size, std::memory_order_relaxed);

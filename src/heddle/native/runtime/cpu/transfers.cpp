@@ -40,7 +40,7 @@ class TransferTask final : public Task {
 
   bool run(Worker& worker) override {
     const size_t piece = piece_bytes(transfer_), skew = misalignment(transfer_);
-    for_each_chunk(worker.block().worker_count, [&](uint64_t begin, uint64_t end) {
+    for_each_chunk(worker.block().worker_count, true, [&](uint64_t begin, uint64_t end) {
       transfer_.run(greater(begin * piece, skew) - skew, lesser(end * piece - skew, transfer_.bytes()));
     });
     return true;

@@ -29,6 +29,13 @@ inline void spin_pause() {
 #endif
 }
 
+// Kernels may write past the caches, and x86 leaves such stores out of its usual order.
+inline void finish_uncached_stores() {
+#if defined(__x86_64__)
+  asm volatile("sfence" ::: "memory");
+#endif
+}
+
 class Mutex {
  public:
   // Critical sections are far shorter than a trip through the kernel, so spin first.
