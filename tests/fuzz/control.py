@@ -85,23 +85,6 @@ def barrier_loop(context: Context) -> Statement | None:
     return counted_loop(context, Level.BLOCK, body)
 
 
-def flagged_exit(context: Context) -> Statement | None:
-    """Threads leave a loop with a barrier by `break`, and only a flag then tells them to return."""
-    if context.control != Level.BLOCK or not context.may_nest or not context.may_return_alone:
-        return None
-    flag = context.scope.name("leaves")
-
-    def body(inner: Context) -> Body:
-        alone = inner.under(Level.THREAD)
-        leaving = Statement(
-            f"if {rarely(inner, Level.THREAD)} {{", [assignment(alone)], f"{flag} = true;", "break;", "}"
-        )
-        return [*inner.body(), leaving, *filter(None, [barrier(inner)]), *inner.body()]
-
-    loop = counted_loop(context, Level.BLOCK, body)
-    return Statement("{", f"bool {flag} = false;", [loop], f"if ({flag}) {{", *farewell(context), "}", "}")
-
-
 def counted_loop(context: Context, level: Level, body: Callable[[Context], Body]) -> Statement:
     """Its level covers its exits too, so a loop with a uniform bound may still be left lane by lane."""
     i = context.scope.name("k")

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from fuzz import indices
 from fuzz.context import INPUT_ELEMENTS, MAX_BLOCK, Array, Context, Level, Region
-from fuzz.control import keep
+from fuzz.control import counted_loop, farewell, keep
 from fuzz.expressions import condition, index, own_element, value
 from fuzz.scalars import FLOATS, I32, INTEGERS, U32, U64, VECTORS, Type, convert, storable
-from fuzz.tree import Statement
+from fuzz.tree import Body, Statement
 
 MAX_BLOCKS = 8
 COMMUTING_ATOMICS = ("atomicAdd", "atomicXor", "atomicOr", "atomicAnd", "atomicMin", "atomicMax")
@@ -126,6 +126,34 @@ def exchange(context: Context) -> Statement | None:
     return Statement(
         "__syncthreads();", write, meanwhile, "__syncthreads();", [Statement(keep(context, read, array.type))]
     )
+
+
+def flagged_exit(context: Context) -> Statement | None:
+    """Threads `break` out of a loop of exchanges, and a flag then has them return. What they read shows if they lag."""
+    if context.control != Level.BLOCK or context.writing or not (context.may_return_alone and context.scope.exchanges):
+        return None
+
+    def outer_body(outer: Context) -> Body:
+        flag = outer.scope.name("leaves")
+
+        def body(inner: Context) -> Body:
+            leaving = Statement(
+                f"if ({index(inner, 7, Level.THREAD)} == 3) {{", look(), f"{flag} = true;", "break;", "}"
+            )
+            return list(filter(None, [leaving, exchange(inner)]))
+
+        def look() -> Body:
+            places = (f"{array.name}[{index(outer, array.size, Level.THREAD)}]" for array in outer.scope.exchanges)
+            return [Statement(f"observe(hash, {place});") for place in places]
+
+        loop = counted_loop(outer, Level.BLOCK, body)
+        return [
+            Statement(
+                "{", f"bool {flag} = false;", [loop], f"if ({flag}) {{", *farewell(outer), "}", "__syncthreads();", "}"
+            )
+        ]
+
+    return counted_loop(context, Level.BLOCK, outer_body) if context.may_nest else None
 
 
 def atomic(context: Context) -> Statement:
