@@ -15,7 +15,7 @@ RUNNABLE_LEVELS = [HOST] if HOST == "neon" else list(LEVELS)[1 : list(LEVELS).in
 
 @pytest.mark.parametrize(
     ("name", "checks"),
-    [("arithmetic", 14), ("early_exits", 9), ("calls", 1), ("uneven_work", 4), ("float_bits", 3), ("atomic_pairs", 2)],
+    [("arithmetic", 14), ("early_exits", 11), ("calls", 1), ("uneven_work", 4), ("float_bits", 3), ("atomic_pairs", 2)],
 )
 def test_results_are_the_devices(cuda, target, name, checks):
     assert cuda.run(PROGRAMS / f"{name}.cu", target, flags=FLAGS).stdout == f"{checks} checks\n"
@@ -31,7 +31,7 @@ def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element)
 @pytest.mark.parametrize("workers", ["1", "3"])
 def test_grid_stride_loops_visit_each_item_in_its_threads_order(cuda, target, workers):
     program = cuda.build(PROGRAMS / "grid_strides.cu", target, flags=FLAGS)
-    assert program.run(env={"HEDDLE_THREADS": workers}).stdout == "104 checks\n"
+    assert program.run(env={"HEDDLE_THREADS": workers}).stdout == "112 checks\n"
 
 
 @pytest.mark.parametrize("level", RUNNABLE_LEVELS)
@@ -80,6 +80,29 @@ int main() {
 )
 def test_float_modes_are_honoured_and_spare_doubles(cuda, target, flags, printed):
     assert cuda.run(FLOAT_MODES, target, flags=flags).stdout.strip() == printed
+
+
+FLUSH_AFTER_PAUSES = r"""
+#include <cooperative_groups.h>
+#include <cstdio>
+__global__ void twice(float* f) {
+  cooperative_groups::this_grid().sync();
+  f[blockIdx.x * 3 + threadIdx.x] *= 2;
+}
+int main() {
+  int* bits;
+  cudaMallocManaged(&bits, 24);
+  for (int i = 0; i < 6; i++) bits[i] = 1;
+  void* arguments[] = {&bits};
+  cudaLaunchCooperativeKernel((void*)twice, 2, 3, arguments);
+  cudaDeviceSynchronize();
+  for (int i = 0; i < 6; i++) printf("%d", bits[i]);
+}
+"""
+
+
+def test_threads_and_blocks_that_start_while_others_wait_flush_denormals_too(cuda, target):
+    assert cuda.run(FLUSH_AFTER_PAUSES, target, flags=["-ftz=true"], env={"HEDDLE_THREADS": "1"}).stdout == "000000"
 
 
 SPLIT_WARP = r"""

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import clone_blocks, merge_edges, reachable, reverse_postorder, split_block
-from heddle.ir.nodes import FALSE, TRUE, Block, Function, Instr, Value, unsigned
-from heddle.ir.ops import BARRIERS, WARP_MEETINGS
+from heddle.ir.nodes import FALSE, TRUE, Block, Function, Instr, Value, signed, unsigned
+from heddle.ir.ops import BARRIERS, MATRIX_OPS, WARP_MEETINGS
 from heddle.ir.types import VOID
 from heddle.passes.hoist import speculate
 from heddle.passes.schedule import Schedule
@@ -35,6 +35,13 @@ def gathers_block(instr: Instr) -> bool:
 
 def _needs_company(instr: Instr) -> bool:
     return gathers_block(instr) or instr.op in WARP_MEETINGS or "volatile" in instr.attrs
+
+
+def _expects_whole_warp(instr: Instr) -> bool:
+    """Lanes that read `volatile` memory may count on lockstep."""
+    if instr.op in WARP_MEETINGS:
+        return instr.op in MATRIX_OPS or not instr.args or signed(instr.args[0]) == -1
+    return instr.op == "load" and "volatile" in instr.attrs
 
 
 def retire_early_exits(function: Function, uniformity: Uniformity) -> bool:
@@ -58,7 +65,8 @@ def retire_early_exits(function: Function, uniformity: Uniformity) -> bool:
                 block = _retire_if(function, block, leaves, foresight.way_out)
                 changed = True
         way_out = reverse_postorder(leaving[0]) if staying and leaving else []
-        if way_out and not _may_meet(in_company.intersection(way_out), [*staying, *waiting[block]], with_barrier):
+        meetings = {each for each in way_out if any(map(_expects_whole_warp, each.body))}
+        if way_out and not _may_meet(meetings, [*staying, *waiting[block]], with_barrier):
             _retire_arm(function, block, way_out, staying[0])
             changed = True
     remove_unreachable_blocks(function)

@@ -147,6 +147,22 @@ __global__ void skip_barrier_in_one_arm(int* out, int is_needed) {
   out[t] = __shfl_xor_sync(~0u, x, 1);
 }
 
+// A tail that needs none of the others does not keep its lanes from leaving first.
+template <bool shuffles>
+__global__ void leave_by_shared_tail(int* out, int is_needed) {
+  __shared__ int seen[32];
+  int t = threadIdx.x, x = 0;
+  seen[t] = -1;
+  __syncthreads();
+  if (t < 16) {
+    out[32 + t] = 0;
+    if (is_needed) __syncthreads(), x = seen[t + 16];
+  }
+  seen[t] = t;
+  if (shuffles) x = __shfl_sync(t < 16 ? 0xffff : 0xffff0000, x, t);
+  ((volatile int*)out)[t] = x;
+}
+
 // Two values trade places across a barrier in every round, so they cannot share storage.
 __global__ void swap_across(int* out, int rounds) {
   int a = threadIdx.x, b = out[threadIdx.x] + 1000;
@@ -204,5 +220,11 @@ int main() {
   wanted.resize(32);
   for (int t = 0; t < 32; ++t) wanted[t] = t % 2 ? t - 1 : 49 * 50 / 2 + 1;
   expect_equal("skip a barrier in one arm", out, wanted);
+
+  for (int t = 0; t < 32; ++t) wanted[t] = t < 16 ? t + 16 : 0;
+  for (auto kernel : {leave_by_shared_tail<false>, leave_by_shared_tail<true>}) {
+    kernel<<<1, 32>>>(out, 1);
+    expect_equal("leave by a shared tail", out, wanted);
+  }
   return finish();
 }

@@ -47,6 +47,13 @@ __global__ void count_rounds(int* x, int n) {
   STRIDE(int, i, n) x[i] = ++round;
 }
 
+// Where the stride is a multiple of 1,024, a thread comes back to a slot of its own.
+__global__ void count_rounds_in_shared(int* x, int n) {
+  __shared__ int rounds[1024];
+  int stride = gridDim.x * blockDim.x;
+  if (stride % 1024 == 0) STRIDE(int, i, n) x[i] = rounds[i % 1024] = (i < stride ? 0 : rounds[i % 1024]) + 1;
+}
+
 __global__ void count_threads_too(int* x, int n) {
   STRIDE(int, i, n) x[i + 1] = 1;
   atomicAdd(x, 1);
@@ -92,6 +99,8 @@ int main() {
         }));
   check("do", test_afterwards, THREAD(x[first] = 1; ROUNDS x[i] = 1));
   check("rounds", count_rounds, THREAD(ROUNDS x[i] = i / launch.stride() + 1));
+  check("shared", count_rounds_in_shared,
+        THREAD(if (launch.stride() % 1024 == 0) ROUNDS x[i] = i / launch.stride() + 1));
   check("epilogue", count_threads_too, THREAD(x[0]++; ROUNDS x[i + 1] = 1));
   check("prologue", skip_first_block, THREAD(if (first >= launch.width) ROUNDS x[i] = 1));
   return finish();

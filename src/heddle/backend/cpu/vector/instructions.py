@@ -13,7 +13,6 @@ from heddle.backend.cpu.vector.copies import emit_short_copy
 from heddle.backend.cpu.vector.divisions import DIVISIONS
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.grid import GangLoop
-from heddle.backend.cpu.vector.lines import emit_prefetch
 from heddle.backend.cpu.vector.matrices import Matrices
 from heddle.backend.cpu.vector.memory import OWNED_SPACES, Memory
 from heddle.backend.cpu.vector.quotients import emit_gang_end
@@ -76,7 +75,7 @@ class Instructions:
             gang.define(instr, self.loop.count_at_barrier(builder, builder.resize(votes, I32)))
         elif op == "prefetch":
             if "to_write" not in instr.attrs:  # The others are built with their stores.
-                emit_prefetch(gang, instr)
+                self.memory.streams.emit_prefetch(instr)
         elif op in ("least_of_gang", "greatest_of_gang"):
             emit_gang_end(gang, instr)
         elif op == "clock":

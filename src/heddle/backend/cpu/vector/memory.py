@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from heddle.backend.cpu.abi import VersionKind
 from heddle.backend.cpu.vector.gang import Form, Gang
-from heddle.backend.cpu.vector.lines import emit_prefetch, prefetch_for_later_gangs
+from heddle.backend.cpu.vector.lines import prefetch_for_later_gangs
 from heddle.backend.cpu.vector.mover import Fields, Mover
 from heddle.backend.cpu.vector.records import load_records
 from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, is_scattered
@@ -121,7 +121,7 @@ class Memory:
 
         def prefetch() -> None:
             for instr in filter(None, map(self._prefetches.get, fields.accesses)):
-                emit_prefetch(gang, instr)
+                self.streams.emit_prefetch(instr)
 
         if not form or not windows or gang.form(fields.pointer) is None:
             for access in fields.accesses:

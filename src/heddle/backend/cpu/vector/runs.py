@@ -22,6 +22,7 @@ _SHORTEST_RUN = 2048  # After a shorter one the hardware prefetches what other w
 _FEW_ROUNDS = 8
 _RUNS_A_WORKER = 4
 _GANGS_AHEAD = 32
+_OF_ONE_BLOCK = ("context", "shared_pointer", "shared_offset", "map_shared")
 _SAME_FOR_A_ROW_OF_BLOCKS = ("ntid.", "nctaid.", "tid.y", "tid.z", "ctaid.y", "ctaid.z")
 
 
@@ -109,7 +110,7 @@ def items_in_runs(loop: Loop) -> Value | None:
 
 
 def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
-    """Whether the rounds hand on nothing but the counter, end only by it, and never wait for another thread."""
+    """Whether the rounds hand on nothing but the counter and global memory, end only by it, and never wait."""
     loop = stride.loop
 
     def is_plain(instr: Instr) -> bool:
@@ -121,7 +122,11 @@ def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
         if instr.op == "call":
             return instr.is_pure and not takes_thread(instr.args[0])
         is_flow = instr.op in ("phi", "jump", "branch", "return")
-        return is_flow or (instr.op == "load" and not instr.is_ordered) or (instr.is_pure and instr.op != "alloca")
+        return (
+            is_flow
+            or (instr.op == "load" and not instr.is_ordered)
+            or (instr.is_pure and instr.op not in _OF_ONE_BLOCK)
+        )
 
     leaving = [block for block in loop.blocks if not loop.blocks.issuperset(block.successors)]
     return (

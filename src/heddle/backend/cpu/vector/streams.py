@@ -7,20 +7,25 @@ caches, which spares reading the lines that it replaces.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial, reduce
+from itertools import combinations
 
 from heddle.backend.cpu.vector.gang import Form, Gang
-from heddle.backend.cpu.vector.lines import CACHE_LINE, prefetch_next_page
+from heddle.backend.cpu.vector.lines import CACHE_LINE, emit_prefetch, prefetch_next_page
 from heddle.backend.cpu.vector.runs import items_in_runs
 from heddle.backend.cpu.vector.windows import Window
-from heddle.ir.cfg import Loop
-from heddle.ir.nodes import Const, Function, Instr, Param, Value, is_op, moved_type
+from heddle.ir.cfg import Loop, reachable
+from heddle.ir.nodes import TRUE, Block, Const, Function, Instr, Param, Value, Variable, is_op, moved_type
 from heddle.ir.types import I64
 from heddle.passes.addresses import values_computed_from
 from heddle.passes.pointers import Spaces, strip_constant_offsets
+from heddle.passes.schedule import Schedule
 
 _SMALLEST_UNCACHED_PIECE = 16
 _MAX_PREFETCHED_POINTERS = 16
+_MAX_UNCACHED_POINTERS = 8
+_MAX_UNCACHED_STORES = 32
 _BLOCK_WIDTHS = range(32, 1025)
 
 
@@ -43,19 +48,24 @@ class Streams:
                 firsts.setdefault(strip_constant_offsets(access.args[0])[0], access)
         self._prefetched = set(list(firsts.values())[:_MAX_PREFETCHED_POINTERS])
 
-        self._inputs = list(dict.fromkeys(filter(None, (_parameter_of(i) for i in accesses if i.op == "load"))))
-        may_bypass = gang.target.is_x86 and not any(_may_publish(i, spaces) for i in instructions)
-        stores = (i for i in swept if may_bypass and i.op == "store" and self._is_counted(i))
-        self._outputs = {i: root for i in stores if (root := _parameter_of(i)) and root not in self._inputs}
+        self._inputs = list(dict.fromkeys(root for i in accesses if i.op == "load" and _is_argument(root := _root(i))))
+        candidates = (
+            _written_once(instructions, accesses, spaces, gang.uniformity.schedule) if gang.target.is_x86 else []
+        )
+        self._outputs = [store for store in candidates if store in swept and self._is_counted(store)]
 
     def prefetch(self, accesses: Sequence[Instr], form: Form) -> None:
-        if self._prefetched.isdisjoint(accesses):
-            return
-        if accesses[0].block in self._loop_of:
-            prefetch_next_page(self.gang, form)
-            return
-        with self.gang.builder.when(self._overflows_caches(accesses[0], 2 * self._bytes_a_thread)):
-            prefetch_next_page(self.gang, form)
+        if not self._prefetched.isdisjoint(accesses):
+            with self.gang.builder.when(self._may_miss(accesses[0])):
+                prefetch_next_page(self.gang, form)
+
+    def emit_prefetch(self, prefetch: Instr) -> None:
+        with self.gang.builder.when(self._may_miss(prefetch)) if "far" in prefetch.attrs else nullcontext():
+            emit_prefetch(self.gang, prefetch)
+
+    def _may_miss(self, access: Instr) -> Value:
+        """Asking for what is cached slows a short body by a quarter."""
+        return self._overflows_caches(access, 2 * self._bytes_a_thread) if self._is_counted(access) else TRUE
 
     def bypasses_caches(self, store: Instr, form: Form, windows: Sequence[Window], size: int) -> Value | None:
         """Whether the gang should write these windows past the caches; None if it never should."""
@@ -64,7 +74,7 @@ class Streams:
             return None
         builder = self.gang.builder
         tests = [self._overflows_caches(store, sum(moved_type(each).size for each in self._outputs))]
-        tests += [builder.compare("ne", self._outputs[store], other) for other in self._inputs]
+        tests += [builder.compare("ne", _root(store), other) for other in self._inputs]
         addresses = (builder.op("ptrtoint", builder.offset(form.bases[g], at), type=I64) for g, at in starts.items())
         misaligned = builder.op("and", reduce(partial(builder.op, "or"), addresses), CACHE_LINE - 1)
         return reduce(
@@ -101,11 +111,37 @@ def _steps_by_a_block(loop: Loop) -> bool:
     )
 
 
-def _parameter_of(access: Instr) -> Param | None:
+def _root(access: Instr) -> Value:
     pointer = access.args[0]
     while step := is_op(pointer, "offset"):
         pointer = step.args[0]
-    return pointer if isinstance(pointer, Param) and not pointer.size else None
+    return pointer
+
+
+def _is_argument(pointer: Value) -> bool:
+    return isinstance(pointer, Param) and not pointer.size
+
+
+def _written_once(instructions: list[Instr], accesses: list[Instr], spaces: Spaces, schedule: Schedule) -> list[Instr]:
+    """The stores whose lines the kernel does not touch again, which would take tens of times as long."""
+    stores = [access for access in accesses if access.op == "store"]
+    is_opaque = any(not isinstance(_root(access), Param | Variable) for access in accesses)
+    if is_opaque or any(i.op in ("copy", "fill") or _may_publish(i, spaces) for i in instructions):
+        return []
+    places = [strip_constant_offsets(store.args[0]) for store in stores]
+    if len(stores) > _MAX_UNCACHED_STORES or len({pointer for pointer, _ in places}) > _MAX_UNCACHED_POINTERS:
+        return []
+
+    def later_in_round(block: Block) -> list[Block]:
+        return [target for target in block.successors if schedule.position[target] > schedule.position[block]]
+
+    after = {store: reachable([store.block], later_in_round) for store in stores}
+    touched_again = {_root(access) for access in accesses if access.op == "load"}
+    for (first, place), (second, other) in combinations(zip(stores, places, strict=True), 2):
+        in_turn = second.block in after[first] or first.block in after[second]
+        if _root(first) is _root(second) and (place == other if first.block is second.block else in_turn):
+            touched_again.add(_root(first))
+    return [store for store in stores if _is_argument(_root(store)) and _root(store) not in touched_again]
 
 
 def _may_publish(instr: Instr, spaces: Spaces) -> bool:

@@ -1,8 +1,8 @@
 #include "cpu/block.h"
 
-#include "cpu/machine.h"
 #include <new>
 
+#include "cpu/machine.h"
 #include "support/arithmetic.h"
 
 namespace heddle::cpu {
@@ -47,7 +47,8 @@ bool Block::prepare(const Grid& launch) {
   shared[-1] = shared[shared_bytes + HEDDLE_BUFFER_SLACK - 1] = scratch[-1] = 0;
   if (is_on_fibers()) {
     if (!fibers_) fibers_.reset(new (std::nothrow) Fibers(owner, *this));
-    return fibers_ && fibers_->prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes);
+    return fibers_ && fibers_->prepare(launch.version.entry, launch.parameters, launch.thread_stack_bytes,
+                                       launch.kernel.flags & HEDDLE_FLUSH_DENORMALS);
   }
   local_begin = scratch_.begin();
   local_end = scratch_.end();

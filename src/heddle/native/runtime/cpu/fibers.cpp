@@ -6,6 +6,7 @@
 #include "cpu/worker.h"
 #include "entry_points.h"
 #include "support/arithmetic.h"
+#include "support/float_mode.h"
 
 namespace heddle::cpu {
 namespace {
@@ -49,7 +50,8 @@ uint32_t reduce(uint32_t kind, uint32_t a, uint32_t b) {
 
 // Taking turns
 
-bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes) {
+bool Fibers::prepare(Entry entry, const void* parameters, uint64_t stack_bytes, bool flushes_denormals) {
+  flushes_denormals_ = flushes_denormals;
   entry_ = entry;
   parameters_ = parameters;
   if (memcmp(shape_, block_.size, sizeof shape_)) {
@@ -101,6 +103,8 @@ void Fibers::start_on_new_stack(Suspended* caller) {
 // Starts threads on this stack for as long as each runs to its end. Returns whom to resume after that.
 Suspended Fibers::run_threads(void* fibers) {
   Fibers& self = *static_cast<Fibers*>(fibers);
+  // The last thread paused inside the runtime, which has its own mode.
+  const FloatMode mode(self.flushes_denormals_);
   char* const stack_top = self.threads_[self.started_].stack_top;
   unsigned next;
   do {

@@ -30,7 +30,7 @@ class Fibers {
   Fibers(Worker& worker, HeddleBlock& block) : worker_(worker), block_(block) {}
 
   // For the block's size. False if there is no room for the stacks.
-  bool prepare(Entry, const void* parameters, uint64_t stack_bytes);
+  bool prepare(Entry, const void* parameters, uint64_t stack_bytes, bool flushes_denormals);
   void run_block();
 
   // These act for the running thread. abi.h says what they mean.
@@ -110,6 +110,7 @@ class Fibers {
   HeddleBlock& block_;
   Entry entry_ = nullptr;
   const void* parameters_ = nullptr;
+  bool flushes_denormals_ = false;
   uint32_t shape_[3] = {};
   unsigned thread_count_ = 0, warp_count_ = 0;
 

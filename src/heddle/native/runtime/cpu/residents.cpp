@@ -7,6 +7,7 @@
 #include "cpu/task.h"
 #include "cpu/worker.h"
 #include "entry_points.h"
+#include "support/float_mode.h"
 
 namespace heddle::cpu {
 namespace {
@@ -81,6 +82,8 @@ void Residents::start_block(uint64_t number, Cluster* cluster, uint32_t rank) {
   const auto enter = [](void* residents) {
     Residents& self = *static_cast<Residents*>(residents);
     Resident& block = *self.running_;
+    // The last block paused inside the runtime, which has its own mode.
+    const FloatMode mode(block.launch().kernel.flags & HEDDLE_FLUSH_DENORMALS);
     block.run(block.standing.number, block.standing.number + 1);
     block.standing.has_ended = true;
     return self.scheduler_;
