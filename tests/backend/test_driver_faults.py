@@ -52,6 +52,14 @@ def test_a_float_is_cut_down_after_inline_ptx_with_a_closing_brace(ptx_of):
     assert "__low0" in ptx_of(f"float x = *f * 3; f[1] = x; {LONG_STATEMENT} *s = __float_as_int(x);")
 
 
+def test_all_of_a_vector_is_cut_down_if_any_of_it_may_be_a_float(ptx_of):
+    ptx = ptx_of(
+        "float x = *f * 3; f[1] = x;"
+        r'asm volatile("st.global.v2.b16 [%0], {%1, %2};" :: "l"(l), "r"(i[1]), "r"(__float_as_int(x)));'
+    )
+    assert "{__low0, __low1}" in ptx
+
+
 def is_disguised(build):
     wide = Param(I64)
     function = Function("f", [wide])

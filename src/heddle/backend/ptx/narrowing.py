@@ -32,9 +32,12 @@ def _narrow_in_function(text: str) -> str:
 
     def narrow(read: re.Match[str]) -> str:
         bits, cuts = int(read["bits"]), list[str]()
+        if may_be_floats.isdisjoint(register[0] for register in _REGISTER.finditer(read["sources"])):
+            return read[0]
 
         def cut(register: re.Match[str]) -> str:
-            if register[0] not in may_be_floats or (width := _BITS[register[1]]) <= bits:
+            """Every wider one, since the elements of a vector must be alike."""
+            if (width := _BITS[register[1]]) <= bits:
                 return register[0]
             low = f"__low{len(cuts)}"
             cuts.append(f".reg .b{bits} {low}; cvt.u{bits}.u{width} {low}, {register[0]};")
