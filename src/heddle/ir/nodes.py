@@ -163,6 +163,11 @@ def is_op(value: Value, *ops: str) -> Instr | None:
     return value if isinstance(value, Instr) and value.op in ops else None
 
 
+def is_special(value: Value, *prefixes: str) -> bool:
+    """Whether it reads a special register whose name starts so, as with "tid.x" or "ctaid."."""
+    return isinstance(value, Instr) and value.op == "special" and value.attrs["name"].startswith(prefixes)
+
+
 def moved_type(access: Instr) -> Type:
     """What a load or a store moves."""
     return access.type if access.op == "load" else access.args[1].type

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from heddle.ir.cfg import Dominators, Loop, Loops, reachable
-from heddle.ir.nodes import Block, Function, Instr, Module, Value, is_op
+from heddle.ir.nodes import Block, Function, Instr, Module, Value, is_op, is_special
 from heddle.passes.bulk_memory import forward_parameters
 from heddle.passes.call_graph import callee_of
 from heddle.passes.float_modes import fuse_multiply_adds
@@ -79,7 +79,7 @@ def step_of(loop: Loop, phi: Instr) -> Instr | None:
 def _strides_by_grid(loop: Loop, phi: Instr) -> bool:
     step = step_of(loop, phi)
     amounts = _sources(step.args[step.args[0] is phi]) if step else ()
-    return any(each.op == "special" and each.attrs["name"].startswith("nctaid") for each in amounts)
+    return any(is_special(each, "nctaid.") for each in amounts)
 
 
 def _sources(value: Value) -> Iterator[Instr]:

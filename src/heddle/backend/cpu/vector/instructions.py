@@ -16,7 +16,6 @@ from heddle.backend.cpu.vector.grid import GangLoop
 from heddle.backend.cpu.vector.matrices import Matrices
 from heddle.backend.cpu.vector.memory import OWNED_SPACES, Memory
 from heddle.backend.cpu.vector.quotients import emit_gang_end
-from heddle.backend.cpu.vector.streams import Streams
 from heddle.backend.cpu.vector.warp import emit_warp_op
 from heddle.errors import InternalError
 from heddle.ir.nodes import Block, Function, Instr, Module, Value
@@ -35,7 +34,7 @@ class Instructions:
         self.module = module
         self.loop = loop
         self.spaces = Spaces(kernel)
-        self.memory = Memory(gang, self.spaces, Streams(gang, kernel, self.spaces))
+        self.memory = Memory(gang, kernel, self.spaces)
         self.matrices = Matrices(gang, module)
         self.users: Mapping[Value, list[Instr]] = kernel.users()
         self._results: dict[Value, list[Value]] = {}

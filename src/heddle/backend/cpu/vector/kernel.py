@@ -24,7 +24,7 @@ from heddle.backend.cpu.vector.serial_loops import outline_serial_loops
 from heddle.backend.cpu.vector.waits import find_wait_for_own_gang, give_way_in_waits, holds_up_lanes
 from heddle.ir.builder import Builder, rewrite
 from heddle.ir.cfg import clone_function
-from heddle.ir.nodes import Const, Function, Instr, Module, Value, is_op, signed
+from heddle.ir.nodes import Const, Function, Instr, Module, Value, is_op, is_special, signed
 from heddle.ir.ops import BARRIERS
 from heddle.ir.types import I32
 from heddle.passes.addresses import split_addresses, split_inductions
@@ -141,22 +141,18 @@ def _distinguishing_specials(kernel: Function, geometry: Geometry) -> set[str]:
     return names | {"tid.x", "tid.y", "tid.z"} if counts_threads else names
 
 
-def _is_special(value: Value, name: str) -> bool:
-    return isinstance(value, Instr) and value.op == "special" and value.attrs["name"] == name
-
-
 def _global_indices(kernel: Function) -> set[Value]:
     """The sums `blockIdx.x * blockDim.x + threadIdx.x`, which are unsigned, so that C++ lets them wrap."""
 
     def is_block_start(value: Value) -> bool:
         product = is_op(value, "mul")
-        return bool(product and all(any(_is_special(a, name) for a in product.args) for name in ("ctaid.x", "ntid.x")))
+        return bool(product and all(any(is_special(a, name) for a in product.args) for name in ("ctaid.x", "ntid.x")))
 
     return {
         instr
         for instr in kernel.instructions()
         if instr.op == "add"
-        and any(_is_special(arg, "tid.x") for arg in instr.args)
+        and any(is_special(arg, "tid.x") for arg in instr.args)
         and any(map(is_block_start, instr.args))
     }
 
@@ -171,7 +167,7 @@ def _assume_about_indices(kernel: Function, geometry: Geometry) -> int:
         return 0 if not indices or geometry.kind is VersionKind.RANKED_GANGS else 31 if is_signed else 32
 
     def specialise(builder: Builder, instr: Instr) -> Value | None:
-        if geometry.rows > 1 and _is_special(instr, "ntid.x"):
+        if geometry.rows > 1 and is_special(instr, "ntid.x"):
             return Const(I32, geometry.columns)
         # The index is not negative, so `index / 32` is a shift, and is seen to be the same across the warp.
         if instr.op in ("sdiv", "srem") and instr.args[0] in indices:

@@ -11,8 +11,10 @@ from heddle.backend.cpu.vector.mover import Fields, Mover
 from heddle.backend.cpu.vector.records import load_records
 from heddle.backend.cpu.vector.scattered import ScatteredAccess, is_computed_index, is_scattered
 from heddle.backend.cpu.vector.streams import Streams
+from heddle.backend.cpu.vector.sweeps import Sweeps
+from heddle.backend.cpu.vector.uncached import UncachedStores
 from heddle.backend.cpu.vector.windows import Window, find_windows
-from heddle.ir.nodes import Block, Const, Instr, Value, is_op, moved_type
+from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_op, moved_type
 from heddle.passes.lane_shape import Shape
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
@@ -21,11 +23,13 @@ _MAX_FIELDS = 8
 
 
 class Memory:
-    def __init__(self, gang: Gang, spaces: Spaces, streams: Streams) -> None:
+    def __init__(self, gang: Gang, kernel: Function, spaces: Spaces) -> None:
         self.gang = gang
         self.builder = gang.builder
         self.spaces = spaces
-        self.streams = streams
+        sweeps = Sweeps(gang, kernel, spaces)
+        self.streams = Streams(gang, kernel, sweeps)
+        self._uncached = UncachedStores(gang, kernel, spaces, sweeps)
         self._together: dict[Instr, Fields] = {}
         self._prefetches: dict[Instr, Instr] = {}
 
@@ -139,7 +143,7 @@ class Memory:
                 prefetch()
                 return mover.move(slow)
 
-            if bypasses := self.streams.bypasses_caches(fields.accesses[0], form, windows, fields.size):
+            if bypasses := self._uncached.bypasses_caches(fields.accesses[0], form, windows, fields.size):
                 results = self.builder.either(bypasses, mover.store_uncached, through_caches)
             else:
                 results = through_caches()

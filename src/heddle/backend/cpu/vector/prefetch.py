@@ -7,37 +7,82 @@ is a derivative of the address, taken through the arithmetic.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from heddle.backend.cpu.vector.grid_strides import GridStride, find_grid_strides
 from heddle.backend.cpu.vector.lines import CACHE_LINE, PAGE
 from heddle.ir.builder import Builder, at_start, rewrite
 from heddle.ir.cfg import Dominators, Loop, Loops
-from heddle.ir.nodes import Const, Function, Instr, Value, is_op, signed, unsigned
+from heddle.ir.nodes import Const, Function, Instr, Value, is_op, is_special, signed, unsigned
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I64
 from heddle.passes.addresses import lane_dependent_values
 from heddle.passes.pointers import Spaces, strip_constant_offsets
 
 STEPS_AHEAD = 4
+MAX_PREFETCHED_POINTERS = 16
 _SHORT_LOOP = 20  # The processor itself looks many rounds of such a loop ahead.
 _INSTRUCTIONS_A_PREFETCH = 8
 _MAX_DERIVED = 64
-_MAX_PREFETCHED_POINTERS = 16
 _WALK_AHEAD = (1024, 1088)
 _ZERO = Const(I64, 0)
+
+_Ahead = Callable[[Builder, Instr, Value, Loop | None], Value | None]
+"""What to prefetch for an access, given its pointer less any constant offset, and its loop."""
+
+
+def is_tiled(kernel: Function) -> bool:
+    return any(is_special(instr, "tid.y") for instr in kernel.instructions())
 
 
 def add_prefetches(kernel: Function) -> None:
     """For 2D tiles outside loops, and for long loops that have no prefetch yet."""
-    spaces, loops, dependent = Spaces(kernel), Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
-    is_tiled = any(i.op == "special" and i.attrs["name"] == "tid.y" for i in kernel.instructions())
-    allowances: dict[Loop | None, int] = {None: _MAX_PREFETCHED_POINTERS * is_tiled}
+    loops, dependent = Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
+    allowances: dict[Loop | None, int] = {None: MAX_PREFETCHED_POINTERS * is_tiled(kernel)}
     for loop in loops.all:
         is_covered = any(instr.op == "prefetch" for block in loop.blocks for instr in block.body)
         size = 0 if loop.children or is_covered else sum(len(block.body) for block in loop.blocks)
-        allowances[loop] = min(size // _INSTRUCTIONS_A_PREFETCH, _MAX_PREFETCHED_POINTERS) if size > _SHORT_LOOP else 0
+        allowances[loop] = min(size // _INSTRUCTIONS_A_PREFETCH, MAX_PREFETCHED_POINTERS) if size > _SHORT_LOOP else 0
+
+    def ahead(builder: Builder, access: Instr, pointer: Value, loop: Loop | None) -> Value | None:
+        if loop and (access.op != "load" or pointer not in dependent):
+            return None
+        step = _Derivative(builder, loop, dependent).of(pointer)
+        is_near = isinstance(step, Const) and abs(signed(step) or 0) < (PAGE if loop else 1)
+        return None if step is None or is_near else builder.offset(access.args[0], step, STEPS_AHEAD)
+
+    _prefetch_each_pointer(kernel, loops, allowances, ahead)
+
+
+def prefetch_grid_strides(kernel: Function) -> None:
+    """A gang asks for its later rounds, and towards the end for the next gang's first."""
+    strides = [each for each in find_grid_strides(Loops(Dominators(kernel.blocks[0]))) if not each.loop.children]
+    dependent = lane_dependent_values(kernel) if strides else set()
+    distances = {each.counter: _distance_ahead(kernel, each) for each in strides if each.bound.limit not in dependent}
+    if distances:
+        prefetch_by_counter(kernel, distances, dependent)
+
+
+def prefetch_by_counter(
+    kernel: Function, distances: Mapping[Instr, Value], dependent: set[Value], **attrs: Any
+) -> None:
+    """In the loop of each of these counters, asks for what it will touch once the counter has gone that far on."""
+    loops = Loops(Dominators(kernel.blocks[0]))
+
+    def ahead(builder: Builder, access: Instr, pointer: Value, loop: Loop | None) -> Value | None:
+        step = _Derivative(builder, loop, dependent, distances).of(pointer)
+        return None if step is None or step == _ZERO else builder.offset(access.args[0], step)
+
+    counted: list[Loop | None] = [loops.headed_by[counter.block] for counter in distances]
+    _prefetch_each_pointer(kernel, loops, dict.fromkeys(counted, MAX_PREFETCHED_POINTERS), ahead, **attrs)
+
+
+def _prefetch_each_pointer(
+    kernel: Function, loops: Loops, allowances: dict[Loop | None, int], ahead: _Ahead, **attrs: Any
+) -> None:
+    """Once for each pointer to global memory, until its loop's allowance is spent."""
+    spaces = Spaces(kernel)
     accesses = {
         instr: loops.innermost.get(instr.block)
         for instr in kernel.instructions()
@@ -46,52 +91,13 @@ def add_prefetches(kernel: Function) -> None:
     done: set[Value] = set()
 
     def add(builder: Builder, instr: Instr) -> None:
-        if instr not in accesses or not allowances[loop := accesses[instr]]:
+        if instr not in accesses or not allowances.get(loop := accesses[instr]):
             return
         pointer = strip_constant_offsets(instr.args[0])[0]
-        if pointer in done or (loop and (instr.op != "load" or pointer not in dependent)):
-            return
-        step = _Derivative(builder, loop, dependent).of(pointer)
-        if step is not None and not (isinstance(step, Const) and abs(signed(step) or 0) < (PAGE if loop else 1)):
+        if pointer not in done and (address := ahead(builder, instr, pointer, loop)):
             done.add(pointer)
             allowances[loop] -= 1
-            builder.op("prefetch", builder.offset(instr.args[0], step, STEPS_AHEAD), **_purpose(instr))
-
-    rewrite(kernel, add)
-
-
-def prefetch_grid_strides(kernel: Function) -> None:
-    """A gang asks for its later rounds, and towards the end for the next gang's first."""
-    strides = [each for each in find_grid_strides(Loops(Dominators(kernel.blocks[0]))) if not each.loop.children]
-    dependent = lane_dependent_values(kernel) if strides else set()
-    prefetch_by_counter(
-        kernel,
-        {each.counter: _distance_ahead(kernel, each) for each in strides if each.bound.limit not in dependent},
-    )
-
-
-def prefetch_by_counter(kernel: Function, distances: Mapping[Instr, Value], **attrs: Any) -> None:
-    """In the loop of each of these counters, asks for what it will touch once the counter has gone that far on."""
-    if not distances:
-        return
-    spaces, loops, dependent = Spaces(kernel), Loops(Dominators(kernel.blocks[0])), lane_dependent_values(kernel)
-    accesses = {
-        instr: loop
-        for loop in (loops.headed_by[counter.block] for counter in distances)
-        for block in loop.blocks
-        for instr in block.body
-        if instr.op in ("load", "store") and spaces[instr.args[0]] == "global"
-    }
-    done: set[Value] = set()
-
-    def add(builder: Builder, instr: Instr) -> None:
-        if instr not in accesses or len(done) == _MAX_PREFETCHED_POINTERS:
-            return
-        pointer = strip_constant_offsets(instr.args[0])[0]
-        step = None if pointer in done else _Derivative(builder, accesses[instr], dependent, distances).of(pointer)
-        if step is not None and step != _ZERO:
-            done.add(pointer)
-            builder.op("prefetch", builder.offset(instr.args[0], step), **attrs, **_purpose(instr))
+            builder.op("prefetch", address, **attrs, **_purpose(instr))
 
     rewrite(kernel, add)
 
@@ -152,7 +158,7 @@ class _Derivative:
     def _times(self, step: Value, factor: Value) -> Value | None:
         if self._loop and factor in self._dependent:
             return None
-        if self._loop and (size := is_op(factor, "special")) and size.attrs["name"] == "ntid.x":
+        if self._loop and is_special(factor, "ntid.x"):
             return None  # The block reads on from where it stopped, which the hardware foresees.
         return self._builder.op("mul", step, self._builder.resize(factor, I64, signed=True))
 
@@ -193,7 +199,7 @@ def prefetch_walks(function: Function) -> None:
 
     pointers = (strip_constant_offsets(i.args[0])[0] for i in function.instructions() if i.op == "load")
     walks = [pointer for pointer in dict.fromkeys(pointers) if isinstance(pointer, Instr)]
-    for start in filter(None, map(at_first, walks[:_MAX_PREFETCHED_POINTERS])):
+    for start in filter(None, map(at_first, walks[:MAX_PREFETCHED_POINTERS])):
         for distance in _WALK_AHEAD:
             builder.op("prefetch", builder.offset(start, distance))
 

@@ -13,9 +13,10 @@ from heddle.backend.cpu.vector.grid_strides import GridStride, bound_on_way, fin
 from heddle.backend.cpu.vector.prefetch import STEPS_AHEAD, prefetch_by_counter
 from heddle.ir.builder import Builder, at_start
 from heddle.ir.cfg import Dominators, Loop, Loops, merge_edges, reachable
-from heddle.ir.nodes import Const, Function, Instr, Value, is_op, signed
+from heddle.ir.nodes import Const, Function, Instr, Value, is_special
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I32, I64
+from heddle.passes.addresses import lane_dependent_values
 
 _ITEMS_A_RUN = 8192
 _SHORTEST_RUN = 2048  # After a shorter one the hardware prefetches what other workers are writing.
@@ -33,6 +34,7 @@ def take_blocks_in_runs(kernel: Function) -> None:
     stride = next(find_grid_strides(loops), None) if len(loops.all) == 1 else None
     if not stride or not _is_all_the_work(kernel, stride) or not _has_anonymous_threads(kernel, stride, dominators):
         return
+    kernel.attrs["in_runs"] = True
     builder = Builder(kernel, stride.before)
     width, step, block = stride.block_width(builder), stride.step(builder), builder.special("ctaid.x")
     run = _blocks_a_run(builder, width)
@@ -59,7 +61,7 @@ def take_blocks_in_runs(kernel: Function) -> None:
     left = _step_through_runs(kernel, stride, gangs, leap)
     with at_start(kernel, stride.loop.header) as builder:
         distance = builder.op("select", builder.compare("ugt", left, _GANGS_AHEAD), onward, past_run)
-    prefetch_by_counter(kernel, {stride.counter: distance}, far=True)
+    prefetch_by_counter(kernel, {stride.counter: distance}, lane_dependent_values(kernel), far=True)
 
 
 def _blocks_a_run(builder: Builder, width: Value) -> Value:
@@ -96,17 +98,13 @@ def _step_through_runs(kernel: Function, stride: GridStride, gangs: Value, leap:
     return left
 
 
-def items_in_runs(loop: Loop) -> Value | None:
-    """The limit of a loop that `take_blocks_in_runs` has changed."""
-    for block in loop.blocks:
-        bound = next(
-            filter(None, (bound_on_way(block, target) for target in block.successors if target in loop.blocks)), None
-        )
-        step = bound and is_op(bound.value, "add")
-        choices = (is_op(arg, "select") for arg in step.args) if step else ()
-        if bound and any(choice and signed(choice.args[2]) == WARP_SIZE for choice in choices):
-            return bound.limit
-    return None
+def items_in_runs(kernel: Function, loop: Loop) -> Value | None:
+    """The limit of the one loop in a kernel that `take_blocks_in_runs` has changed."""
+    if "in_runs" not in kernel.attrs:
+        return None
+    leaving = (block for block in loop.blocks if not loop.blocks.issuperset(block.successors))
+    bounds = (bound_on_way(block, target) for block in leaving for target in block.successors if target in loop.blocks)
+    return next((bound.limit for bound in bounds if bound), None)
 
 
 def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
@@ -116,7 +114,7 @@ def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
     def is_plain(instr: Instr) -> bool:
         is_inside = instr.block in loop.blocks
         if instr.op == "special":
-            return str(instr.attrs["name"]).startswith(("tid.x", "ctaid.x", *_SAME_FOR_A_ROW_OF_BLOCKS))
+            return is_special(instr, "tid.x", "ctaid.x", *_SAME_FOR_A_ROW_OF_BLOCKS)
         if instr.op in ("store", "copy", "fill", "atomic"):
             return is_inside and "volatile" not in instr.attrs
         if instr.op == "call":
@@ -137,7 +135,7 @@ def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
 def _has_anonymous_threads(kernel: Function, stride: GridStride, dominators: Dominators) -> bool:
     """Whether a thread's index only starts the counter, and keeps out those that start past the limit."""
     header = stride.loop.header
-    indices = (i for i in kernel.instructions() if i.op == "special" and i.attrs["name"] in ("tid.x", "ctaid.x"))
+    indices = (i for i in kernel.instructions() if is_special(i, "tid.x", "ctaid.x"))
     users, personal, has_guard = kernel.users(), list(indices), False
     for instr in personal:
         if instr.op == "branch":
