@@ -1,5 +1,8 @@
 """The runtime's side of abi.h and of the fat binary, driven by modules written by hand."""
 
+import math
+from pathlib import Path
+
 import pytest
 
 from heddle.fatbin import (
@@ -45,6 +48,17 @@ def test_scheduling(run, case, threads):
 )
 def test_what_cannot_run_is_explained(run, name, message):
     assert message in run(name).stderr
+
+
+@pytest.mark.parametrize("workers", [1, 2, 64])
+def test_kernels_are_told_how_much_the_workers_caches_hold(run, workers):
+    cache = Path("/sys/devices/system/cpu/cpu0/cache/index3")
+    size, sharers = 1 << 20, 1
+    if cache.exists():
+        size = int((cache / "size").read_text().rstrip("K\n"))
+        sharers = int((cache / "shared_cpu_map").read_text().replace(",", ""), 16).bit_count()
+    told = int(run("cache_size", HEDDLE_THREADS=str(workers)).stdout.split()[0])
+    assert told == max(16 << 10, min(size * math.ceil(workers / sharers), workers * 24 << 10))
 
 
 def test_unknown_sections_are_skipped(run):

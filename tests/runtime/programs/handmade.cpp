@@ -89,6 +89,8 @@ void fill_buffers(int* out, const HeddleBlock* block) {
   out[2] = block->scratch >= block->local_begin && block->scratch < block->local_end;
 }
 
+void read_cache_size(int* kibibytes, const HeddleBlock* block) { *kibibytes = block->cached_bytes >> 10; }
+
 void halve_smallest_normal(int* out, const HeddleBlock*) {
   volatile float smallest = 0x1p-126f;
   const float half = smallest / 2;
@@ -307,6 +309,11 @@ CASE(no_cpu_code) {
   Module module({gangs<store<1>>()});
   module.module.cpu_level = nullptr;
   FAILS(module.launch(1, 1, nullptr), cudaErrorNoKernelImageForDevice);
+}
+
+CASE(cache_size) {
+  Module module({gangs<read_cache_size>()});
+  printf("%d\n", module.run(1, 1, 1)[0]);
 }
 
 CASE(older_object) {
