@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,8 +19,8 @@ def nvcc(path: str, architecture: str) -> Side:
 
 
 def heddle(architecture: str, devices: Sequence[str]) -> Side:
-    # The portable CPU level, because the binary runs on another machine.
-    variables = {"HEDDLE_TARGETS": ",".join(devices), "HEDDLE_CPU": "portable"}
+    # The portable CPU level unless another is asked for, because the binary runs on another machine.
+    variables = {"HEDDLE_TARGETS": ",".join(devices), "HEDDLE_CPU": os.environ.get("HEDDLE_CPU") or "portable"}
     return Side("heddle", (*HEDDLE, "cc", f"-arch={architecture}"), variables)
 
 
