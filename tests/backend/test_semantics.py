@@ -220,6 +220,75 @@ def test_lockstep_stops_when_such_lanes_do_come_to_the_later_one(cuda, arguments
     assert "met at different warp operations" in result.stderr
 
 
+LAST_ROUNDS = r"""
+#include <cstdio>
+// Every lane has a round, and only the last one's item is kept. That invites the optimiser to peel.
+__global__ void vote_to_stay(const unsigned* items, unsigned* out, int early) {
+  unsigned rounds = threadIdx.x < early ? 1 : 3, stayers = ~0u, last = 0;
+  for (unsigned round = 0;; ++round) {
+    bool stays = round < rounds;
+    stayers = __ballot_sync(stayers, stays);
+    if (!stays) break;
+    last = items[round];
+  }
+  out[threadIdx.x] = stayers + last;
+}
+int main() {
+  unsigned* items;
+  cudaMallocManaged(&items, 256);
+  for (int i = 0; i < 3; i++) items[i] = i + 1;
+  vote_to_stay<<<1, 32>>>(items, items + 32, 4);
+  if (cudaDeviceSynchronize()) return 1;
+  printf("%x %x", items[32], items[63]);
+}
+"""
+
+
+def test_lanes_in_their_last_round_vote_with_those_that_go_on(cuda, target):
+    assert cuda.run(LAST_ROUNDS, target).stdout == "fffffff1 3"
+
+
+OVERLAPPING_ARRAYS = r"""
+#include <cstdio>
+template <class T, int size>
+__host__ __device__ void fill(T (&array)[size], const unsigned* in) {
+  for (int i = 0; i < size; ++i) array[i] = in[i];
+}
+template <class T, int size>
+__host__ __device__ void fold(unsigned& hash, T (&array)[size]) {
+  for (T item : array) hash = hash * 33 + item;
+}
+__host__ __device__ unsigned mix(const unsigned* in, int t, int at, int value) {
+  int a[3];
+  short b[7];
+  int c[5];
+  char d[6];
+  fill(a, in + t + 2), fill(b, in + t), fill(c, in + t + 2), fill(d, in + t);
+  for (int q = t; q < at; q += 17) a[at % 3] = b[(at + 1) % 7] = c[(at + 2) % 5] = d[(at + 3) % 6] = value;
+  unsigned hash = 0;
+  fold(hash, a), fold(hash, b), fold(hash, c), fold(hash, d);
+  return hash;
+}
+__global__ void kernel(const unsigned* in, unsigned* out, int at, int value) {
+  int t = blockIdx.x * blockDim.x + threadIdx.x;
+  out[t] = mix(in, t, at, value);
+}
+int main() {
+  unsigned *in, right = 0;
+  cudaMallocManaged(&in, 512);
+  for (int i = 0; i < 64; i++) in[i] = i * 2654435761u;
+  kernel<<<1, 32>>>(in, in + 64, 20, 5);
+  if (cudaDeviceSynchronize()) return 1;
+  for (int t = 0; t < 32; t++) right += in[64 + t] == mix(in, t, 20, 5);
+  printf("%u", right);
+}
+"""
+
+
+def test_the_same_values_may_fill_several_private_arrays(cuda, target):
+    assert cuda.run(OVERLAPPING_ARRAYS, target).stdout == "32"
+
+
 TWINS = r"""
 #include <cstdio>
 __global__ void add(int* x) { x[threadIdx.x] += 5; }
