@@ -80,6 +80,15 @@ def test_a_card_moves_whole_words_and_loads_them_first(heddle, tmp_path, stateme
     assert not re.search(r"\t(ld|st)\.\S*\.b8|call", ptx)
 
 
+def test_short_arrays_are_not_padded_in_a_recursion(heddle, tmp_path):
+    (tmp_path / "k.cu").write_text("""__device__ int walk(int* above, int n) {
+      int a[3] = {n, 1, 2}, b[3] = {3, n, 4};
+      return n ? walk(a, n / 2) * walk(b, n / 3) + above[n % 3] : 1;
+    }
+    __global__ void k(int* out) { *out = walk(out, *out); }""")
+    assert re.findall(r"__local_depot\d+\[(\d+)\]", heddle("pipeline", "k.cu", "--stage", "ptx").stdout) == ["24"]
+
+
 def test_small_variables_are_not_padded(heddle, tmp_path):
     (tmp_path / "k.cu").write_text("""struct Box { int value; };
     __device__ __noinline__ void fill(Box* a, Box* b, int n) { (n ? a : b)->value = n; if (n > 1) fill(b, a, n / 2); }

@@ -60,11 +60,9 @@ def test_all_of_a_vector_is_cut_down_if_any_of_it_may_be_a_float(ptx_of):
     assert "{__low0, __low1}" in ptx
 
 
-def test_no_stores_to_private_arrays_are_left_for_the_assembler_to_join(ptx_of):
-    ptx = ptx_of(
-        "int a[5], b[3]; for (int k = 0; k < 5; k++) a[k] = i[k]; for (int k = 0; k < 3; k++) b[k] = i[k];"
-        "*l = a[s[0]] + b[s[1]];"
-    )
+@pytest.mark.parametrize(("declaration", "a"), [("int a[5]", "a"), ("struct { struct { int a[5]; } y; } x", "x.y.a")])
+def test_no_stores_to_private_arrays_are_left_for_the_assembler_to_join(ptx_of, declaration, a):
+    ptx = ptx_of(f"{declaration}; for (int k = 0; k < 5; k++) {a}[k] = i[k]; *l = {a}[*s];")
     assert ".local .align 16" in ptx
     assert "st.local.v4" in ptx or "st.local.v2.b64" in ptx
 

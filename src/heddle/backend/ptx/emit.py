@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from heddle.backend.ptx.alignment import align_arrays
 from heddle.backend.ptx.circles import break_circles, declare_ahead
 from heddle.backend.ptx.convergence import free_own_statements
 from heddle.backend.ptx.integer_faults import avoid_integer_faults
@@ -29,7 +30,6 @@ _SATURATING_CAST = re.compile(
     r"(?:tail )?call (?:\w+ )*(i32|i64) @llvm\.(fpto[su]i)\.sat\.\w+\.\w+\((\w+) (?:noundef )?(\S+)\)"
 )
 _GROWING_STACK = re.compile(r" = alloca [^,\n]+, i\d+ %")
-_LOOSE_AGGREGATE = re.compile(r"( = alloca [\[{<%].*?, align )[1248]\b")
 _RELAXED_SWAP = re.compile(r"( = cmpxchg (?:(?!syncscope).)*)( monotonic monotonic)")
 _FILE_NAME = re.compile(r"(?<=^\t\.file\t).*", re.MULTILINE)
 _LIBRARY_FUNCTION = re.compile(r"^define (?!internal|private|linkonce|weak)(?:dso_local )?", re.MULTILINE)
@@ -54,7 +54,7 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
     check_names(text)
     needs_library = "@__heddle_" in text
     machine = nvptx_machine(options.architecture, specific=options.specific)
-    module = LlvmModule(guard_doubtful_copies(free_own_statements(_align_private_arrays(text))), machine)
+    module = LlvmModule(guard_doubtful_copies(free_own_statements(align_arrays(text))), machine)
     if needs_library:
         module.link(_prepare_library(library()))
     set_options(
@@ -92,11 +92,6 @@ def emit_ptx(llvm_ir: str, library: Callable[[], str], options: PtxOptions) -> s
         ptx = _FILE_NAME.sub(lambda name: name[0].replace('\\"', "\\042"), ptx)
     ptx = narrow_before_use(add_member_masks(ptx) if " asm " in text else ptx)
     return merge_loop_entries(rejoin_after_retries(avoid_integer_faults(ptx)))
-
-
-def _align_private_arrays(text: str) -> str:
-    """So LLVM joins their stores. NVIDIA's assembler, left to do it, may crash or name an odd pair of registers."""
-    return _LOOSE_AGGREGATE.sub(r"\g<1>16", text)
 
 
 def _call_library(text: str) -> str:

@@ -18,8 +18,6 @@ _BULK = re.compile(
 )
 _WORD = 16
 _MAX_BYTES = 128
-_SHARED_ARRAY = re.compile(r"^(@\S+ = .*addrspace\(3\) global \[.*, align )[1248]\b", re.MULTILINE)
-_LONG_PRIVATE_ARRAY = re.compile(r"^(  \S+ = alloca \[(?:[89]|\d\d+) x .*, align )[1248]\b", re.MULTILINE)
 _GUARDED_COPY = """
 define internal void @{name}(ptr %to, ptr %from) alwaysinline {{
 start:
@@ -71,8 +69,6 @@ def guard_doubtful_copies(llvm_ir: str) -> str:
         )
         return f"  call void @{name}(ptr {target}, ptr {source}){place or ''}"
 
-    for variable in (_SHARED_ARRAY, _LONG_PRIVATE_ARRAY):
-        llvm_ir = variable.sub(rf"\g<1>{_WORD}", llvm_ir)
     return _BULK.sub(call_tested_copy, llvm_ir) + "".join(functions.values())
 
 
