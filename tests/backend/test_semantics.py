@@ -31,7 +31,7 @@ def test_idle_lanes_and_wide_accesses_stay_inside_a_buffer(cuda, level, element)
 @pytest.mark.parametrize("workers", ["1", "3"])
 def test_grid_stride_loops_visit_each_item_in_its_threads_order(cuda, target, workers):
     program = cuda.build(PROGRAMS / "grid_strides.cu", target, flags=FLAGS)
-    assert program.run(env={"HEDDLE_THREADS": workers}).stdout == "112 checks\n"
+    assert program.run(env={"HEDDLE_THREADS": workers}).stdout == "135 checks\n"
 
 
 @pytest.mark.parametrize("level", RUNNABLE_LEVELS)

@@ -223,7 +223,7 @@ class _Writer:
         """x86 can ask for a line to write only in the nearest cache."""
         to_write, locality = (False, 2) if "far" in instr.attrs else ("to_write" in instr.attrs, 3)
         hints = Const(I32, to_write), Const(I32, locality), _DATA_CACHE
-        return self.intrinsic("llvm.prefetch.p0", VOID, [*instr.args, *hints])
+        return self.intrinsic("llvm.prefetch.p0", VOID, [instr.args[0], *hints])
 
     def atomic(self, instr: Instr) -> str:
         operands = self.operands(instr.args)

@@ -63,12 +63,20 @@ __global__ void skip_first_block(int* x, int n) {
   if (blockIdx.x) STRIDE(int, i, n) x[i] = 1;
 }
 
+// So costly that the last lanes of a gang finish it alone.
+__global__ void saturate(int* x, int n) {
+  STRIDE(int, i, n) {
+    float v = x[i] + 20;
+    x[i] = .5f * v * (1 + tanhf(.79f * (v + .0447f * v * v * v)));
+  }
+}
+
 // `visit(wanted, block, first item)` does one thread's work.
 template <class Visit>
 void check(const char* name, void (*kernel)(int*, int), Visit visit) {
-  const Launch launches[] = {
-      {203, 128, 300'007}, {64, 256, 64 * 256 * 9}, {37, 1024, 400'001}, {500, 96, 450'000},
-      {900, 33, 300'000},  {3, 128, 5000},          {203, 128, 1000},    {203, 128, 0}};
+  const Launch launches[] = {{203, 128, 300'007}, {64, 256, 64 * 256 * 9}, {37, 1024, 400'001},
+                             {500, 96, 450'000},  {900, 33, 300'000},      {3, 128, 5000},
+                             {203, 128, 1000},    {203, 128, 0},           {203, 128, 203 * 128 * 2 + 77}};
   for (const Launch& launch : launches) {
     std::vector<int> wanted(launch.n + launch.stride() + 1);
     int* x = managed(wanted);
@@ -103,5 +111,6 @@ int main() {
         THREAD(if (launch.stride() % 1024 == 0) ROUNDS x[i] = i / launch.stride() + 1));
   check("epilogue", count_threads_too, THREAD(x[0]++; ROUNDS x[i + 1] = 1));
   check("prologue", skip_first_block, THREAD(if (first >= launch.width) ROUNDS x[i] = 1));
+  check("costly", saturate, THREAD(ROUNDS x[i] = 20));
   return finish();
 }

@@ -29,6 +29,9 @@ class Bound(NamedTuple):
     predicate: str
     limit: Value
 
+    def is_fixed_in(self, loop: Loop) -> bool:
+        return not (isinstance(self.limit, Instr) and self.limit.block in loop.blocks)
+
 
 @dataclass(frozen=True)
 class GridStride:
@@ -61,7 +64,7 @@ def find_grid_strides(loops: Loops) -> Iterator[GridStride]:
         latch = loop.latches[0]
         bound = bound_on_way(latch, loop.header)
         step = bound and is_op(bound.value, "add")
-        if not bound or not step or (isinstance(bound.limit, Instr) and bound.limit.block in loop.blocks):
+        if not bound or not step or not bound.is_fixed_in(loop):
             continue
         for counter in loop.header.phis:
             if len(counter.args) != 2 or counter.incoming(latch) is not step or step.args.count(counter) != 1:

@@ -65,7 +65,7 @@ def prefetch_grid_strides(kernel: Function) -> None:
 
 
 def prefetch_by_counter(
-    kernel: Function, distances: Mapping[Instr, Value], dependent: set[Value], **attrs: Any
+    kernel: Function, distances: Mapping[Instr, Value], dependent: set[Value], *operands: Value, **attrs: Any
 ) -> None:
     """In the loop of each of these counters, asks for what it will touch once the counter has gone that far on."""
     loops = Loops(Dominators(kernel.blocks[0]))
@@ -75,11 +75,11 @@ def prefetch_by_counter(
         return None if step is None or step == _ZERO else builder.offset(access.args[0], step)
 
     counted: list[Loop | None] = [loops.headed_by[counter.block] for counter in distances]
-    _prefetch_each_pointer(kernel, loops, dict.fromkeys(counted, MAX_PREFETCHED_POINTERS), ahead, **attrs)
+    _prefetch_each_pointer(kernel, loops, dict.fromkeys(counted, MAX_PREFETCHED_POINTERS), ahead, *operands, **attrs)
 
 
 def _prefetch_each_pointer(
-    kernel: Function, loops: Loops, allowances: dict[Loop | None, int], ahead: _Ahead, **attrs: Any
+    kernel: Function, loops: Loops, allowances: dict[Loop | None, int], ahead: _Ahead, *operands: Value, **attrs: Any
 ) -> None:
     """Once for each pointer to global memory, until its loop's allowance is spent."""
     spaces = Spaces(kernel)
@@ -97,7 +97,7 @@ def _prefetch_each_pointer(
         if pointer not in done and (address := ahead(builder, instr, pointer, loop)):
             done.add(pointer)
             allowances[loop] -= 1
-            builder.op("prefetch", address, **attrs, **_purpose(instr))
+            builder.op("prefetch", address, *operands, **attrs, **_purpose(instr))
 
     rewrite(kernel, add)
 

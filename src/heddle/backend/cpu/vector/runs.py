@@ -20,7 +20,8 @@ from heddle.passes.addresses import lane_dependent_values
 
 _ITEMS_A_RUN = 8192
 _SHORTEST_RUN = 2048  # After a shorter one the hardware prefetches what other workers are writing.
-_FEW_ROUNDS = 8
+_ROUNDS_LEFT_ALONE = 2
+_FEW_ROUNDS = 8  # The hardware follows as many streams for each array.
 _RUNS_A_WORKER = 4
 _GANGS_AHEAD = 32
 _OF_ONE_BLOCK = ("context", "shared_pointer", "shared_offset", "map_shared")
@@ -38,14 +39,17 @@ def take_blocks_in_runs(kernel: Function) -> None:
     builder = Builder(kernel, stride.before)
     width, step, block = stride.block_width(builder), stride.step(builder), builder.special("ctaid.x")
     run = _blocks_a_run(builder, width)
-    has_many_rounds = builder.compare("sgt", stride.items(builder), builder.op("mul", step, _FEW_ROUNDS))
+    is_worth_merging, has_many_rounds = (
+        builder.compare("sgt", stride.items(builder), builder.op("mul", step, rounds))
+        for rounds in (_ROUNDS_LEFT_ALONE, _FEW_ROUNDS)
+    )
     tests = [
         builder.compare("eq", builder.special("ntid.x"), width),
         builder.compare("eq", builder.op("and", width, WARP_SIZE - 1), 0),
         builder.compare("ult", step, 1 << 31),
         builder.compare("uge", builder.op("mul", run, width), _SHORTEST_RUN),
     ]
-    is_merged = reduce(partial(builder.op, "and"), tests, has_many_rounds)
+    is_merged = reduce(partial(builder.op, "and"), tests, is_worth_merging)
     blocks = builder.op("umin", run, builder.op("sub", builder.special("nctaid.x"), block))
     items = builder.op("select", is_merged, builder.op("mul", blocks, width), WARP_SIZE)
     gangs, between_runs = builder.op("udiv", items, WARP_SIZE), builder.op("sub", step, builder.resize(items, I64))
@@ -54,6 +58,7 @@ def take_blocks_in_runs(kernel: Function) -> None:
     onward = Const(I64, _GANGS_AHEAD * WARP_SIZE)
     when_alone = builder.op("select", has_many_rounds, builder.op("mul", step, STEPS_AHEAD), onward)
     past_run = builder.op("select", is_merged, builder.op("add", onward, between_runs), when_alone)
+    only_leaps = builder.op("and", has_many_rounds, builder.invert(is_merged))  # The hardware foresees none of that.
 
     warp = builder.op("lshr", builder.special("tid.x"), WARP_SIZE.bit_length() - 1)
     is_follower = builder.compare("ne", builder.op("or", warp, builder.op("and", block, builder.op("sub", run, 1))), 0)
@@ -61,7 +66,7 @@ def take_blocks_in_runs(kernel: Function) -> None:
     left = _step_through_runs(kernel, stride, gangs, leap)
     with at_start(kernel, stride.loop.header) as builder:
         distance = builder.op("select", builder.compare("ugt", left, _GANGS_AHEAD), onward, past_run)
-    prefetch_by_counter(kernel, {stride.counter: distance}, lane_dependent_values(kernel), far=True)
+    prefetch_by_counter(kernel, {stride.counter: distance}, lane_dependent_values(kernel), only_leaps, far=True)
 
 
 def _blocks_a_run(builder: Builder, width: Value) -> Value:
@@ -104,7 +109,8 @@ def items_in_runs(kernel: Function, loop: Loop) -> Value | None:
         return None
     leaving = (block for block in loop.blocks if not loop.blocks.issuperset(block.successors))
     bounds = (bound_on_way(block, target) for block in leaving for target in block.successors if target in loop.blocks)
-    return next((bound.limit for bound in bounds if bound), None)
+    # A costly loop has a second exit by now, which counts the lanes that are left.
+    return next((bound.limit for bound in bounds if bound and bound.is_fixed_in(loop)), None)
 
 
 def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:

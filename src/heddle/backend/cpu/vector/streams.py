@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from heddle.backend.cpu.vector.gang import Form, Gang
 from heddle.backend.cpu.vector.lines import emit_prefetch, prefetch_next_page
@@ -35,8 +34,12 @@ class Streams:
                 prefetch_next_page(self.gang, form)
 
     def emit_prefetch(self, prefetch: Instr) -> None:
-        with self.gang.builder.when(self._may_miss(prefetch)) if "far" in prefetch.attrs else nullcontext():
-            emit_prefetch(self.gang, prefetch)
+        gang, builder = self.gang, self.gang.builder
+        if "far" not in prefetch.attrs or not self._sweeps.is_counted(prefetch):
+            emit_prefetch(gang, prefetch)
+            return
+        with builder.when(builder.op("or", self._may_miss(prefetch), gang.scalar(prefetch.args[1]))):
+            emit_prefetch(gang, prefetch)
 
     def _may_miss(self, access: Instr) -> Value:
         """Asking for what is cached slows a short body by a quarter."""
