@@ -60,9 +60,16 @@ def test_all_of_a_vector_is_cut_down_if_any_of_it_may_be_a_float(ptx_of):
     assert "{__low0, __low1}" in ptx
 
 
-@pytest.mark.parametrize(("declaration", "a"), [("int a[5]", "a"), ("struct { struct { int a[5]; } y; } x", "x.y.a")])
-def test_no_stores_to_private_arrays_are_left_for_the_assembler_to_join(ptx_of, declaration, a):
-    ptx = ptx_of(f"{declaration}; for (int k = 0; k < 5; k++) {a}[k] = i[k]; *l = {a}[*s];")
+@pytest.mark.parametrize(
+    ("before", "a", "after"),
+    [
+        ("int a[5];", "a", ""),
+        ("struct { struct { int a[5]; } y; } x;", "x.y.a", ""),
+        ("[=]() __attribute__((noinline)) { int a[5];", "a", "}();"),
+    ],
+)
+def test_no_stores_to_private_arrays_are_left_for_the_assembler_to_join(ptx_of, before, a, after):
+    ptx = ptx_of(f"{before} for (int k = 0; k < 5; k++) {a}[k] = i[k]; *l = {a}[*s]; {after}")
     assert ".local .align 16" in ptx
     assert "st.local.v4" in ptx or "st.local.v2.b64" in ptx
 

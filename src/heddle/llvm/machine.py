@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -16,7 +15,6 @@ from heddle.errors import InternalError
 from heddle.processes import result_of
 
 _LARGE_TEXT = 100_000
-_WARP_OP = re.compile(r"nvvm\.(?:vote|shfl|match|redux|bar\.warp)\.| asm .*(?:vote|shfl|match|redux|bar\.warp)\.")
 _Result = TypeVar("_Result")
 
 
@@ -76,7 +74,6 @@ class LlvmModule:
         self._machine = _target_machine(machine)
         self._level = machine.level
         self._is_large = len(text) > _LARGE_TEXT
-        self._has_warp_ops = bool(_WARP_OP.search(text))
         self._context = binding.create_context()
         self._module = self._parse(text)
         self._module.triple = machine.triple
@@ -107,8 +104,6 @@ class LlvmModule:
         """LLVM's standard pipeline, less its vectorisers. The default thresholds are its own."""
         # llvmlite's tuning options have a threshold too, which has no effect.
         set_options({"inline-threshold": inlining_threshold, "inlinecold-threshold": 45})
-        # Lanes that leave a loop in different rounds would come to the peeled last round's vote, and not meet the rest.
-        set_options({"unroll-peel-max-count": 0 if self._has_warp_ops else 7})
         tuning = binding.create_pipeline_tuning_options(self._level)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = True
