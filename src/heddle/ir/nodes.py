@@ -163,9 +163,10 @@ def is_op(value: Value, *ops: str) -> Instr | None:
     return value if isinstance(value, Instr) and value.op in ops else None
 
 
-def is_special(value: Value, *prefixes: str) -> bool:
-    """Whether it reads a special register whose name starts so, as with "tid.x" or "ctaid."."""
-    return isinstance(value, Instr) and value.op == "special" and value.attrs["name"].startswith(prefixes)
+def is_special(value: Value, *names: str) -> bool:
+    """Whether it reads one of these registers. A name without an axis, such as "ctaid", stands for all three."""
+    read = is_op(value, "special")
+    return read is not None and (read.attrs["name"] in names or read.attrs["name"].partition(".")[0] in names)
 
 
 def moved_type(access: Instr) -> Type:

@@ -107,7 +107,8 @@ _rows("cas", "ptr T T -> T", _MEMORY, "order scope")
 _rows("fence", "-> void", _MEMORY, "scope")
 _rows("copy", "ptr ptr I -> void", _MEMORY, "align overlap")
 _rows("fill", "ptr i8 I -> void", Effect.WRITES, "align")
-# It never faults. A `far` one stops at the second level; a second operand says when even a small launch needs it.
+# It never faults. A `far` one stops at the second level; one with a second operand is skipped if that is
+# false and the launch fits the caches.
 _rows("prefetch", "ptr * -> void", Effect.WRITES, "to_write far")
 _rows("in_space", "ptr -> i1", attributes="space")
 _rows("shared_offset", "ptr -> i32")

@@ -79,7 +79,7 @@ def step_of(loop: Loop, phi: Instr) -> Instr | None:
 def _strides_by_grid(loop: Loop, phi: Instr) -> bool:
     step = step_of(loop, phi)
     amounts = _sources(step.args[step.args[0] is phi]) if step else ()
-    return any(is_special(each, "nctaid.") for each in amounts)
+    return any(is_special(each, "nctaid") for each in amounts)
 
 
 def _sources(value: Value) -> Iterator[Instr]:

@@ -25,7 +25,7 @@ _FEW_ROUNDS = 8  # The hardware follows as many streams for each array.
 _RUNS_A_WORKER = 4
 _GANGS_AHEAD = 32
 _OF_ONE_BLOCK = ("context", "shared_pointer", "shared_offset", "map_shared")
-_SAME_FOR_A_ROW_OF_BLOCKS = ("ntid.", "nctaid.", "tid.y", "tid.z", "ctaid.y", "ctaid.z")
+_SAME_FOR_A_ROW_OF_BLOCKS = ("ntid", "nctaid", "tid.y", "tid.z", "ctaid.y", "ctaid.z")
 
 
 def take_blocks_in_runs(kernel: Function) -> None:

@@ -35,10 +35,11 @@ class Streams:
 
     def emit_prefetch(self, prefetch: Instr) -> None:
         gang, builder = self.gang, self.gang.builder
-        if "far" not in prefetch.attrs or not self._sweeps.is_counted(prefetch):
+        is_wanted = self._may_miss(prefetch) if len(prefetch.args) > 1 else TRUE
+        if is_wanted == TRUE:
             emit_prefetch(gang, prefetch)
             return
-        with builder.when(builder.op("or", self._may_miss(prefetch), gang.scalar(prefetch.args[1]))):
+        with builder.when(builder.op("or", is_wanted, gang.scalar(prefetch.args[1]))):
             emit_prefetch(gang, prefetch)
 
     def _may_miss(self, access: Instr) -> Value:

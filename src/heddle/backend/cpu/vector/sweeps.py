@@ -18,7 +18,7 @@ class Sweeps:
         loops, instructions = gang.uniformity.schedule.loops, list(kernel.instructions())
         self.loop_of = loops.innermost
         self._items = {loop: items for loop in loops.all if (items := items_in_runs(kernel, loop))}
-        by_block = values_computed_from(kernel, (i for i in instructions if is_special(i, "ctaid.")))
+        by_block = values_computed_from(kernel, (i for i in instructions if is_special(i, "ctaid")))
         plain = (i for i in instructions if i.op in ("load", "store") and not i.is_ordered)
         self.accesses = [i for i in plain if i.args[0] in by_block and spaces[i.args[0]] == "global"]
 
