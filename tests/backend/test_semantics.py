@@ -227,7 +227,7 @@ __global__ void vote_to_stay(const unsigned* items, unsigned* out, int early) {
   unsigned rounds = threadIdx.x < early ? 1 : 3, stayers = ~0u, last = 0;
   for (unsigned round = 0;; ++round) {
     bool stays = round < rounds;
-    stayers = __ballot_sync(stayers, stays);
+    stayers = MEET;
     if (!stays) break;
     last = items[round];
   }
@@ -244,8 +244,39 @@ int main() {
 """
 
 
-def test_lanes_in_their_last_round_vote_with_those_that_go_on(cuda, target):
-    assert cuda.run(LAST_ROUNDS, target).stdout == "fffffff1 3"
+@pytest.mark.parametrize(
+    ("meeting", "printed"), [("__ballot_sync(stayers, stays)", "fffffff1 3"), ("__syncthreads_count(stays)", "1d 3")]
+)
+def test_lanes_in_their_last_round_meet_those_that_go_on(cuda, target, meeting, printed):
+    assert cuda.run(LAST_ROUNDS.replace("MEET", meeting), target).stdout == printed
+
+
+TWO_ENTRIES = r"""
+#include <cstdio>
+__global__ void vote_to_stay(const unsigned* items, unsigned* out) {
+  unsigned rounds = items[threadIdx.x], stayers = ~0u, hash = 0, round = 0;
+  if (threadIdx.x % 2) goto vote;
+again:
+  hash = hash * 3 + items[round];
+vote:
+  stayers = __ballot_sync(stayers, round < rounds);
+  if (round++ < rounds) goto again;
+  out[threadIdx.x] = hash + stayers;
+}
+int main() {
+  unsigned* items;
+  cudaMallocManaged(&items, 256);
+  for (int i = 0; i < 32; i++) items[i] = i % 3;
+  vote_to_stay<<<1, 32>>>(items, items + 32);
+  if (cudaDeviceSynchronize()) return 1;
+  printf("%x %x", items[32], items[33]);
+}
+"""
+
+
+@pytest.mark.parametrize("where", [CPU, pytest.param(GPU, marks=pytest.mark.gpu)], ids=["cpu", "gpu"])
+def test_lanes_that_enter_a_loop_at_two_places_meet_in_it(cuda, where):
+    assert cuda.run(TWO_ENTRIES, where).stdout == "b6db6db6 24924925"
 
 
 OVERLAPPING_ARRAYS = r"""

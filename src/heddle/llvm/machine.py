@@ -27,6 +27,8 @@ def _initialise() -> None:
     set_options({"opt-disable": "transform-warning"})
     # Below this many blocks, one pass starts a function over after each change, which takes quadratic time.
     set_options({"cgpp-huge-func": 200})
+    # A peeled last round has its own copy of a vote or barrier, where a lane cannot meet those that are still looping.
+    set_options({"unroll-peel-max-count": 0})
 
 
 def set_options(options: Mapping[str, object]) -> None:

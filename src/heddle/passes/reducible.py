@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from heddle.ir.builder import Builder
 from heddle.ir.cfg import Dominators, predecessors, reachable, reverse_postorder
 from heddle.ir.nodes import Block, Const, Function
+from heddle.ir.ops import BARRIERS, WARP_OPS
 from heddle.ir.types import I32
 from heddle.passes.promote import demote, promote
 from heddle.passes.simplify import simplify
@@ -28,11 +29,25 @@ def is_reducible(function: Function) -> bool:
 def make_reducible(function: Function) -> None:
     if is_reducible(function):
         return
+    if _meets_in_a_tangle(function):
+        function.attrs["meets_in_a_tangle"] = True
     demote(function)
     for tangle in tangles(function):
         _add_header(function, tangle)
     promote(function)
     simplify(function)
+
+
+def _meets_in_a_tangle(function: Function) -> bool:
+    """Lanes that came in by different entries may then reach a barrier or warp op in different rounds of the header."""
+    dominators = Dominators(function.blocks[0])
+    sources = predecessors(dominators.order)
+    for source in dominators.order:
+        for entry in (target for target in source.successors if _breaks_order(dominators, source, target)):
+            around = reachable([entry]) & reachable([source], sources.__getitem__)
+            if any(instr.op in BARRIERS | WARP_OPS for block in around for instr in block.body):
+                return True
+    return False
 
 
 def tangles(function: Function) -> Iterator[Tangle]:

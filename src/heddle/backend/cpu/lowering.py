@@ -174,6 +174,8 @@ def _build_versions(
         return on_fibers(f"it has {obstacle}")
     if options.debug or options.engine == "fiber":
         return on_fibers("-G asks for it" if options.debug else "HEDDLE_ENGINE asks for it")
+    if options.engine == "auto" and "meets_in_a_tangle" in kernel.attrs:
+        return on_fibers("it has a barrier or warp operation in a loop with several entries")
     source = clone_function(kernel)
     if options.engine == "auto" and (split := find_split_warp(source, geometries[0])):
         return on_fibers(f"it has {Obstacle('a warp operation that lanes in another arm may join', split.location)}")
