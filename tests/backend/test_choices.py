@@ -224,6 +224,25 @@ def test_a_loop_that_divides_its_index_still_leaves_its_last_lanes_to_scalar_cod
     assert "different quotients" in causes["gather"]
 
 
+@pytest.mark.parametrize(
+    ("inside", "around", "engine"), [("__syncthreads();", "", "fiber"), ("", "__syncthreads();", "vector")]
+)
+def test_only_a_meeting_inside_a_loop_with_two_entries_needs_fibers(explain, inside, around, engine):
+    source = f"""__global__ void k(int* x, int n) {{
+      for (int outer = 0; outer < n; outer++) {{
+        int k = 0;
+        if (x[threadIdx.x] & 1) goto middle;
+      top:
+        x[threadIdx.x] = x[threadIdx.x] * 3 + k;
+      middle:
+        x[threadIdx.x + n] += k; {inside}
+        if (++k < n) goto top;
+        {around}
+      }}
+    }}"""
+    assert explain(source)["k"]["engine"] == engine
+
+
 def test_a_clamped_column_is_tested_in_every_row_of_a_tile(explain):
     source = """__global__ void k(const char* in, char* out, int w) {
       int x = threadIdx.x, y = threadIdx.y;

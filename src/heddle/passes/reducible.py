@@ -42,12 +42,15 @@ def _meets_in_a_tangle(function: Function) -> bool:
     """Lanes that came in by different entries may then reach a barrier or warp op in different rounds of the header."""
     dominators = Dominators(function.blocks[0])
     sources = predecessors(dominators.order)
-    for source in dominators.order:
-        for entry in (target for target in source.successors if _breaks_order(dominators, source, target)):
-            around = reachable([entry]) & reachable([source], sources.__getitem__)
-            if any(instr.op in BARRIERS | WARP_OPS for block in around for instr in block.body):
-                return True
-    return False
+
+    def cycle(source: Block, entry: Block) -> set[Block]:
+        """Without the loops around it, whose headers dominate the entry."""
+        inner = {block for block in dominators.order if block is entry or not dominators.dominates(block, entry)}
+        onward = reachable([entry], lambda block: [each for each in block.successors if each in inner])
+        return onward & reachable([source], lambda block: [each for each in sources[block] if each in inner])
+
+    edges = ((b, target) for b in dominators.order for target in b.successors if _breaks_order(dominators, b, target))
+    return any(instr.op in BARRIERS | WARP_OPS for edge in edges for block in cycle(*edge) for instr in block.body)
 
 
 def tangles(function: Function) -> Iterator[Tangle]:
