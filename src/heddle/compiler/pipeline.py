@@ -30,7 +30,7 @@ from heddle.ir.text import print_module
 from heddle.ir.verify import verify
 from heddle.launches import LaunchShapes
 from heddle.llvm.debug_info import DebugInfo
-from heddle.llvm.nvptx import optimise_for_all_targets, uses_tensor_cores
+from heddle.llvm.nvptx import UNROLL_LIMIT, optimise_for_all_targets, uses_tensor_cores
 from heddle.llvm.reader import ModuleReader
 from heddle.passes.bulk_memory import expand_bulk_memory, forward_parameters
 from heddle.passes.call_graph import remove_unused_symbols
@@ -123,14 +123,25 @@ class _Build:
         return optimise_for_all_targets(self.source, self.options.architecture, not self.options.is_optimised)
 
     @cached_property
-    def compact_llvm(self) -> str:
+    def _unroll_limit(self) -> int:
         """Widening multiplies code, and gains little from the unrolling that a GPU is asked for. Nor does a proof."""
         functions = (
             self.llvm.split("\ndefine ") if "llvm.loop.unroll" in self.source and self.options.is_optimised else []
         )
-        if any(function.count("\n  ") > _LARGE_FUNCTION for function in functions):
-            return optimise_for_all_targets(self.source, self.options.architecture, False, _CPU_UNROLL_LIMIT)
-        return self.llvm
+        is_large = any(function.count("\n  ") > _LARGE_FUNCTION for function in functions)
+        return _CPU_UNROLL_LIMIT if is_large else UNROLL_LIMIT
+
+    @cached_property
+    def _llvm_to_widen(self) -> str:
+        if self._unroll_limit == UNROLL_LIMIT:
+            return self.llvm
+        return optimise_for_all_targets(self.source, self.options.architecture, False, self._unroll_limit)
+
+    @cached_property
+    def compact_llvm(self) -> str:
+        """Peeling sets apart a first or last step that differs, which a proof needs."""
+        architecture, debug = self.options.architecture, not self.options.is_optimised
+        return optimise_for_all_targets(self.source, architecture, debug, self._unroll_limit, peels=True)
 
     def _thread_code(self, reader: ModuleReader, passes: Sequence[Callable[[Module], None]] = _PASSES) -> Module:
         module = self._verified(reader.read())
@@ -150,7 +161,7 @@ class _Build:
     @cached_property
     def _cpu_reader(self) -> ModuleReader:
         keeps_scopes = self.options.debug and not self.options.check
-        return ModuleReader(self.compact_llvm, lambda: device_library("portable").read_text(), keeps_scopes)
+        return ModuleReader(self._llvm_to_widen, lambda: device_library("portable").read_text(), keeps_scopes)
 
     @cached_property
     def shaders(self) -> Shaders:
@@ -302,7 +313,7 @@ def compile_apart(
 
 
 def compact_llvm(llvm_ir: str, options: DeviceOptions) -> str:
-    """What the CPU's engines and recovery read."""
+    """What recovery reads."""
     return _Build(llvm_ir, options, dict).compact_llvm
 
 

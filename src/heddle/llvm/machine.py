@@ -27,8 +27,6 @@ def _initialise() -> None:
     set_options({"opt-disable": "transform-warning"})
     # Below this many blocks, one pass starts a function over after each change, which takes quadratic time.
     set_options({"cgpp-huge-func": 200})
-    # A peeled last round has its own copy of a vote or barrier, where a lane cannot meet those that are still looping.
-    set_options({"unroll-peel-max-count": 0})
 
 
 def set_options(options: Mapping[str, object]) -> None:
@@ -102,10 +100,12 @@ class LlvmModule:
     def link(self, text: str) -> None:
         self._module.link_in(self._parse(text))
 
-    def optimise(self, inlining_threshold: int = 250) -> None:
+    def optimise(self, inlining_threshold: int = 250, peels: bool = False) -> None:
         """LLVM's standard pipeline, less its vectorisers. The default thresholds are its own."""
         # llvmlite's tuning options have a threshold too, which has no effect.
         set_options({"inline-threshold": inlining_threshold, "inlinecold-threshold": 45})
+        # A peeled last round has its own copy of a vote or barrier, where a lane cannot meet those that go on.
+        set_options({"unroll-peel-max-count": 7 if peels else 0})
         tuning = binding.create_pipeline_tuning_options(self._level)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = True

@@ -20,14 +20,17 @@ def nvptx_machine(architecture: int, level: int = 3, specific: bool = False) -> 
     return Machine("nvptx64-nvidia-cuda", f"sm_{architecture}{'a' * specific}", "+ptx87", level)
 
 
-def optimise_for_all_targets(llvm_ir: str, architecture: int, debug: bool, unroll_limit: int = UNROLL_LIMIT) -> str:
+def optimise_for_all_targets(
+    llvm_ir: str, architecture: int, debug: bool, unroll_limit: int = UNROLL_LIMIT, peels: bool = False
+) -> str:
     """Loops are unrolled only where that removes them; the rest is left to each back end.
 
-    `unroll_limit` is the most instructions that `#pragma unroll` may make of a loop.
+    `unroll_limit` is the most instructions that `#pragma unroll` may make of a loop. Only code that will not run
+    may have its loops peeled.
     """
     module = LlvmModule(_saturate_casts(call_device_library(llvm_ir)), nvptx_machine(architecture, 0 if debug else 3))
     set_options({"unroll-runtime": False, "unroll-allow-partial": False, "pragma-unroll-threshold": unroll_limit})
-    module.optimise(_INLINING_THRESHOLD)
+    module.optimise(_INLINING_THRESHOLD, peels)
     return str(module)
 
 
