@@ -22,8 +22,7 @@ Tangle = dict[Block, list[Block]]
 
 
 def is_reducible(function: Function) -> bool:
-    dominators = Dominators(function.blocks[0])
-    return not any(_breaks_order(dominators, b, target) for b in dominators.order for target in b.successors)
+    return not any(_edges_out_of_order(Dominators(function.blocks[0])))
 
 
 def make_reducible(function: Function) -> None:
@@ -49,7 +48,7 @@ def _meets_in_a_tangle(function: Function) -> bool:
         onward = reachable([entry], lambda block: [each for each in block.successors if each in inner])
         return onward & reachable([source], lambda block: [each for each in sources[block] if each in inner])
 
-    edges = ((b, target) for b in dominators.order for target in b.successors if _breaks_order(dominators, b, target))
+    edges = _edges_out_of_order(dominators)
     return any(instr.op in BARRIERS | WARP_OPS for edge in edges for block in cycle(*edge) for instr in block.body)
 
 
@@ -69,6 +68,10 @@ def tangles(function: Function) -> Iterator[Tangle]:
                     for entry in sorted(entries, key=dominators.rank.__getitem__)
                 }
             regions.append(cycle if len(entries) > 1 else [block for block in cycle if block is not entries[0]])
+
+
+def _edges_out_of_order(dominators: Dominators) -> Iterator[tuple[Block, Block]]:
+    return ((b, target) for b in dominators.order for target in b.successors if _breaks_order(dominators, b, target))
 
 
 def _breaks_order(dominators: Dominators, source: Block, target: Block) -> bool:

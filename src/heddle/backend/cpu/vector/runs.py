@@ -13,7 +13,7 @@ from heddle.backend.cpu.vector.grid_strides import GridStride, bound_on_way, fin
 from heddle.backend.cpu.vector.prefetch import STEPS_AHEAD, prefetch_by_counter
 from heddle.ir.builder import Builder, at_start
 from heddle.ir.cfg import Dominators, Loop, Loops, merge_edges, reachable
-from heddle.ir.nodes import Const, Function, Instr, Value, is_special
+from heddle.ir.nodes import Block, Const, Function, Instr, Value, is_special
 from heddle.ir.ops import WARP_SIZE
 from heddle.ir.types import I32, I64
 from heddle.passes.addresses import lane_dependent_values
@@ -107,10 +107,14 @@ def items_in_runs(kernel: Function, loop: Loop) -> Value | None:
     """The limit of the one loop in a kernel that `take_blocks_in_runs` has changed."""
     if "in_runs" not in kernel.attrs:
         return None
-    leaving = (block for block in loop.blocks if not loop.blocks.issuperset(block.successors))
+    leaving = _leaving(loop)
     bounds = (bound_on_way(block, target) for block in leaving for target in block.successors if target in loop.blocks)
     # A costly loop has a second exit by now, which counts the lanes that are left.
     return next((bound.limit for bound in bounds if bound and bound.is_fixed_in(loop)), None)
+
+
+def _leaving(loop: Loop) -> list[Block]:
+    return [block for block in loop.blocks if not loop.blocks.issuperset(block.successors)]
 
 
 def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
@@ -132,7 +136,7 @@ def _is_all_the_work(kernel: Function, stride: GridStride) -> bool:
             or (instr.is_pure and instr.op not in _OF_ONE_BLOCK)
         )
 
-    leaving = [block for block in loop.blocks if not loop.blocks.issuperset(block.successors)]
+    leaving = _leaving(loop)
     return (
         loop.header.phis == [stride.counter] and leaving == loop.latches and all(map(is_plain, kernel.instructions()))
     )
